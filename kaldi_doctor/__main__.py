@@ -1,0 +1,3 @@
+from kaldi_doctor.cli import main
+
+main()

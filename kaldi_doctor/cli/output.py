@@ -1,0 +1,72 @@
+"""The output options of every command, and the one place that prints a result and exits."""
+
+import functools
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from kaldi_doctor.findings import Result
+from kaldi_doctor.render.kaldi_log import job_log, log_lines
+from kaldi_doctor.wording import command
+
+Callback = Callable[..., Any]
+R = TypeVar("R", bound=Result)
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    log: Path | None
+    strict: bool
+    started: float
+
+    def finish(self, result: R, text_lines: Callable[[R], Iterable[str]]) -> NoReturn:
+        """Print the result in the chosen format and exit with its status."""
+        context = click.get_current_context()
+        name = context.command.name or ""
+        status = int(not result.ok or (self.strict and bool(result.having("warning"))))
+        if self.format == "text":
+            lines = text_lines(result)
+        elif self.format == "log":
+            lines = log_lines(result, name)
+        else:
+            from kaldi_doctor.render.data import as_json, shell_lines
+
+            lines = [as_json(result)] if self.format == "json" else shell_lines(result)
+        if printed := "\n".join(lines):
+            click.echo(printed)
+        if self.log:
+            self.log.parent.mkdir(parents=True, exist_ok=True)
+            log = job_log(command("kaldi-doctor", *sys.argv[1:]), log_lines(result, name), self.started, status)
+            self.log.write_text(log, encoding="utf-8")
+        context.exit(status)
+
+
+def output_options(callback: Callback) -> Callback:
+    """Add --format, --log and --strict, which reach the command as its `output` argument."""
+
+    @click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(["text", "json", "sh", "log"]),
+        default="text",
+        show_default=True,
+        help="sh prints name=value lines to eval; log prints Kaldi's log lines.",
+    )
+    @click.option(
+        "--log",
+        "log_file",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Also write the log lines to this file, as run.pl would.",
+    )
+    @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+    @functools.wraps(callback)
+    def with_output(*, output_format: str, log_file: Path | None, strict: bool, **others: Any) -> Any:
+        return callback(output=Output(output_format, log_file, strict, time.time()), **others)
+
+    return with_output
