@@ -1,0 +1,1 @@
+"""Kaldi's text tables as numpy columns over their raw bytes."""

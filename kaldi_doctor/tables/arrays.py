@@ -1,0 +1,57 @@
+"""Array types, and the loop that spreads array work over the cores in pieces that fit a cache."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_ROWS_PER_PIECE = 1 << 15
+_MOST_THREADS = 4  # more only queue for the interpreter lock
+
+
+def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Map on a few threads, which numpy lets run side by side."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if len(items) < 4 or cores == 1:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+        return list(pool.map(work, items))
+
+
+def pieces(count: int, size: int = _ROWS_PER_PIECE) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def by_pieces(count: int, dtype: type[np.generic], work: Callable[[slice], NDArray[Any]]) -> NDArray[Any]:
+    """One value for each of `count` rows, worked out a piece at a time so that temporaries stay small."""
+    result = np.empty(count, dtype)
+
+    def fill(piece: slice) -> None:
+        result[piece] = work(piece)
+
+    in_threads(fill, pieces(count))
+    return result
+
+
+def flags_at(positions: Ints, count: int) -> Flags:
+    """True at the given positions; negative ones, which stand for "none", are passed over."""
+    flags = np.zeros(count, bool)
+    flags[positions[positions >= 0]] = True
+    return flags
+
+
+def picked(values: NDArray[Any], positions: Ints, default: float) -> NDArray[Any]:
+    """`values[positions]`, with the default where a position is -1."""
+    return np.append(values, np.array(default, values.dtype))[positions]

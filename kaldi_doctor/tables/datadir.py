@@ -1,0 +1,202 @@
+"""A data directory: its tables, read on demand, and how their keys line up."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.tables.arrays import Floats, Ints, picked
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
+from kaldi_doctor.tables.schema import KNOWN, Space, Spec, may_be_side_table, spaces_by_likelihood
+from kaldi_doctor.tables.table import Table
+
+_ALL_FIELDS_NEEDED = ("spk2utt", "segments")
+_UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames", "utt2dur")
+
+
+class Alignment(NamedTuple):
+    """How a table's rows and the ids of its key space correspond; -1 stands for none."""
+
+    rows: Ints
+    """For each id, the first row with that key."""
+    places: Ints
+    """For each row, the place of its key among the ids."""
+    exact: bool
+    """The keys are the ids, in order."""
+
+
+class Roster(NamedTuple):
+    source: str | None
+    """The table that says which utterances there are."""
+    utterances: Column
+    places: Ints
+    """For each utterance that the source lists, in its order, the place among `utterances`."""
+    speaker_names: Column
+    """The speaker that the source gives each of those."""
+
+
+class DataDir:
+    """Ids are distinct and in byte order whatever the state of the tables; of repeated keys the first row counts."""
+
+    def __init__(self, path: str | os.PathLike[str], extra_tables: Iterable[str] = ()) -> None:
+        self.path = Path(path)
+        if not self.path.is_dir():
+            raise DoctorError(f"{self.path}: {'not a' if self.path.exists() else 'no such'} directory")
+        self.files = sorted(os.listdir(self.path))
+        extra = set(extra_tables).difference(KNOWN)
+        side = [name for name in self.files if may_be_side_table(name) or name in extra]
+        self.names = [name for name in KNOWN if name in self.files]
+        """The known tables that exist, in the schema's order, then the files that may be side tables."""
+        self.names += [name for name in side if (self.path / name).is_file()]
+        self._tables: dict[str, Table | UnreadableTable] = {}
+        self._alignments: dict[tuple[str, Space], Alignment] = {}
+
+    def load(self, name: str) -> Table | UnreadableTable:
+        """An existing table, or why it cannot be read."""
+        if name not in self._tables:
+            self.substitute(name, None)
+        return self._tables[name]
+
+    def substitute(self, name: str, content: bytes | None) -> None:
+        """Read the table from this content in place of the file's. Call it before asking for any ids."""
+        path, keep_words = self.path / name, name in _ALL_FIELDS_NEEDED
+        longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
+        try:
+            if content is None:
+                self._tables[name] = read_table(path, keep_words=keep_words, longest_line=longest)
+            else:
+                self._tables[name] = parse_table(path, content, keep_words=keep_words, longest_line=longest)
+        except UnreadableTable as refusal:
+            self._tables[name] = refusal
+        self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
+
+    def release(self, name: str) -> None:
+        """Free a table's memory. It is read again if it is needed after all."""
+        self._tables.pop(name, None)
+
+    def get(self, name: str) -> Table | None:
+        """The table, unless it is missing, unreadable or empty."""
+        table = self.load(name) if name in self.names else None
+        return table if isinstance(table, Table) and len(table) else None
+
+    def get_readable(self, name: str) -> Table | None:
+        """As `get`, for commands that would give a wrong answer if they passed over an unreadable table."""
+        if name in self.names and isinstance(table := self.load(name), UnreadableTable):
+            raise table
+        return self.get(name)
+
+    @cached_property
+    def roster(self) -> Roster:
+        """Utterances come from utt2spk, else from spk2utt, else from another table with no speakers known."""
+        source, listed, speakers = None, Column.of([]), Column.of([])
+        if table := self.get("utt2spk"):
+            source, listed, speakers = table.name, table.keys, table.field(1)
+        elif table := self.get("spk2utt"):
+            listed, rows = table.items()
+            source, speakers = table.name, table.keys.take(rows)
+        elif table := next(filter(None, map(self.get, _UTTERANCE_SOURCES)), None):
+            source, listed, speakers = table.name, table.keys, table.keys
+        return Roster(source, *listed.distinct(), speakers)
+
+    @property
+    def utterances(self) -> Column:
+        return self.roster.utterances
+
+    @cached_property
+    def _speakers(self) -> tuple[Column, Ints]:
+        roster = self.roster
+        return roster.speaker_names.take(_first_rows(roster.places, len(roster.utterances))).distinct()
+
+    @property
+    def speakers(self) -> Column:
+        return self._speakers[0]
+
+    @property
+    def speaker_of(self) -> Ints:
+        """For each utterance, its place in `speakers`."""
+        return self._speakers[1]
+
+    @property
+    def segmented(self) -> bool:
+        return "segments" in self.names
+
+    @cached_property
+    def _recordings(self) -> tuple[Column, Ints]:
+        if not self.segmented:
+            return self.utterances, self._counting
+        if table := self.get("segments"):
+            names, places = table.field(1).distinct()
+            if not names.lengths[0]:
+                names, places = names[1:], places - 1
+            return names, picked(places, self.rows("segments"), -1)
+        audio = self.get("wav.scp")
+        return audio.keys.distinct()[0] if audio else Column.of([]), np.full(len(self.utterances), -1)
+
+    @property
+    def recordings(self) -> Column:
+        """The recordings that `segments` names, or the utterances if there is no such file."""
+        return self._recordings[0]
+
+    @property
+    def recording_of(self) -> Ints:
+        """For each utterance, its place in `recordings`, or -1."""
+        return self._recordings[1]
+
+    def ids(self, space: Space) -> Column:
+        if space == "utterance":
+            return self.utterances
+        return self.speakers if space == "speaker" else self.recordings
+
+    def spec(self, name: str) -> Spec | None:
+        """What a table holds. A side table belongs to the ids that fit its keys best; None if none fit."""
+        if name in KNOWN:
+            return KNOWN[name]
+        best, most = None, 0
+        for space in spaces_by_likelihood(name):
+            alignment = self.alignment(name, space)
+            if (shared := int(np.count_nonzero(alignment.rows >= 0))) > most:
+                best, most = Spec(space, "side", f"<{space}> <value>"), shared
+            if alignment.exact:
+                break
+        return best
+
+    def alignment(self, name: str, space: Space | None = None) -> Alignment:
+        space = space or (self.spec(name) or KNOWN["text"]).space
+        if (name, space) not in self._alignments:
+            self._alignments[name, space] = self._align(self.get(name), self.ids(space))
+        return self._alignments[name, space]
+
+    def _align(self, table: Table | None, ids: Column) -> Alignment:
+        keys = table.keys if table else ids[:0]
+        if keys is ids or (len(keys) == len(ids) and keys[:64].equals(ids[:64]).all() and keys.equals(ids).all()):
+            counting = self._counting[: len(ids)] if len(ids) <= len(self.utterances) else np.arange(len(ids))
+            return Alignment(counting, counting, exact=True)
+        places = self.roster.places if table and ids is self.utterances and table.name == "utt2spk" else ids.find(keys)
+        return Alignment(_first_rows(places, len(ids)), places, exact=False)
+
+    @cached_property
+    def _counting(self) -> Ints:
+        counting = np.arange(len(self.utterances), dtype=np.int32)
+        counting.flags.writeable = False  # every exact alignment shares it
+        return counting
+
+    def rows(self, name: str) -> Ints:
+        """For each id of the table's key space, its first row in the table, or -1."""
+        return self.alignment(name).rows
+
+    def numbers(self, name: str, index: int = 1) -> Floats:
+        """For each id of the table's key space, field `index` as a number; NaN if there is none."""
+        table, alignment = self.get(name), self.alignment(name)
+        values = table.numbers(index) if table else np.zeros(0)
+        return values if alignment.exact else picked(values, alignment.rows, np.nan)
+
+
+def _first_rows(places: Ints, count: int) -> Ints:
+    rows = np.full(count + 1, -1, places.dtype)  # the spare slot takes the rows whose place is -1
+    rows[places[::-1]] = np.arange(len(places), dtype=places.dtype)[::-1]
+    return rows[:-1]

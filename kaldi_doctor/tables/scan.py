@@ -1,0 +1,89 @@
+"""Find the lines and fields in a block of a table's bytes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.tables.arrays import Bytes, Ints
+from kaldi_doctor.tables.column import offset_type
+
+BOM = b"\xef\xbb\xbf"
+TAB, NEWLINE, CR, SPACE = 9, 10, 13, 32
+
+
+class Scan(NamedTuple):
+    """Offsets into the table's bytes. A row is a line that holds at least one field."""
+
+    starts: Ints
+    key_ends: Ints
+    value_starts: Ints
+    ends: Ints
+    field_counts: Ints
+    word_starts: Ints
+    word_ends: Ints
+    blank_lines: Ints
+    """The offset of each blank line's newline."""
+    returns: Ints
+    controls: Ints
+    marks: Ints
+    """Byte order marks at the start of a line, which files joined with `cat` have past their first line too."""
+
+
+def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
+    """Split `data[span]`, which ends in a newline, on spaces, tabs, CRs and byte order marks."""
+    block = data[span]
+    breaks = np.flatnonzero(block <= SPACE)
+    kinds = block.take(breaks)
+    returns = controls = nothing = breaks[:0]
+    is_newline = kinds == NEWLINE
+    if not (is_newline | (kinds == SPACE)).all():
+        returns = breaks[kinds == CR]
+        is_control = ~is_newline & (kinds != SPACE) & (kinds != TAB) & (kinds != CR)
+        controls = breaks[is_control]
+        if len(controls):
+            breaks, is_newline = breaks[~is_control], is_newline[~is_control]
+    last_breaks = np.flatnonzero(is_newline)
+    newlines = breaks.take(last_breaks)
+
+    marks = np.append(0, newlines[:-1] + 1)
+    for offset, byte in enumerate(BOM):
+        marks = marks[block.take(marks + offset) == byte]
+    if len(marks):
+        breaks = np.sort(np.concatenate([breaks, marks, marks + 1, marks + 2]))
+        last_breaks = np.searchsorted(breaks, newlines)
+
+    word_starts, word_ends = np.empty_like(breaks), breaks
+    word_starts[0] = 0
+    np.add(breaks[:-1], 1, out=word_starts[1:])
+    filled = word_ends > word_starts
+    words_so_far = last_breaks + 1
+    if not filled.all():
+        words_so_far = np.cumsum(filled).take(last_breaks)
+        word_starts, word_ends = word_starts[filled], word_ends[filled]
+    counts = np.diff(words_so_far, prepend=0)
+    blank_lines = newlines[counts == 0]
+    if len(blank_lines):
+        words_so_far, counts = words_so_far[counts > 0], counts[counts > 0]
+    firsts = words_so_far - counts
+    ends = word_ends.take(words_so_far - 1)
+
+    def placed(offsets: Ints) -> Ints:
+        return np.add(offsets, span.start, dtype=offset_type(len(data)), casting="unsafe")
+
+    return Scan(
+        starts=placed(word_starts.take(firsts)),
+        key_ends=placed(word_ends.take(firsts)),
+        value_starts=placed(np.where(counts > 1, word_starts.take(firsts + 1, mode="clip"), ends)),
+        ends=placed(ends),
+        field_counts=counts.astype(np.int32),
+        word_starts=placed(word_starts if keep_words else nothing),
+        word_ends=placed(word_ends if keep_words else nothing),
+        blank_lines=placed(blank_lines),
+        returns=placed(returns),
+        controls=placed(controls),
+        marks=placed(marks),
+    )
+
+
+def merged(scans: list[Scan]) -> Scan:
+    return Scan(*map(np.concatenate, zip(*scans)))

@@ -1,0 +1,115 @@
+"""One table: its keys, values and fields as columns, with their line numbers."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, in_threads
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
+
+
+class Table:
+    """The rows of a file in file order. A row is a line with at least one field; the first field is its key.
+
+    BOMs, CRs, tabs, extra spaces and blank lines change no key or value; `layout` tells where they are.
+    """
+
+    def __init__(self, path: Path, data: Bytes, size: int, blocks: list[slice], layout: Scan) -> None:
+        self.path = path
+        self.data = data
+        self.content = data[:size]
+        self.blocks = blocks
+        """Runs of whole lines, of about a megabyte each."""
+        self.layout = layout
+        self.keys = Column(data, layout.starts, layout.key_ends)
+        self.values = Column(data, layout.value_starts, layout.ends)
+        """The rest of each line, trimmed."""
+        self.rows = Column(data, layout.starts, layout.ends)
+        """Each whole line, trimmed."""
+        self.field_counts = layout.field_counts
+        self._numbers: dict[int, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def lacks_final_newline(self) -> bool:
+        return len(self.content) > 0 and self.content[-1] != NEWLINE
+
+    @cached_property
+    def words(self) -> Column:
+        """Every field of every row, keys included; row i has `field_counts[i]` of them from `first_words[i]` on."""
+        layout = self.layout
+        if len(self) and not len(layout.word_starts):
+            layout = merged(in_threads(lambda block: scan(self.data, block, keep_words=True), self.blocks))
+        return Column(self.data, layout.word_starts, layout.word_ends)
+
+    @property
+    def first_words(self) -> Ints:
+        return np.cumsum(self.field_counts) - self.field_counts
+
+    def items(self) -> tuple[Column, Ints]:
+        """The fields after the keys, such as the words of `text`, and the row of each."""
+        is_item = np.ones(len(self.words), bool)
+        is_item[self.first_words] = False
+        return self.words.take(is_item), np.repeat(np.arange(len(self), dtype=np.int32), self.field_counts - 1)
+
+    def field(self, index: int) -> Column:
+        """Field `index` of each row, counting the key as 0; empty where the row is too short."""
+        most = int(self.field_counts.max(initial=0))
+        if index == 1 and most <= 2:
+            return self.values
+        if index < most == self.field_counts.min():
+            return self.words[index::most]
+        present = self.field_counts > index
+        words = self.words.take(np.where(present, self.first_words + index, 0))
+        return Column(self.data, words.starts, np.where(present, words.ends, words.starts))
+
+    def numbers(self, index: int = 1) -> Floats:
+        """Field `index` of each row as a number, or NaN."""
+        if index not in self._numbers:
+            self._numbers[index] = self.field(index).numbers()
+        return self._numbers[index]
+
+    def line_numbers(self, rows: Ints) -> Ints:
+        return rows + 1 + np.searchsorted(self.layout.blank_lines, self.keys.starts[rows])
+
+    def line(self, row: int | np.integer[Any]) -> int:
+        return int(self.line_numbers(np.array([row]))[0])
+
+    def line_at(self, offset: int | np.integer[Any]) -> int:
+        """The number of the line that holds a byte."""
+        return int(np.count_nonzero(self.data[:offset] == NEWLINE)) + 1
+
+    def rows_at(self, offsets: Ints) -> Ints:
+        """The row in or after which each byte stands."""
+        return np.maximum(np.searchsorted(self.keys.starts, offsets, side="right") - 1, 0)
+
+    def search(self, *needles: bytes) -> list[Ints]:
+        """The offsets at which each needle occurs. Quick when their first bytes are rare."""
+
+        def in_block(block: slice) -> list[Ints]:
+            leads = {lead: np.flatnonzero(self.data[block] == lead) for lead in {needle[0] for needle in needles}}
+            found = []
+            for needle in needles:
+                offsets = leads[needle[0]] + block.start
+                for place in range(1, len(needle) if len(offsets) else 0):
+                    offsets = offsets[self.data.take(offsets + place) == needle[place]]
+                found.append(offsets)
+            return found
+
+        return [np.concatenate(found) for found in zip(*in_threads(in_block, self.blocks))]
+
+    def finding(self, rule: Rule, rows: Ints | Flags, message: str, **details: Any) -> Finding:
+        """Report some rows: the line is that of the first, and the ids are their keys unless given."""
+        chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
+        details.setdefault("ids", self.keys.take(chosen))
+        return rule.finding(message, file=self.path, line=self.line(chosen[0]), **details)

@@ -1,0 +1,34 @@
+"""Write files so that a crash or a full disk leaves the old content or the new, never a part."""
+
+import os
+import shutil
+from pathlib import Path
+
+from kaldi_doctor.tables.column import Column, joined
+
+Content = bytes | memoryview
+
+
+def table_bytes(keys: Column, values: Column) -> memoryview:
+    """The content of a two-column table."""
+    return joined(keys, b" ", values, b"\n").packed_bytes()
+
+
+def write_synced(path: Path, content: Content, mode_of: Path | None = None) -> None:
+    """Write a new file through to the disk, with the mode of another if that exists."""
+    with path.open("xb") as file:
+        if mode_of and mode_of.exists():
+            shutil.copymode(mode_of, path)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace_file(path: Path, content: Content) -> None:
+    """Replace the file in one step, keeping its mode. A symlink is replaced, not written through."""
+    staged = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        write_synced(staged, content, mode_of=path)
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
