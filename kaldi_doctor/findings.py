@@ -1,5 +1,6 @@
 """What every command reports, and the registry of the rules behind it."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -42,6 +43,8 @@ class Rule:
         self.summary = summary
         self.effect = effect
         self.advice = advice
+        self.module: str = sys._getframe(1).f_globals["__name__"]
+        """Where the rule is defined, by which listings group it."""
 
     def finding(
         self,

@@ -45,7 +45,7 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
     last_breaks = np.flatnonzero(is_newline)
     newlines = breaks.take(last_breaks)
 
-    marks = np.append(0, newlines[:-1] + 1)
+    marks: Ints = np.append(0, newlines[:-1] + 1)
     for offset, byte in enumerate(BOM):
         marks = marks[block.take(marks + offset) == byte]
     if len(marks):
@@ -55,7 +55,7 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
     word_starts, word_ends = np.empty_like(breaks), breaks
     word_starts[0] = 0
     np.add(breaks[:-1], 1, out=word_starts[1:])
-    filled = word_ends > word_starts
+    filled = np.greater(word_ends, word_starts)
     words_so_far = last_breaks + 1
     if not filled.all():
         words_so_far = np.cumsum(filled).take(last_breaks)

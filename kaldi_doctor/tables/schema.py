@@ -48,7 +48,9 @@ _SPARE_COPY = re.compile(
 
 
 def may_be_side_table(name: str) -> bool:
-    return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not _SPARE_COPY.fullmatch(name)
+    stem = name.partition(".")[0]
+    is_copy = _SPARE_COPY.fullmatch(name) or (stem in KNOWN and stem != "text")
+    return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not is_copy
 
 
 def spaces_by_likelihood(name: str) -> list[Space]:

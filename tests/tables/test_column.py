@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -25,7 +26,7 @@ def test_operations_agree_with_python(seed):
 
     assert [text.encode(errors="surrogateescape") for text in column] == ours
     assert column.equals(other).tolist() == [a == b for a, b in zip(ours, theirs)]
-    assert column.steps().tolist() == [(b > a) - (b < a) for a, b in zip(ours, ours[1:])]
+    assert column.steps().tolist() == [(b > a) - (b < a) for a, b in pairwise(ours)]
     assert column.argsort().tolist() == sorted(range(count), key=ours.__getitem__)
     assert column.find(other).tolist() == [ours.index(b) if b in ours else -1 for b in theirs]
     assert column.first_rows().tolist() == [ours.index(a) for a in ours]

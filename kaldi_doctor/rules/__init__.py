@@ -1,0 +1,1 @@
+"""What is wrong with a data directory, one module for each topic. Rules judge; they never write."""

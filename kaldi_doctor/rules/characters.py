@@ -1,0 +1,95 @@
+"""The encoding of `text`, and characters that do not belong in it."""
+
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.rules.hints import filter_hint, fix_hint
+from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.tables.characters import offsets_of, undecodable_rows, unusual_characters
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.table import Table
+from kaldi_doctor.wording import counted, listed, quoted
+
+NOT_UTF8 = Rule(
+    "not-utf8",
+    "error",
+    "Transcripts are not valid UTF-8. Only a warning with --non-print.",
+    effect="their words match nothing in a UTF-8 lexicon, and Python steps stop on them",
+    advice="kaldi-doctor fix DIR --text-encoding NAME",
+)
+ODD_SPACE = Rule(
+    "odd-space",
+    "error",
+    "A transcript holds a space other than the plain one and the tab, such as U+00A0 or U+3000.",
+    effect="validate_data_dir.sh stops; Kaldi would take the words on either side as one",
+    advice="kaldi-doctor fix DIR",
+)
+NON_PRINTABLE = Rule(
+    "non-printable",
+    "error",
+    "A transcript holds a control character. --non-print allows them.",
+    effect="validate_data_dir.sh stops",
+    advice="remove the characters",
+)
+SUSPECT_CHARACTER = Rule(
+    "suspect-character",
+    "warning",
+    "A transcript holds an invisible or unassigned character, or the mark of a failed conversion.",
+    effect="a word with one looks right but is not in the lexicon",
+    advice="remove the characters, or convert the transcripts again from their source",
+)
+
+# Joiners and direction marks are left out: Persian, Indic and Arabic text needs them.
+_SUSPECT = "\u00ad\u200b\u2060\ufeff\ufffd"
+
+
+def rule_for(character: str) -> Rule | None:
+    if character.isspace() and character not in "\x1c\x1d\x1e\x1f":
+        return ODD_SPACE
+    category = unicodedata.category(character)
+    if category == "Cc":
+        return NON_PRINTABLE
+    return SUSPECT_CHARACTER if category == "Cn" or character in _SUSPECT else None
+
+
+def spaces_made_plain(data: DataDir, table: Table, spaces: list[str]) -> bytes:
+    """The table's content with plain spaces for these, except inside ids that other tables spell the same way."""
+    offsets = offsets_of(table, spaces)
+    rows = table.rows_at(offsets)
+    offsets = offsets[(offsets >= table.keys.ends[rows]) | (data.alignment(table.name).places[rows] < 0)]
+    content = table.content.copy()
+    leads = content[offsets]
+    content[offsets] = ord(" ")
+    return np.delete(content, np.append(offsets[leads >= 0xC0] + 1, offsets[leads >= 0xE0] + 2)).tobytes()
+
+
+def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iterator[Finding]:
+    """Afterwards the directory reads the table with plain spaces, so that odd ones cause no further findings."""
+    if len(rows := undecodable_rows(table)):
+        yield table.finding(
+            NOT_UTF8,
+            rows,
+            f"{counted(len(rows), 'line')} not in UTF-8: {quoted(table.rows[rows[0]], 50)}",
+            severity="warning" if options.non_print else None,
+            hint=fix_hint(data, "NAME is its encoding, such as gbk, big5 or cp1252", "--text-encoding", "NAME"),
+        )
+        return
+    found: dict[Rule | None, list[str]] = {}
+    for character in unusual_characters(table):
+        found.setdefault(rule_for(character), []).append(character)
+    hints = {
+        ODD_SPACE: fix_hint(data, "writes plain spaces"),
+        NON_PRINTABLE: f"remove the characters, or leave the utterances out: {filter_hint(data, NON_PRINTABLE.code)}",
+    }
+    for rule in (ODD_SPACE,) if options.non_print else (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
+        if rule in found and len(offsets := offsets_of(table, found[rule])):
+            rows = np.unique(table.rows_at(offsets))
+            names = listed([f"U+{ord(c):04X} {unicodedata.name(c, '')}".rstrip() for c in found[rule]])
+            message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
+            ids = [key.split()[0] for key in table.keys.take(rows) if key.split()] if rule is ODD_SPACE else None
+            yield table.finding(rule, rows, message, hint=hints.get(rule), ids=ids or table.keys.take(rows))
+    if ODD_SPACE in found and (alignment := data.alignment(table.name)) and not alignment.exact:
+        data.substitute(table.name, spaces_made_plain(data, table, found[ODD_SPACE]))

@@ -1,0 +1,76 @@
+"""The characters of a table: whether it is UTF-8, which ones it uses, and where."""
+
+import codecs
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaldi_doctor.tables.arrays import Ints, in_threads
+from kaldi_doctor.tables.table import Table
+
+_DELETE = 0x7F
+_FIRST_LEAD_BYTE = 0xC0
+
+
+def is_utf8(content: bytes | memoryview) -> bool:
+    try:
+        codecs.utf_8_decode(content, "strict", True)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def undecodable_rows(table: Table) -> Ints:
+    """The rows that are not valid UTF-8."""
+    rows = []
+    for block in table.blocks:
+        if not is_utf8(table.data[block].data):
+            first, last = np.searchsorted(table.rows.starts, [block.start, block.stop])
+            lines = bytes(table.rows[first:last].as_lines())
+            # Dropping what does not decode shortens exactly the lines that hold it.
+            kept = lines.decode(errors="ignore").encode()
+            rows.append(first + np.flatnonzero(_line_lengths(lines) != _line_lengths(kept)))
+    return np.concatenate([np.zeros(0, int), *rows])
+
+
+def _line_lengths(lines: bytes) -> Ints:
+    return np.diff(np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")), prepend=-1)
+
+
+def _beyond_ascii(table: Table, block: slice) -> tuple[Ints, NDArray[np.uint32]]:
+    """The offset of each character of several bytes in a valid block, and its bytes as one big-endian number."""
+    offsets = np.flatnonzero(table.data[block] >= _FIRST_LEAD_BYTE) + block.start
+    quads = np.ndarray((len(table.data) - 3,), ">u4", table.data.data, strides=(1,))[offsets].astype(np.uint32)
+    spare_bits = (quads < 0xE0000000).view(np.uint8) + (quads < 0xF0000000).view(np.uint8) << np.uint8(3)
+    return offsets, quads >> spare_bits
+
+
+def unusual_characters(table: Table) -> dict[str, int]:
+    """How often each character other than printable ASCII and separators occurs in a UTF-8 table."""
+
+    def count(block: slice) -> tuple[NDArray[np.uint32], Ints]:
+        deletes = np.full(np.count_nonzero(table.data[block] == _DELETE), _DELETE, np.uint32)
+        return np.unique(np.append(_beyond_ascii(table, block)[1], deletes), return_counts=True)
+
+    controls = np.unique(table.data[table.layout.controls], return_counts=True)
+    codes, counts = map(np.concatenate, zip(controls, *in_threads(count, table.blocks)))
+    codes, places = np.unique(codes, return_inverse=True)
+    totals = np.bincount(places, counts).astype(int)
+    return {code.to_bytes(4, "big").lstrip(b"\0").decode(): n for code, n in zip(codes.tolist(), totals.tolist())}
+
+
+def offsets_of(table: Table, characters: Collection[str]) -> Ints:
+    """Where those of `unusual_characters` stand, in order. A byte order mark that starts a line does not count."""
+    codes = np.array([int.from_bytes(character.encode(), "big") for character in characters], np.uint32)
+
+    def locate(block: slice) -> Ints:
+        offsets, found = _beyond_ascii(table, block)
+        return offsets[np.isin(found, codes)]
+
+    controls = table.layout.controls
+    parts = [controls[np.isin(table.data[controls], codes)], *in_threads(locate, table.blocks)]
+    if _DELETE in codes:
+        parts += table.search(bytes([_DELETE]))
+    offsets = np.sort(np.concatenate(parts))
+    return offsets[~np.isin(offsets, table.layout.marks)]
