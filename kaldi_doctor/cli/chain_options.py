@@ -1,0 +1,59 @@
+"""train.py's options on any command. They are read by chain/options.py, which is loaded only if some are given."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kaldi_doctor.cli.output import Callback
+
+_HELP = [
+    ("--egs.chunk-width LIST", "Chunk widths in frames, such as 140,100,160."),
+    ("--trainer.num-chunk-per-minibatch RULE", "Minibatch sizes, such as 128,64."),
+    ("--trainer.frames-per-iter N", "Frames in one archive."),
+    ("--egs.opts TEXT", "Options of get_egs.sh. Repeats add up."),
+    ("...", "Every other option of train.py, under its own name and default."),
+    ("--lat-nj N", "The lattices' job count, before --lat-dir exists. In egs, also --nj."),
+    ("--per-utt", "The lattices are split by utterance."),
+    ("--model-left-context N", "The network's context, before --dir has configs/vars."),
+    ("--model-right-context N", "Likewise."),
+    ("--ivectors", "The egs hold ivectors, before --feat.online-ivector-dir exists."),
+    ("--trainer-script [chain|e2e]", "train.py or train_e2e.py. chain2 is not modelled."),
+    ("--kaldi-date YYYY-MM-DD", "Replay the Kaldi of that day."),
+]
+
+
+class ChainCommand(click.Command):
+    """The `cls` of a command that has `@chain_arguments`."""
+
+    ignore_unknown_options = True
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_options(ctx, formatter)
+        with formatter.section("Chain options"):
+            formatter.write_dl(_HELP)
+
+
+def chain_arguments(metavar: str) -> Callback:
+    """Take all positional arguments and unknown options, in any order.
+
+    The command receives `paths`, a list of Path, and `chain`, a ChainOptions, or None if no chain option is given.
+    """
+
+    def decorate(callback: Callback) -> Callback:
+        @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar=metavar)
+        @functools.wraps(callback)
+        def with_chain(*, words: Sequence[str], **others: Any) -> Any:
+            if not any(word.startswith("-") or word.endswith((".py", ".sh")) for word in words):
+                return callback(paths=list(map(Path, words)), chain=None, **others)
+            from kaldi_doctor.chain.options import parse_chain_args, split_command_line
+
+            own = [name[2:] for option in click.get_current_context().command.params for name in option.opts]
+            paths, args = split_command_line(words, own)
+            return callback(paths=list(map(Path, paths)), chain=parse_chain_args(args) if args else None, **others)
+
+        return with_chain
+
+    return decorate
