@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import in_threads
+from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP, Backup, State, backups
-from kaldi_doctor.tables.writing import Content, write_synced
+from kaldi_doctor.tables.writing import write_synced
 
 RECORD_FORMAT = 1
 RECORD = "record.json"

@@ -46,13 +46,20 @@ SUSPECT_CHARACTER = Rule(
 _SUSPECT = "\u00ad\u200b\u2060\ufeff\ufffd"
 
 
-def rule_for(character: str) -> Rule | None:
+def _rule_for(character: str) -> Rule | None:
     if character.isspace() and character not in "\x1c\x1d\x1e\x1f":
         return ODD_SPACE
     category = unicodedata.category(character)
     if category == "Cc":
         return NON_PRINTABLE
     return SUSPECT_CHARACTER if category == "Cn" or character in _SUSPECT else None
+
+
+def characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
+    found: dict[Rule | None, list[str]] = {}
+    for character in unusual_characters(table):
+        found.setdefault(_rule_for(character), []).append(character)
+    return found
 
 
 def spaces_made_plain(data: DataDir, table: Table, spaces: list[str]) -> bytes:
@@ -77,9 +84,7 @@ def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iter
             hint=fix_hint(data, "NAME is its encoding, such as gbk, big5 or cp1252", "--text-encoding", "NAME"),
         )
         return
-    found: dict[Rule | None, list[str]] = {}
-    for character in unusual_characters(table):
-        found.setdefault(rule_for(character), []).append(character)
+    found = characters_by_rule(table)
     hints = {
         ODD_SPACE: fix_hint(data, "writes plain spaces"),
         NON_PRINTABLE: f"remove the characters, or leave the utterances out: {filter_hint(data, NON_PRINTABLE.code)}",
@@ -91,5 +96,5 @@ def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iter
             message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
             ids = [key.split()[0] for key in table.keys.take(rows) if key.split()] if rule is ODD_SPACE else None
             yield table.finding(rule, rows, message, hint=hints.get(rule), ids=ids or table.keys.take(rows))
-    if ODD_SPACE in found and (alignment := data.alignment(table.name)) and not alignment.exact:
+    if ODD_SPACE in found and not data.alignment(table.name).exact:
         data.substitute(table.name, spaces_made_plain(data, table, found[ODD_SPACE]))

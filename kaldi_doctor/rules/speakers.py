@@ -95,20 +95,15 @@ def _speaker_order(data: DataDir, utt2spk: Table | None) -> Finding:
 def uneven_spacing(data: DataDir, utt2spk: Table) -> Finding | None:
     """`sort -k2` compares everything after the key, blanks included."""
     layout = utt2spk.layout
-    if len(layout.blank_lines) or len(layout.returns) or len(layout.marks) or not data.alignment("utt2spk").exact:
+    if len(layout.returns) or len(layout.marks) or not data.alignment("utt2spk").exact:
         return None
-    line_ends = np.append(layout.starts[1:] - 1, len(utt2spk.content) - (not utt2spk.lacks_final_newline))
     separators = utt2spk.data[layout.key_ends]
-    single = (layout.value_starts == layout.key_ends + 1).all() and (line_ends == layout.ends).all()
-    if single and (separators == separators[0]).all() and layout.starts[0] == 0:
+    if utt2spk.is_tidy and (layout.value_starts == layout.key_ends + 1).all() and (separators == separators[0]).all():
         return None
-    line_ends = np.flatnonzero(utt2spk.data[: len(utt2spk.content) + utt2spk.lacks_final_newline] == ord("\n"))
-    line_starts = np.append(0, line_ends[:-1] + 1)
-    tails = Column(utt2spk.data, layout.key_ends, line_ends).steps()
-    wholes = Column(utt2spk.data, line_starts, line_ends).steps()
-    if not len(falls := np.flatnonzero((tails < 0) | ((tails == 0) & (wholes < 0))) + 1):
+    tails = Column(utt2spk.data, layout.key_ends, utt2spk.lines.ends).steps()
+    if not len(falls := np.flatnonzero((tails < 0) | ((tails == 0) & (utt2spk.lines.steps() < 0))) + 1):
         return None
-    line, before = (Column(utt2spk.data, line_starts, line_ends)[row] for row in (falls[0], falls[0] - 1))
+    line, before = utt2spk.lines[falls[0]], utt2spk.lines[falls[0] - 1]
     message = f"{quoted(line)} is spaced differently from {quoted(before)}"
     return utt2spk.finding(UNEVEN_SPACING, falls, message, hint=fix_hint(data, "writes one space"))
 

@@ -41,6 +41,10 @@ def _masks(width: int) -> NDArray[np.void]:
     return (np.tri(width + 1, width, -1, np.uint8) * np.uint8(255)).view(f"V{width}")[:, 0]
 
 
+def _masks_for(lengths: Ints, width: int) -> NDArray[np.void]:
+    return _masks(width).take(lengths, mode="clip")
+
+
 class Column(Sequence[str]):
     """Strings `data[starts[i]:ends[i]]`, none holding a newline or NUL. Order is byte order, as in Kaldi.
 
@@ -116,7 +120,7 @@ class Column(Sequence[str]):
     def window(self, width: int) -> Bytes:
         """The first `width` (at most WINDOW) bytes of each string as the rows of a matrix, padded with zeros."""
         matrix = _windows(self.data, width)[self.starts].view(np.uint8)
-        matrix &= _masks(width).take(np.minimum(self.lengths, width)).view(np.uint8)
+        matrix &= _masks_for(self.lengths, width).view(np.uint8)
         return matrix.reshape(-1, width)
 
     def _width(self) -> int:
@@ -134,8 +138,9 @@ class Column(Sequence[str]):
         same = lengths == other.lengths
         difference = _windows(self.data, width)[self.starts].view(np.uint64)
         difference ^= _windows(other.data, width)[other.starts].view(np.uint64)
-        difference &= _masks(width).take(np.minimum(lengths, width)).view(np.uint64)
-        same[np.flatnonzero(difference != 0) // (width // 8)] = False
+        difference &= _masks_for(lengths, width).view(np.uint64)
+        if difference.max(initial=0):
+            same[np.flatnonzero(difference != 0) // (width // 8)] = False
         for row in np.flatnonzero(same & (lengths > WINDOW)):
             same[row] = self.raw(row) == other.raw(row)
         return same
@@ -159,13 +164,11 @@ class Column(Sequence[str]):
         return by_pieces(max(len(self) - 1, 0), np.int8, lambda piece: self[piece.start : piece.stop + 1]._steps())
 
     def _steps(self) -> NDArray[np.int8]:
-        width = self._width()
-        text = self.window(width).view(f"S{width}")[:, 0]
-        steps = (text[1:] > text[:-1]).view(np.int8)
-        rest = np.flatnonzero(steps == 0)
-        if len(rest):
-            steps -= text[1:] < text[:-1]
-        for row in rest[(steps[rest] == 0) & (self.lengths[rest] >= WINDOW)]:
+        steps = np.zeros(len(self) - 1, np.int8)
+        for column in self.window(self._width()).view(">u8").T:
+            words = column.astype(np.uint64)
+            steps += ((words[1:] > words[:-1]).view(np.int8) - (words[1:] < words[:-1]).view(np.int8)) * (steps == 0)
+        for row in np.flatnonzero((steps == 0) & (self.lengths[1:] >= WINDOW)):
             before, after = self.raw(row), self.raw(row + 1)
             steps[row] = (after > before) - (after < before)
         return steps

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import Floats, Ints, picked
+from kaldi_doctor.tables.arrays import Content, Floats, Ints, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
 from kaldi_doctor.tables.schema import KNOWN, Space, Spec, may_be_side_table, spaces_by_likelihood
@@ -53,26 +53,41 @@ class DataDir:
         self.names = [name for name in KNOWN if name in self.files]
         """The known tables that exist, in the schema's order, then the files that may be side tables."""
         self.names += [name for name in side if (self.path / name).is_file()]
+        self._substitutes: dict[str, Content] = {}
         self._tables: dict[str, Table | UnreadableTable] = {}
         self._alignments: dict[tuple[str, Space], Alignment] = {}
 
     def load(self, name: str) -> Table | UnreadableTable:
         """An existing table, or why it cannot be read."""
         if name not in self._tables:
-            self.substitute(name, None)
+            path, keep_words = self.path / name, name in _ALL_FIELDS_NEEDED
+            longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
+            try:
+                if name in self._substitutes:
+                    table = parse_table(path, self._substitutes[name], keep_words=keep_words, longest_line=longest)
+                else:
+                    table = read_table(path, keep_words=keep_words, longest_line=longest)
+                self._tables[name] = table
+            except UnreadableTable as refusal:
+                self._tables[name] = refusal
         return self._tables[name]
 
-    def substitute(self, name: str, content: bytes | None) -> None:
-        """Read the table from this content in place of the file's. Call it before asking for any ids."""
-        path, keep_words = self.path / name, name in _ALL_FIELDS_NEEDED
-        longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
-        try:
-            if content is None:
-                self._tables[name] = read_table(path, keep_words=keep_words, longest_line=longest)
-            else:
-                self._tables[name] = parse_table(path, content, keep_words=keep_words, longest_line=longest)
-        except UnreadableTable as refusal:
-            self._tables[name] = refusal
+    def substitute(self, name: str, content: Content | None) -> None:
+        """From now on, see the directory as if the file had this content, or were gone. Nothing is written."""
+        self.release(name)
+        if content is None:
+            self.files = [file for file in self.files if file != name]
+            self.names = [table for table in self.names if table != name]
+        else:
+            self._substitutes[name] = content
+            present = {*self.names, name}
+            self.files = sorted({*self.files, name})
+            self.names = [table for table in KNOWN if table in present] + sorted(present.difference(KNOWN))
+        roster = self.__dict__.get("roster")
+        if name in ("utt2spk", "segments", "wav.scp") or (roster and roster.source != "utt2spk"):
+            for derived in ("roster", "_speakers", "_recordings", "_counting"):
+                self.__dict__.pop(derived, None)
+            self._alignments = {}
         self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
 
     def release(self, name: str) -> None:

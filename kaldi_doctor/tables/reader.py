@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import Bytes, in_threads
+from kaldi_doctor.tables.arrays import Bytes, Content, in_threads
 from kaldi_doctor.tables.column import padded_buffer
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
 from kaldi_doctor.tables.table import Table
@@ -55,7 +55,7 @@ def read_table(path: str | os.PathLike[str], *, keep_words: bool = False, longes
         raise UnreadableTable(path, "not-a-file", reason or f"cannot be read: {error.strerror}") from error
 
 
-def parse_table(path: Path, content: bytes, *, keep_words: bool = False, longest_line: int = LONGEST_LINE) -> Table:
+def parse_table(path: Path, content: Content, *, keep_words: bool = False, longest_line: int = LONGEST_LINE) -> Table:
     """The table that the file would be with this content."""
 
     def fill(target: Bytes, offset: int) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Bytes, Ints
+from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads
 from kaldi_doctor.tables.column import offset_type
 
 BOM = b"\xef\xbb\xbf"
@@ -86,4 +86,6 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
 
 
 def merged(scans: list[Scan]) -> Scan:
-    return Scan(*map(np.concatenate, zip(*scans)))
+    if len(scans) == 1:
+        return scans[0]
+    return Scan(*(in_threads if len(scans) > 8 else map)(np.concatenate, list(zip(*scans))))

@@ -45,6 +45,22 @@ class Table:
         return len(self.content) > 0 and self.content[-1] != NEWLINE
 
     @cached_property
+    def is_tidy(self) -> bool:
+        """Whether the file is nothing but its trimmed rows, each followed by a newline."""
+        return (
+            int(self.rows.lengths.sum(dtype=np.int64)) + len(self) == len(self.content) and not self.lacks_final_newline
+        )
+
+    @cached_property
+    def lines(self) -> Column:
+        """Each row's line as saved, without the newline."""
+        if self.is_tidy:
+            return self.rows
+        (newlines,) = self.search(b"\n")
+        following = np.searchsorted(newlines, self.rows.ends)
+        return Column(self.data, np.append(0, newlines + 1)[following], newlines[following])
+
+    @cached_property
     def words(self) -> Column:
         """Every field of every row, keys included; row i has `field_counts[i]` of them from `first_words[i]` on."""
         layout = self.layout

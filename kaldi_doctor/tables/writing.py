@@ -4,9 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.column import Column, joined
-
-Content = bytes | memoryview
 
 
 def table_bytes(keys: Column, values: Column) -> memoryview:

@@ -1,0 +1,81 @@
+"""A directory being mended in memory, which remembers what became of each line."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.tables.arrays import Flags, Ints
+from kaldi_doctor.tables.column import Column, joined, stacked
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.table import Table
+
+Action = Literal["changed", "added", "dropped", "sorted", "rebuilt", "set aside"]
+
+
+class Entry(NamedTuple):
+    """Lines of one table that were treated alike."""
+
+    table: str
+    action: Action
+    reason: str
+    numbers: Ints
+    """Their line numbers before the repair; 0 for added lines."""
+    lines: Column
+    """As they were before the repair, or as they were added."""
+
+
+class Draft:
+    """Edits keep each row in its place and add rows at the end, so a row's number always leads back to its line."""
+
+    def __init__(self, data: DataDir) -> None:
+        self.data = data
+        self.entries: list[Entry] = []
+        self.edited: set[str] = set()
+        self.set_aside: list[str] = []
+        self._originals: dict[str, Table | None] = {}
+
+    def original(self, name: str) -> Table | None:
+        if name not in self._originals:
+            self._originals[name] = self.data.get(name)
+        return self._originals[name]
+
+    def note(self, name: str, action: Action, reason: str, rows: Ints | None = None) -> None:
+        """Record what happens to some rows, or without rows to the file."""
+        numbers, lines = np.zeros(0, int), Column.of([])
+        if rows is not None:
+            if not (original := self.original(name)) or not len(rows := rows[rows < len(original)]):
+                return
+            numbers, lines = original.line_numbers(rows), original.lines.take(rows)
+        self.entries.append(Entry(name, action, reason, numbers, lines))
+
+    def rewrite(self, table: Table, rows: Ints | Flags, lines: Column, reason: str) -> None:
+        """Put new lines in place of some rows."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        differs = ~lines.equals(table.lines.take(rows))
+        if differs.any():
+            self.note(table.name, "changed", reason, rows[differs])
+            order = np.arange(len(table))
+            order[rows] = len(table) + np.arange(len(rows))
+            self.replace(table.name, stacked(table.lines, lines).take(order))
+
+    def rewrite_values(self, table: Table, rows: Ints | Flags, values: Column, reason: str) -> None:
+        self.rewrite(table, rows, joined(table.keys.take(rows), b" ", values), reason)
+
+    def append(self, name: str, keys: Column, values: Column, reason: str) -> None:
+        if len(keys):
+            lines = joined(keys, b" ", values)
+            self.entries.append(Entry(name, "added", reason, np.zeros(len(lines), int), lines))
+            self.replace(name, stacked(table.lines, lines) if (table := self.data.get(name)) else lines)
+
+    def replace(self, name: str, lines: Column) -> None:
+        self.original(name)
+        self.edited.add(name)
+        self.data.substitute(name, lines.as_lines())
+
+    def put_aside(self, name: str, reason: str) -> None:
+        """Take a table or a folder out of the directory; the backup keeps it."""
+        table = self.original(name)
+        self.entries = [entry for entry in self.entries if entry.table != name]
+        self.note(name, "set aside", reason, np.arange(len(table)) if table else None)
+        self.set_aside.append(name)
+        self.data.substitute(name, None)

@@ -1,0 +1,112 @@
+"""Which utterances are dropped, and why."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kaldi_doctor.rules.coverage import IDS_MISSING
+from kaldi_doctor.rules.order import CONFLICTING_LINES, repeats
+from kaldi_doctor.rules.segment_times import (
+    BACKWARDS,
+    BAD_TIME,
+    NEGATIVE_START,
+    TOO_SHORT,
+    has_features,
+    time_faults,
+)
+from kaldi_doctor.rules.values import FIELD_COUNT, ID_WITHOUT_VALUE
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The utterances dropped for one reason."""
+
+    reason: str
+    utterances: int
+    hours: float | None
+    ids: Column = field(compare=False)
+
+
+class Drops:
+    """Each utterance of a directory is kept, or dropped for the first reason that applied to it."""
+
+    def __init__(self, data: DataDir) -> None:
+        self.data = data
+        self.reasons: list[str] = []
+        self.reason_of: Ints = np.full(len(data.utterances), -1, np.int16)
+
+    @property
+    def kept(self) -> Flags:
+        return self.reason_of < 0
+
+    def drop(self, utterances: Flags, reason: str) -> None:
+        if (fresh := utterances & self.kept).any():
+            if reason not in self.reasons:
+                self.reasons.append(reason)
+            self.reason_of[fresh] = self.reasons.index(reason)
+
+    def drop_rows(self, table: Table, rows: Flags, code: str) -> None:
+        """Drop the utterances that depend on these rows of a table of utterances or recordings."""
+        if rows.any():
+            space = KNOWN[table.name].space
+            ids = flags_at(self.data.alignment(table.name).places[rows], len(self.data.ids(space)))
+            self.drop(self.of_recordings(ids) if space == "recording" else ids, f"{code} in {table.name}")
+
+    def of_recordings(self, recordings: Flags) -> Flags:
+        return picked(recordings, self.data.recording_of, False)
+
+    def losses(self, seconds: Floats | None) -> list[Loss]:
+        members = [self.reason_of == number for number in range(len(self.reasons))]
+        return [
+            Loss(reason, int(flags.sum()), hours(seconds, flags), self.data.utterances.take(flags))
+            for reason, flags in zip(self.reasons, members)
+        ]
+
+
+def hours(seconds: Floats | None, utterances: Flags) -> float | None:
+    """Of the utterances whose length is known; None if that is none of them."""
+    if seconds is None or np.isnan(chosen := seconds[utterances]).all():
+        return None
+    return float(np.nansum(chosen)) / 3600
+
+
+def essential_tables(data: DataDir, for_recipes: bool = False) -> list[Table]:
+    """Language recipes have utt2lang in place of text, and select utterances by cutting it."""
+    names = [name for name, spec in KNOWN.items() if spec.role == "essential"] + ["utt2lang"] * for_recipes
+    return [table for name in names if (table := data.get(name))]
+
+
+def drop_unusable(drops: Drops, for_recipes: bool) -> None:
+    """The utterances that the tables alone show to be of no use."""
+    data = drops.data
+    for table in essential_tables(data, for_recipes):
+        alignment = data.alignment(table.name)
+        if not alignment.exact:
+            absent = alignment.rows < 0
+            by_recording = KNOWN[table.name].space == "recording"
+            drops.drop(drops.of_recordings(absent) if by_recording else absent, f"{IDS_MISSING.code} in {table.name}")
+            drops.drop_rows(table, repeats(table, alignment).conflicting, CONFLICTING_LINES.code)
+        if table.name != "text":
+            drops.drop_rows(table, table.field_counts == 1, ID_WITHOUT_VALUE.code)
+    if segments := data.get("segments"):
+        drops.drop_rows(segments, segments.field_counts < 4, FIELD_COUNT.code)
+        extracted = has_features(data, segments)
+        for rule, rows in time_faults(segments).items():
+            if rule in (BAD_TIME, BACKWARDS) or (rule in (NEGATIVE_START, TOO_SHORT) and not for_recipes):
+                drops.drop_rows(segments, rows & ~extracted, rule.code)
+
+
+def orphans(data: DataDir) -> Column:
+    """Utterances that every essential table has but utt2spk. They are lost speech too, unlike other spare lines."""
+    tables = [table for table in essential_tables(data) if table.name != "utt2spk"]
+    tables = [table for table in tables if table.name != "wav.scp" or not data.segmented]
+    spare = [table.keys.take(data.alignment(table.name).places < 0) for table in tables]
+    common = spare[0].distinct()[0] if spare else Column.of([])
+    for keys in spare[1:]:
+        common = common.take(keys.find(common) >= 0)
+    return common

@@ -1,0 +1,47 @@
+"""Tables that describe utterances without being needed: they are completed or set aside, never a reason to drop."""
+
+import numpy as np
+
+from kaldi_doctor.repair.draft import Draft
+from kaldi_doctor.rules.coverage import IDS_MISSING
+from kaldi_doctor.rules.order import repeats
+from kaldi_doctor.rules.values import invalid_rows
+from kaldi_doctor.tables.arrays import Flags, flags_at, picked
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN, Space
+from kaldi_doctor.wording import counted, listed
+
+
+def kept_ids(data: DataDir, space: Space, kept: Flags) -> Flags:
+    """Which ids of a key space still have an utterance."""
+    if space == "utterance":
+        return kept
+    return flags_at((data.speaker_of if space == "speaker" else data.recording_of)[kept], len(data.ids(space)))
+
+
+def without_good_line(data: DataDir, name: str, first_line_wins: bool) -> Flags:
+    """The ids for which a known table has no line, a line that Kaldi refuses, or lines that disagree."""
+    alignment = data.alignment(name)
+    if not (table := data.get(name)):
+        return alignment.rows < 0
+    lacking = picked(invalid_rows(table), alignment.rows, True)
+    if not alignment.exact and not first_line_wins:
+        lacking |= flags_at(alignment.places[repeats(table, alignment).conflicting], len(lacking))
+    return lacking
+
+
+def complete_or_set_aside(draft: Draft, kept: Flags, first_line_wins: bool) -> None:
+    data = draft.data
+    for name in list(data.names):
+        spec = KNOWN.get(name)
+        if not spec or spec.role not in ("descriptive", "derived") or name == "spk2utt":
+            continue
+        wanted = kept_ids(data, spec.space, kept)
+        if name == "utt2uniq" and data.get(name):
+            # An utterance that is a copy of no other is its own original.
+            absent = data.utterances.take(wanted & (data.rows(name) < 0))
+            draft.append(name, absent, absent, IDS_MISSING.code)
+        if len(
+            ids := data.ids(spec.space).take(np.flatnonzero(wanted & without_good_line(data, name, first_line_wins)))
+        ):
+            draft.put_aside(name, f"no usable line for {counted(len(ids), spec.space)}: {listed(ids)}")

@@ -1,0 +1,94 @@
+"""Repairs that change how lines are written and lose nothing."""
+
+import os
+
+import numpy as np
+
+from kaldi_doctor.repair.draft import Draft, Entry
+from kaldi_doctor.rules.characters import ODD_SPACE, characters_by_rule, spaces_made_plain
+from kaldi_doctor.rules.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
+from kaldi_doctor.rules.segment_times import DECIMAL_COMMA, time_faults, with_points
+from kaldi_doctor.rules.speakers import UNEVEN_SPACING
+from kaldi_doctor.rules.values import BAD_VALUE, invalid_rows, misshapen_rows
+from kaldi_doctor.tables.arrays import flags_at
+from kaldi_doctor.tables.characters import undecodable_rows
+from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.scan import CR, SPACE
+from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.table import Table
+
+_PLAIN_SPELLINGS = {
+    "spk2gender": {"m": "m", "f": "f", "male": "m", "female": "f"},
+    "reco2file_and_channel": {"a": "A", "b": "B"},
+}
+
+
+def tidy_layout(draft: Draft, table: Table) -> None:
+    """Remove byte order marks, CRs and blank lines, and end the last line. Other spacing is the user's."""
+    layout, name = table.layout, table.name
+    marked = flags_at(table.rows_at(layout.marks + 3), len(table))
+    returned = flags_at(table.rows_at(layout.returns), len(table))
+    if not (marked.any() or returned.any() or len(layout.blank_lines) or table.lacks_final_newline):
+        return
+    draft.note(name, "changed", BYTE_ORDER_MARK.code, np.flatnonzero(marked))
+    draft.note(name, "changed", CRLF.code, np.flatnonzero(returned))
+    if table.lacks_final_newline:
+        draft.note(name, "changed", NO_FINAL_NEWLINE.code, np.array([len(table) - 1]))
+    if count := len(layout.blank_lines):
+        numbers = np.searchsorted(table.rows.starts, layout.blank_lines) + np.arange(count) + 1
+        blanks = Column(table.data, layout.blank_lines, layout.blank_lines)
+        draft.entries.append(Entry(name, "dropped", BLANK_LINE.code, numbers, blanks))
+    lines = joined(Column(table.data, table.rows.starts, np.where(returned, table.rows.ends, table.lines.ends)))
+    lines.data[lines.data == CR] = SPACE
+    draft.replace(name, lines)
+
+
+def tidy_spaces(draft: Draft, text: Table) -> None:
+    if len(undecodable_rows(text)) or not (spaces := characters_by_rule(text).get(ODD_SPACE)):
+        return
+    # After `tidy_layout` each line is a row. One that would be left blank stays, to be dropped as unused.
+    plain = spaces_made_plain(draft.data, text, spaces).split(b"\n")[:-1]
+    rows = np.array([row for row, line in enumerate(plain) if line.strip()], int)
+    draft.rewrite(text, rows, Column.of(plain).take(rows), ODD_SPACE.code)
+
+
+def tidy_values(draft: Draft, table: Table) -> None:
+    """Values whose meaning is plain: a decimal comma, or F for f."""
+    if table.name == "segments":
+        rows = time_faults(table)[DECIMAL_COMMA]
+        head = Column(table.data, table.lines.starts[rows], table.field(2).starts[rows])
+        tail = Column(table.data, head.ends, table.lines.ends[rows])
+        draft.rewrite(table, rows, joined(head, with_points(tail)), DECIMAL_COMMA.code)
+    elif len(rows := np.flatnonzero(invalid_rows(table) & ~misshapen_rows(table))):
+        last = table.field((KNOWN[table.name].fields or 2) - 1).take(rows)
+        if spellings := _PLAIN_SPELLINGS.get(table.name):
+            mended = Column.of(spellings.get(value.lower(), value) for value in last)
+        elif table.name == "utt2num_frames":
+            return  # 1,000 may be a thousand
+        else:
+            mended = with_points(last)
+        head = Column(table.data, table.lines.starts[rows], last.starts)
+        draft.rewrite(table, rows, joined(head, mended), BAD_VALUE.code)
+
+
+def expand_home(draft: Draft, audio: Table) -> None:
+    """Kaldi does not expand ~ in a path. Where the expanded path exists, it is what was meant."""
+    rows = [row for row in np.flatnonzero(audio.values.starts_with(b"~")) if _exists_at_home(audio.values[row])]
+    paths = Column.of(os.path.expanduser(audio.values[row]) for row in rows)
+    draft.rewrite_values(audio, np.array(rows, int), paths, "tilde")
+
+
+def _exists_at_home(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))
+
+
+def single_space(draft: Draft, table: Table) -> None:
+    """Write the fields with one space between them, as fix_data_dir.sh does in the tables that it makes afresh."""
+    fields = KNOWN[table.name].fields or 2
+    columns = [table.field(index) for index in range(fields)]
+    spaced = sum(column.lengths for column in columns) + fields - 1 == table.lines.lengths
+    for column in columns[:-1]:
+        spaced &= table.data[column.ends] == SPACE
+    if len(rows := np.flatnonzero(~spaced & (table.field_counts == fields))):
+        parts = [part for column in columns for part in (b" ", column.take(rows))]
+        draft.rewrite(table, rows, joined(*parts[1:]), UNEVEN_SPACING.code)
