@@ -13,6 +13,7 @@ from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.wording import visible
 
 COMMANDS = ("check", "frames", "egs", "fix", "undo", "filter", "batches", "explain", "report", "rules")
+_DROP_INS = ("validate-data-dir", "fix-data-dir")  # what the scripts of those names run
 
 
 class CouldNotRun(click.ClickException):
@@ -24,7 +25,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS + _DROP_INS:
+            return None
+        return importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Flags, Ints
+from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
@@ -48,9 +48,8 @@ class Draft:
             numbers, lines = original.line_numbers(rows), original.lines.take(rows)
         self.entries.append(Entry(name, action, reason, numbers, lines))
 
-    def rewrite(self, table: Table, rows: Ints | Flags, lines: Column, reason: str) -> None:
+    def rewrite(self, table: Table, rows: Ints, lines: Column, reason: str) -> None:
         """Put new lines in place of some rows."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         differs = ~lines.equals(table.lines.take(rows))
         if differs.any():
             self.note(table.name, "changed", reason, rows[differs])
@@ -58,7 +57,7 @@ class Draft:
             order[rows] = len(table) + np.arange(len(rows))
             self.replace(table.name, stacked(table.lines, lines).take(order))
 
-    def rewrite_values(self, table: Table, rows: Ints | Flags, values: Column, reason: str) -> None:
+    def rewrite_values(self, table: Table, rows: Ints, values: Column, reason: str) -> None:
         self.rewrite(table, rows, joined(table.keys.take(rows), b" ", values), reason)
 
     def append(self, name: str, keys: Column, values: Column, reason: str) -> None:

@@ -18,8 +18,11 @@ from kaldi_doctor.rules.values import FIELD_COUNT, ID_WITHOUT_VALUE
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.schema import KNOWN, Space
 from kaldi_doctor.tables.table import Table
+
+# Kaldi's lre07 and sre08 recipes choose their utterances by cutting these and then fixing.
+_CUT_BY_RECIPES = ("utt2lang", "spk2gender")
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,13 @@ class Drops:
             self.reason_of[fresh] = self.reasons.index(reason)
 
     def drop_rows(self, table: Table, rows: Flags, code: str) -> None:
-        """Drop the utterances that depend on these rows of a table of utterances or recordings."""
         if rows.any():
-            space = KNOWN[table.name].space
-            ids = flags_at(self.data.alignment(table.name).places[rows], len(self.data.ids(space)))
-            self.drop(self.of_recordings(ids) if space == "recording" else ids, f"{code} in {table.name}")
+            alignment = self.data.alignment(table.name)
+            self.drop_ids(table.name, flags_at(alignment.places[rows], len(alignment.rows)), code)
 
-    def of_recordings(self, recordings: Flags) -> Flags:
-        return picked(recordings, self.data.recording_of, False)
+    def drop_ids(self, name: str, ids: Flags, code: str) -> None:
+        """Drop the utterances that depend on these ids of a known table's key space."""
+        self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{code} in {name}")
 
     def losses(self, seconds: Floats | None) -> list[Loss]:
         members = [self.reason_of == number for number in range(len(self.reasons))]
@@ -68,6 +70,12 @@ class Drops:
         ]
 
 
+def utterances_of(data: DataDir, space: Space, ids: Flags) -> Flags:
+    if space == "utterance":
+        return ids
+    return picked(ids, data.speaker_of if space == "speaker" else data.recording_of, False)
+
+
 def hours(seconds: Floats | None, utterances: Flags) -> float | None:
     """Of the utterances whose length is known; None if that is none of them."""
     if seconds is None or np.isnan(chosen := seconds[utterances]).all():
@@ -75,24 +83,23 @@ def hours(seconds: Floats | None, utterances: Flags) -> float | None:
     return float(np.nansum(chosen)) / 3600
 
 
-def essential_tables(data: DataDir, for_recipes: bool = False) -> list[Table]:
-    """Language recipes have utt2lang in place of text, and select utterances by cutting it."""
-    names = [name for name, spec in KNOWN.items() if spec.role == "essential"] + ["utt2lang"] * for_recipes
-    return [table for name in names if (table := data.get(name))]
+def essential_tables(data: DataDir) -> list[Table]:
+    return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := data.get(name))]
 
 
 def drop_unusable(drops: Drops, for_recipes: bool) -> None:
     """The utterances that the tables alone show to be of no use."""
     data = drops.data
-    for table in essential_tables(data, for_recipes):
+    for table in essential_tables(data):
         alignment = data.alignment(table.name)
         if not alignment.exact:
-            absent = alignment.rows < 0
-            by_recording = KNOWN[table.name].space == "recording"
-            drops.drop(drops.of_recordings(absent) if by_recording else absent, f"{IDS_MISSING.code} in {table.name}")
+            drops.drop_ids(table.name, alignment.rows < 0, IDS_MISSING.code)
             drops.drop_rows(table, repeats(table, alignment).conflicting, CONFLICTING_LINES.code)
         if table.name != "text":
             drops.drop_rows(table, table.field_counts == 1, ID_WITHOUT_VALUE.code)
+    for name in _CUT_BY_RECIPES if for_recipes else ():
+        if (listed := data.rows(name) >= 0).any():
+            drops.drop_ids(name, ~listed, IDS_MISSING.code)
     if segments := data.get("segments"):
         drops.drop_rows(segments, segments.field_counts < 4, FIELD_COUNT.code)
         extracted = has_features(data, segments)

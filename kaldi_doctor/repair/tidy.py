@@ -55,7 +55,7 @@ def tidy_spaces(draft: Draft, text: Table) -> None:
 def tidy_values(draft: Draft, table: Table) -> None:
     """Values whose meaning is plain: a decimal comma, or F for f."""
     if table.name == "segments":
-        rows = time_faults(table)[DECIMAL_COMMA]
+        rows = np.flatnonzero(time_faults(table)[DECIMAL_COMMA])
         head = Column(table.data, table.lines.starts[rows], table.field(2).starts[rows])
         tail = Column(table.data, head.ends, table.lines.ends[rows])
         draft.rewrite(table, rows, joined(head, with_points(tail)), DECIMAL_COMMA.code)

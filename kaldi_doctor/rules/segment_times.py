@@ -70,6 +70,9 @@ _WORDING = {
 }
 
 
+TIME_RULES = tuple(_WORDING)
+
+
 def with_points(numbers: Column) -> Column:
     """The same text with each comma turned into a point."""
     copy = joined(numbers)

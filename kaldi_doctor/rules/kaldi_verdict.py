@@ -1,0 +1,63 @@
+"""Which findings would make Kaldi's own validate_data_dir.sh fail."""
+
+import os
+
+import numpy as np
+
+from kaldi_doctor.findings import Finding
+from kaldi_doctor.rules import characters, coverage, layout, order, presence, segment_times, speakers, values
+from kaldi_doctor.rules.transcripts import RESERVED_WORD
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.table import Table
+
+_COVERAGE = {coverage.IDS_MISSING.code, coverage.IDS_UNUSED.code, coverage.IDS_DIFFER.code}
+_TIMES = {rule.code for rule in segment_times.TIME_RULES}
+_ALWAYS = _COVERAGE | {
+    rule.code
+    for rule in (
+        *(presence.NO_TABLES, presence.TABLE_MISSING, presence.TABLE_EMPTY),
+        *(presence.TABLE_UNREADABLE, presence.TABLE_UTF16),
+        *(layout.BYTE_ORDER_MARK, layout.BLANK_LINE, layout.NO_FINAL_NEWLINE),
+        *(order.UNSORTED, order.DUPLICATE_LINE, order.CONFLICTING_LINES),
+        *(speakers.SPEAKER_ORDER, speakers.UNEVEN_SPACING, speakers.SPK2UTT_MISMATCH),
+        *(characters.ODD_SPACE, characters.NON_PRINTABLE, RESERVED_WORD, values.FIELD_COUNT),
+    )
+}
+_STOPPED_BY_CR = ("utt2spk", "text", "spk2gender", "reco2file_and_channel", "utt2num_frames")
+
+
+def fails_kaldi_validator(data: DataDir, finding: Finding) -> bool:
+    """For findings of the tables that Kaldi examines, which `--no-text` makes one fewer."""
+    name = os.path.basename(finding.file or "")
+    table = data.get(name)
+    if finding.severity != "error" or (name == "reco2file_and_channel" and "wav.scp" not in data.names):
+        return False
+    if finding.code in _COVERAGE and name == "segments":
+        return "text" in data.files
+    if finding.code in _ALWAYS or not table:
+        return finding.code in _ALWAYS
+    if finding.code == layout.CRLF.code:
+        return name in _STOPPED_BY_CR
+    if finding.code == values.ID_WITHOUT_VALUE.code:
+        return KNOWN[name].fields is not None or name == "spk2utt"
+    if finding.code in _TIMES:
+        return _ends_no_later(table)
+    if finding.code == values.BAD_VALUE.code:
+        return name not in ("utt2dur", "reco2dur") or _not_above_zero(table)
+    return name == "wav.scp" and finding.code == "path-tilde"
+
+
+# awk compares as text whatever does not look like a number, so N/A passes for a duration.
+
+
+def _ends_no_later(segments: Table) -> bool:
+    starts, ends = segments.numbers(2), segments.numbers(3)
+    as_text = np.isnan(starts + ends)
+    pairs = zip(segments.field(2).take(as_text), segments.field(3).take(as_text))
+    return bool((ends <= starts).any()) or any(end <= start for start, end in pairs)
+
+
+def _not_above_zero(durations: Table) -> bool:
+    as_text = durations.field(1).take(np.isnan(durations.numbers()))
+    return bool((durations.numbers() <= 0).any()) or any(text <= "0" for text in as_text)

@@ -1,0 +1,96 @@
+"""The table reader against a plain line-by-line one, and its refusals."""
+
+import gzip
+import random
+import re
+
+import pytest
+from support import write_tables
+
+from kaldi_doctor.tables import reader
+from kaldi_doctor.tables.characters import offsets_of, undecodable_rows, unusual_characters
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.reader import UnreadableTable, parse_table, read_table
+
+BOM = b"\xef\xbb\xbf"
+
+
+def messy_content(rng):
+    words = [b"a", b"utt-12", "语音".encode(), b"x\x07y", b"\xa0", b"1.5", b"w" * 300]
+    lines = []
+    for _ in range(rng.randint(0, 40)):
+        fields = rng.choices(words, k=rng.choice([0, 1, 2, 2, 4, 9]))
+        gaps = rng.choices([b" ", b" ", b"\t", b"  ", b" \t"], k=len(fields))
+        line = b"".join(gap + field for gap, field in zip(gaps, fields))[rng.choice([0, 1, 1]) :]
+        lines.append(rng.choice([b"", b"", BOM]) + line + rng.choice([b"", b"", b"\r", b"  "]))
+    return b"\n".join(lines) + rng.choice([b"\n", b""])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_reads_what_a_plain_reader_reads(seed, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    monkeypatch.setattr(reader, "_BLOCK", rng.choice([7, 100, 1 << 20]))
+    content = messy_content(rng)
+    (tmp_path / "t").write_bytes(content)
+    table = read_table(tmp_path / "t", keep_words=seed % 2 == 0)
+
+    lines = [(number, line) for number, line in enumerate(content.split(b"\n"), 1) if line.removeprefix(BOM).split()]
+    assert len(table) == len(lines)
+    for row, (number, line) in enumerate(lines):
+        fields = line.removeprefix(BOM).split()
+        assert table.line(row) == number
+        assert table.lines.raw(row) == line
+        assert table.values.raw(row) == b"".join(line.removeprefix(BOM).strip().split(None, 1)[1:])
+        assert [table.field(index).raw(row) for index in range(4)] == [*fields, b"", b"", b""][:4]
+    assert len(table.items()[0]) == sum(len(line.removeprefix(BOM).split()) - 1 for _, line in lines)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("a b\n".encode("utf-16"), ":1: is saved as UTF-16"),
+        (gzip.compress(b"a b\n"), ":1: holds NUL bytes"),
+        (b"a b\n" * 50_000 + b"c \0\0\0\n", ":50001: holds NUL bytes"),
+        (b"a b\rc d\r", ":1: ends its lines with a bare CR"),
+        (b"a b\n" + b"k" * 5000 + b" v\n", ":2: has an id of 5,000 bytes"),
+        (b"a b\nk " + b"v" * (20 << 20), ":2: has a line longer than the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_file_line_and_cause(tmp_path, content, complaint):
+    (tmp_path / "text").write_bytes(content)
+    with pytest.raises(UnreadableTable, match=re.escape(f"text{complaint}")):
+        read_table(tmp_path / "text")
+
+
+def test_refuses_a_directory_and_a_broken_link(tmp_path):
+    (tmp_path / "link").symlink_to("nowhere")
+    with pytest.raises(UnreadableTable, match="is a directory"):
+        read_table(tmp_path)
+    with pytest.raises(UnreadableTable, match="broken link to nowhere"):
+        read_table(tmp_path / "link")
+
+
+def test_characters_are_counted_and_found(tmp_path):
+    content = "\ufeffa é语\u00a0😀\nb \x07é\x7f\ufeff\n".encode()
+    table = parse_table(tmp_path, content)
+    assert unusual_characters(table) == {"\x07": 1, "\x7f": 1, "\u00a0": 1, "é": 2, "语": 1, "\ufeff": 2, "😀": 1}
+    assert table.rows_at(offsets_of(table, "\u00a0\x7f\ufeff")).tolist() == [0, 1, 1]
+    assert undecodable_rows(parse_table(tmp_path, content + b"\nc \xe9\nd e\n")).tolist() == [2]
+
+
+def test_side_tables_belong_to_the_ids_that_fit_their_keys(tmp_path):
+    tables = {
+        "utt2spk": ["b-1 b", "a-1 a"],
+        "segments": ["a-1 r1 0 1", "b-1 r2 0 1"],
+        "utt2age": ["a 30", "b 40"],
+        "reco2room": ["r1 hall"],
+        "text.lc": ["a-1 x"],
+        "text.bak": ["a-1 x"],
+        "utt2other": ["z 1"],
+    }
+    data = DataDir(write_tables(tmp_path, tables))
+    spaces = {name: getattr(data.spec(name), "space", None) for name in data.names[2:]}
+    assert spaces == {"reco2room": "recording", "text.lc": "utterance", "utt2age": "speaker", "utt2other": None}
+    assert data.utterances == ["a-1", "b-1"]
+    assert data.rows("utt2spk").tolist() == [1, 0]
