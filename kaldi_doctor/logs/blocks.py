@@ -1,0 +1,129 @@
+"""A log as blocks of bounded size, each also held with its white space squeezed out.
+
+Matching runs on the squeezed text, so it is the same wherever lines were wrapped or joined.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK_BYTES = 1 << 20
+_OVERLAP = 1 << 13
+_CONTEXT = 600
+_WHITE_SPACE = bytes(range(33))
+_WRAP = b"\x1f"  # stands for a line break that the terminal made, and keeps every offset as it is
+_WRAP_WIDTHS = range(20, 300)
+_USUAL_WIDTHS = (72, 80, 100, 120, 132)
+_COLOUR = re.compile(rb"\x1b\n?\[[0-9;?\n]{0,20}[A-Za-z]")
+_RECORD_START = (
+    r"(?:WARNING|ERROR|LOG|ASSERTION_FAILED|VLOG\[\d\]) ?\([\w.-]*[\[:]|# (?:Accounting|Ended|Finished|Started)"
+    r"|Traceback \(most|\[ Stack-Trace|\[?\d{4}-\d\d-\d\d[ T]\d\d:"
+    r"|(?<![\w/])(?:steps/|utils/|local/|run|queue)[\w/]*\.(?:sh|pl): "
+)
+_NEW_RECORD = re.compile(_RECORD_START.encode())
+_BOUNDARY = re.compile(rf"[\r\n]|(?={_RECORD_START})")
+
+
+def squeeze(text: bytes) -> bytes:
+    return text.translate(None, _WHITE_SPACE)
+
+
+@dataclass
+class Block:
+    """Positions are offsets into `squeezed`."""
+
+    raw: bytes
+    first_line: int = 1
+    overlap: int = 0
+    """The bytes at the end that the next block repeats, so that no message is cut in two."""
+
+    @cached_property
+    def squeezed(self) -> bytes:
+        return squeeze(self.raw)
+
+    @cached_property
+    def own(self) -> int:
+        """A message that starts from here on belongs to the next block."""
+        return len(self.squeezed) - len(squeeze(self.raw[len(self.raw) - self.overlap :]))
+
+    @cached_property
+    def _offsets(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.frombuffer(self.raw, np.uint8) > 32)
+
+    @cached_property
+    def _marked(self) -> bytes:
+        """In wrapped text the longest lines are those that go on in the next."""
+        breaks = np.flatnonzero(np.frombuffer(self.raw, np.uint8) == 10)
+        lengths = np.diff(breaks, prepend=-1) - 1
+        width = int(lengths.max(initial=0))
+        full = breaks[lengths == width]
+        if width not in _WRAP_WIDTHS or (len(full) < 2 and width not in _USUAL_WIDTHS):
+            return self.raw
+        marked = bytearray(self.raw)
+        for offset in full.tolist():
+            if not _NEW_RECORD.match(self.raw, offset + 1):
+                marked[offset] = _WRAP[0]
+        return bytes(marked)
+
+    def _text(self, start: int, end: int) -> str:
+        return self._marked[max(start, 0) : end].replace(_WRAP, b"").decode(errors="surrogateescape")
+
+    def line(self, position: int) -> int:
+        return self.first_line + self.raw.count(b"\n", 0, self._offsets[position])
+
+    def between(self, start: int, end: int) -> str:
+        """The text as it was written, on one line."""
+        return " ".join(self._text(self._offsets[start], self._offsets[end - 1] + 1).split())
+
+    def before(self, position: int, reach: int = _CONTEXT) -> str:
+        offset = self._offsets[position]
+        return self._text(offset - reach, offset)
+
+    def after(self, end: int, reach: int = _CONTEXT) -> str:
+        offset = self._offsets[end - 1] + 1
+        return self._text(offset, offset + reach)
+
+    def head(self, position: int) -> str:
+        """What precedes the position in its record: a line, or one of several lines that were joined."""
+        return _BOUNDARY.split(self.before(position))[-1]
+
+    def tail(self, end: int) -> str:
+        return _BOUNDARY.split(self.after(end), maxsplit=1)[0]
+
+    def record(self, start: int, end: int) -> str:
+        middle = self.between(start, end)
+        head = "" if _NEW_RECORD.match(self.raw, self._offsets[start]) else self.head(start)
+        return " ".join(f"{head}{middle}{self.tail(end)}".split())
+
+
+def _without_noise(text: bytes) -> bytes:
+    """Take out what terminals, web pages and mail add. Each test spares a clean log a slower pass."""
+    if b"\x1b" in text:
+        text = _COLOUR.sub(lambda code: b"\n" * code[0].count(b"\n"), text)
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    if b"\xc2" in text:
+        text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+    if text.startswith(b"> "):
+        text = text[2:].replace(b"\n> ", b"\n")
+    return text.replace(b"\0", b"")
+
+
+def read_blocks(stream: IO[bytes]) -> Iterator[Block]:
+    carried, line = b"", 1
+    chunk = stream.read(BLOCK_BYTES)
+    while chunk:
+        following = stream.read(BLOCK_BYTES)
+        raw = _without_noise(carried + chunk)
+        if not following:
+            yield Block(raw, line)
+            return
+        limit = max(len(raw) - _OVERLAP, 0)
+        cut = raw.rfind(b"\n", max(limit - _OVERLAP, 0), limit) + 1 or limit
+        yield Block(raw, line, len(raw) - cut)
+        carried, line, chunk = raw[cut:], line + raw.count(b"\n", 0, cut), following

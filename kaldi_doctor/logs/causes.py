@@ -1,0 +1,145 @@
+"""Decide what each log failed of, and fold the same failure across jobs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.logs.files import Run
+from kaldi_doctor.logs.losses import is_fatal
+from kaldi_doctor.logs.report import quotation, report
+from kaldi_doctor.logs.scan import Log, Quote
+from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.wording import counted
+
+UNKNOWN = Rule(
+    "log-unknown-failure",
+    "error",
+    "a job failed in a way that no signature knows",
+    effect="the cause is not known; the first real error is shown instead of a guess",
+    advice="read the log upwards from this line; `kaldi-doctor check DATA_DIR --level full` rules the data in or out",
+)
+ELSEWHERE = Rule(
+    "log-cause-elsewhere",
+    "error",
+    "a job failed, and its own log is not at hand",
+    effect="the cause is in that log; what follows here is a knock-on",
+    advice="run `kaldi-doctor explain` on that log, or from the recipe directory, where its path resolves",
+)
+FOLDED = Rule(
+    "log-knock-ons",
+    "note",
+    "further errors follow from the cause",
+    effect="they go away with it",
+    advice="mend the cause first",
+)
+UNFINISHED = Rule(
+    "log-unfinished",
+    "warning",
+    "a job's log has a header but no trailer",
+    effect="the job is still running, or was cut off before it could say why",
+    advice="if it has stopped, ask the scheduler (sacct, qacct) or dmesg whether it hit a time or memory limit",
+)
+
+
+@dataclass
+class Diagnosis:
+    causes: dict[Signature, list[Log]] = field(default_factory=lambda: defaultdict(list))
+    unknown: dict[str, list[tuple[Log, Quote]]] = field(default_factory=lambda: defaultdict(list))
+    """By the text of the error with its numbers masked."""
+    unexplained: list[Log] = field(default_factory=list)
+    """Logs that show a failure, but only its knock-ons."""
+
+
+def visible_signatures(log: Log) -> list[Signature]:
+    """The log's signatures in the order of their first lines, less those that a more exact one hides."""
+    succeeded = log.status == 0 and not log.has_fatal_line
+    found = [signature for signature in log.sightings if not (succeeded and signature.harmless_in_success)]
+    hidden = {name for signature in found for name in signature.hides}
+    shown = [signature for signature in found if signature.name not in hidden]
+    return sorted(shown, key=lambda signature: (log.sightings[signature].quote.position, signature.name))
+
+
+def diagnose(logs: Sequence[Log]) -> Diagnosis:
+    diagnosis = Diagnosis()
+    for log in logs:
+        found = visible_signatures(log)
+        causes = [signature for signature in found if signature.role is Role.CAUSE]
+        causes = (
+            causes or [s for s in found if s.role is Role.SYMPTOM or (s.role is Role.LOSS and is_fatal(s, log))][:1]
+        )
+        for signature in causes:
+            diagnosis.causes[signature].append(log)
+        if log.unknown_error and (not causes or _precedes(log, causes[0])):
+            diagnosis.unknown[re.sub(r"\d+", "0", log.unknown_error.text)].append((log, log.unknown_error))
+        elif not causes and (log.failed or log.has_fatal_line or any(s.role is Role.KNOCK_ON for s in found)):
+            diagnosis.unexplained.append(log)
+    return diagnosis
+
+
+def _precedes(log: Log, cause: Signature) -> bool:
+    """Whether a fatal error of Kaldi's comes before the known one, and so cannot follow from it."""
+    error = log.unknown_error
+    is_kaldi = error is not None and error.text.startswith(("ERROR (", "ASSERTION_FAILED ("))
+    return error is not None and is_kaldi and error.position < log.sightings[cause].quote.position
+
+
+def failures(run: Run, diagnosis: Diagnosis) -> list[Finding]:
+    """Known causes first, then unknown errors; knock-ons only when there is neither."""
+    causes = sorted(diagnosis.causes.items(), key=lambda item: item[0].role)
+    findings = [report(signature, logs, "error") for signature, logs in causes]
+    findings += map(_unknown, diagnosis.unknown.values())
+    if findings:
+        return [*findings, *_folded(run.logs)]
+    return list(_best_trace(run, diagnosis.unexplained)) if diagnosis.unexplained else []
+
+
+def _unknown(same: list[tuple[Log, Quote]]) -> Finding:
+    log, quote = same[0]
+    spread = f" (in {counted(len(same), 'log')})" if len(same) > 1 else ""
+    message = f"this failure is not one that kaldi-doctor knows{spread}; the first real error is: {quote.text}"
+    return UNKNOWN.finding(message, file=log.name, line=quote.line, count=len(same))
+
+
+def _knock_ons(log: Log) -> list[Signature]:
+    return [signature for signature in visible_signatures(log) if signature.role is Role.KNOCK_ON]
+
+
+def _folded(logs: Sequence[Log]) -> Iterator[Finding]:
+    quotes = [(log, log.sightings[signature].quote) for log in logs for signature in _knock_ons(log)]
+    if quotes:
+        message = f"{counted(len(quotes), 'further error')} of a kind that only follows from another failure"
+        yield FOLDED.finding(message, count=len(quotes), evidence=[quotation(*each) for each in quotes[:3]])
+
+
+def _best_trace(run: Run, logs: list[Log]) -> Iterator[Finding]:
+    """No log names a cause, so show what comes closest: a job's own log before the script that ran it."""
+    cut_off = [job for jobs in run.pointed_at.values() for job in jobs if job.started and job.status is None]
+    log = next((log for log in logs if not log.pointers), logs[0])
+    if log.pointers and cut_off:
+        message = "the job failed, and its log stops without a trailer: it was cut off, as by a time or memory limit"
+        yield UNFINISHED.finding(message, file=cut_off[0].name, severity="error", effect="the run stops")
+    elif log.pointers:
+        path, quote = next(iter(log.pointers.items()))
+        state = "shows no failure now, so it was run again" if run.pointed_at[log.name, path] else "was not found"
+        message = f"a job failed, and the cause is in its log, {path}, which {state}"
+        yield ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
+    elif knock_ons := _knock_ons(log):
+        yield report(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
+    else:
+        last = log.crash or log.trailer
+        ending = f"ended with status {log.status}" if log.status else "crashed"
+        yield UNKNOWN.finding(
+            f"the job {ending}, and its log holds no error message that kaldi-doctor knows",
+            file=log.name,
+            line=last.line if last else None,
+            count=len(logs),
+            evidence=[quotation(log, last)] if last else [],
+        )
+
+
+def unfinished(logs: Sequence[Log]) -> Iterator[Finding]:
+    if running := [log for log in logs if log.started and log.status is None and not log.failed]:
+        message = f"{counted(len(running), 'log')} without the trailer that run.pl, queue.pl and slurm.pl write"
+        yield UNFINISHED.finding(message, file=running[0].name, count=len(running))

@@ -1,0 +1,83 @@
+"""`explain`: from logs to the root cause of a failure, and to what a run lost on its way."""
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Result, Rule, ranked, tally
+from kaldi_doctor.logs.causes import diagnose, failures, unfinished, visible_signatures
+from kaldi_doctor.logs.files import read_run
+from kaldi_doctor.logs.losses import Loss, by_step, discarded, skipped, worst_step
+from kaldi_doctor.logs.report import report
+from kaldi_doctor.logs.signature import Role
+from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.wording import counted, listed
+
+UNREADABLE = Rule(
+    "log-unreadable",
+    "warning",
+    "some logs could not be read",
+    effect="a failure in them is not reported",
+    advice="check their permissions, and decompress those that are compressed",
+)
+
+
+@dataclass
+class Explanation(Result):
+    num_logs: int
+    num_failed: int
+    cause: str | None
+    """The code of the first error."""
+    losses: list[Loss]
+    caught_by: dict[str, str]
+    """For the codes reported, the rule that finds the same fault before a run."""
+
+    @property
+    def verdict(self) -> str:
+        logs = counted(self.num_logs, "log")
+        return f"{tally(self.findings)} in {logs}" + (f"; start with {self.cause}" if self.cause else "")
+
+
+def explain(*paths: str | os.PathLike[str]) -> Explanation:
+    """Explain log files and directories of logs; "-" is standard input."""
+    if not paths:
+        raise DoctorError("no log was given")
+    run = read_run([os.fspath(path) for path in paths])
+    diagnosis = diagnose(run.logs)
+    findings = failures(run, diagnosis)
+    showing = defaultdict(list)
+    for log in run.logs:
+        for signature in visible_signatures(log):
+            showing[signature].append(log)
+
+    steps, losses = by_step(run.logs), []
+    for signature in sorted(showing, key=lambda signature: signature.role):
+        if signature.role is Role.CAUTION:
+            findings.append(report(signature, showing[signature], "warning"))
+        elif signature.role is Role.LOSS or signature.out_of:
+            losses += (counts := skipped(signature, steps))
+            if signature.role is Role.LOSS and signature not in diagnosis.causes:
+                finding = worst_step(signature, counts, steps)
+                # Broken data is no second cause in a log that already has one.
+                explained = {log.name for logs in diagnosis.causes.values() for log in logs}
+                if finding.severity != "error" or finding.file not in explained:
+                    findings.append(finding)
+    for loss, finding in discarded(run.logs):
+        losses.append(loss)
+        findings.append(finding)
+    if not any(finding.code == "log-unfinished" for finding in findings):
+        findings += unfinished(run.logs)
+    if run.unreadable:
+        findings.append(UNREADABLE.finding(f"could not read {listed(run.unreadable)}", count=len(run.unreadable)))
+
+    findings = ranked(findings)
+    codes = {finding.code for finding in findings}
+    return Explanation(
+        findings,
+        num_logs=len(run.logs),
+        num_failed=sum(log.failed for log in run.logs),
+        cause=next((finding.code for finding in findings if finding.severity == "error"), None),
+        losses=losses,
+        caught_by={each.code: each.caught_by for each in SIGNATURES if each.caught_by and each.code in codes},
+    )

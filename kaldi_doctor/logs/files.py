@@ -1,0 +1,111 @@
+"""Find the logs: those named, those below a directory, and those that a "log is in" line points to."""
+
+import glob
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.logs.scan import Log, Scanner
+from kaldi_doctor.wording import command
+
+STDIN = "-"
+_LOG_NAME = re.compile(r".*\.(log|out|err)(\.\d+)?|log([-_.].*)?|.*[-_.]log\.txt")
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+@dataclass
+class Run:
+    logs: list[Log] = field(default_factory=list)
+    pointed_at: dict[tuple[str, str], list[Log]] = field(default_factory=dict)
+    """By the name of a log and a path that it gives as a failed job's, the logs found for that path."""
+    unreadable: list[str] = field(default_factory=list)
+
+
+def step_of(name: str) -> str:
+    """The name that the logs of all jobs of one step share."""
+    return re.sub(r"\.(\d+|JOB)\.log$", ".*.log", name)
+
+
+def read_run(paths: Sequence[str]) -> Run:
+    reader = _Reader()
+    for path in paths:
+        if os.path.isdir(path):
+            reader.read_directory(path)
+        else:
+            reader.read(path)
+    for log in reader.run.logs:  # grows as pointers are followed
+        for pointer in log.pointers:
+            reader.run.pointed_at[log.name, pointer] = reader.follow(log, pointer)
+    return reader.run
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.run = Run()
+        self._scanner = Scanner()
+        self._by_file: dict[object, Log] = {}
+        self._by_ending: dict[tuple[str, ...], list[Log]] = defaultdict(list)
+
+    def read(self, path: str) -> Log:
+        identity: object = STDIN
+        if path != STDIN:
+            status = os.stat(path)
+            identity = (status.st_dev, status.st_ino)
+        if identity not in self._by_file:
+            log = self._by_file[identity] = self._scan(path)
+            self.run.logs.append(log)
+            for ending in {_ending(path), _ending(step_of(path))}:
+                self._by_ending[ending].append(log)
+        return self._by_file[identity]
+
+    def _scan(self, path: str) -> Log:
+        if path == STDIN:
+            return self._scanner.scan("<stdin>", sys.stdin.buffer)
+        with open(path, "rb") as stream:
+            if stream.peek(2).startswith(_GZIP_MAGIC):
+                raise DoctorError(f"{path} is compressed; run {command('gzip', '-dc', path)} | kaldi-doctor explain -")
+            return self._scanner.scan(path, stream)
+
+    def _read_found(self, paths: Sequence[str]) -> list[Log]:
+        """One file that cannot be read must not hide what the others say."""
+        logs = []
+        for path in paths:
+            try:
+                logs.append(self.read(path))
+            except (OSError, DoctorError):
+                self.run.unreadable.append(path)
+        return logs
+
+    def read_directory(self, top: str) -> None:
+        if not self._read_found(list(self._logs_below(top))):
+            raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file")
+
+    def _logs_below(self, top: str) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(top, onerror=lambda e: self.run.unreadable.append(e.filename)):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            paths = (os.path.join(folder, name) for name in sorted(names, key=_natural) if _LOG_NAME.fullmatch(name))
+            yield from filter(os.path.isfile, paths)
+
+    def follow(self, log: Log, pointer: str) -> list[Log]:
+        """The path is relative to the recipe directory, which lies above the log or is the working directory."""
+        pattern = "*".join(map(glob.escape, pointer.replace(".JOB.", ".*.").split("*", 2)))
+        above = [] if log.name == "<stdin>" else list(Path(log.name).parents)
+        for base in [*above, Path(), *(Path(os.path.abspath(log.name)).parents if above else ())]:
+            found = glob.glob(os.path.join(glob.escape(str(base)), pattern))
+            if files := sorted(filter(os.path.isfile, map(os.path.normpath, found)), key=_natural):
+                return self._read_found(files)
+        return list(self._by_ending.get(_ending(pointer), ()))  # the experiment was moved or copied
+
+
+def _ending(path: str) -> tuple[str, ...]:
+    return tuple(path.split("/")[-2:])
+
+
+def _natural(name: str) -> list[str]:
+    """Sorts train.2.log before train.10.log."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

@@ -1,0 +1,46 @@
+"""One finding for one signature, however many logs show it."""
+
+from collections.abc import Sequence
+
+from kaldi_doctor.findings import Finding, Severity
+from kaldi_doctor.logs.scan import Log, Quote
+from kaldi_doctor.logs.signature import Role, Signature, fill
+from kaldi_doctor.logs.template import template
+from kaldi_doctor.wording import counted
+
+
+def quotation(log: Log, quote: Quote) -> str:
+    return f"{log.name}:{quote.line}: {quote.text}"
+
+
+def lost_of(signature: Signature, logs: Sequence[Log]) -> tuple[int, int | None]:
+    """How many utterances the logs skip, and of how many, if their closing lines say."""
+    lost = sum(log.sightings[signature].count for log in logs if signature in log.sightings)
+    closing = [template(text) for text in signature.out_of]
+    totals = [seen for log in logs if (seen := [log.totals[each] for each in closing if each in log.totals])]
+    if not totals:
+        return lost, None
+    return lost, max(sum(seen[0] for seen in totals) + lost * signature.uncounted, lost)
+
+
+def report(signature: Signature, logs: Sequence[Log], severity: Severity) -> Finding:
+    """Logs without the signature add only to the total that a loss is a share of."""
+    showing = [log for log in logs if signature in log.sightings]
+    first = showing[0].sightings[signature]
+    count, total = lost_of(signature, logs)
+    extent = [f"in {counted(len(showing), 'log')}"] if len(showing) > 1 else []
+    if total:
+        extent.insert(0, f"{count:,} of {counted(total, 'utterance')}, {count / total:.1%}")
+    elif count > len(showing) or signature.role is Role.LOSS:
+        extent.insert(0, counted(count, "time"))
+    quotes = sorted([first.quote, *first.support], key=lambda quote: quote.position)
+    return signature.rule.finding(
+        fill(signature.says, first.fields) + (f" ({' '.join(extent)})" if extent else ""),
+        file=showing[0].name,
+        line=first.quote.line,
+        ids=list({name: None for log in showing for name in log.sightings[signature].ids}),
+        count=count,
+        hint=signature.hint(first.fields),
+        severity=severity,
+        evidence=list(dict.fromkeys(quotation(showing[0], quote) for quote in quotes)),
+    )

@@ -1,0 +1,238 @@
+"""Reduce one log, of any size, to the little that a diagnosis needs."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
+from kaldi_doctor.logs.sieve import Sieve
+from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.logs.template import Fields, Hit, Template, template
+from kaldi_doctor.wording import shortened
+
+MOST_IDS = 20_000
+"""How many ids are kept per signature. Counts go on beyond it."""
+_MOST_TRIES = 50
+_MOST_POINTERS = 100
+_LONGEST_QUOTE = 360
+
+
+def _templates(*texts: str) -> list[Template]:
+    return [template(text) for text in texts]
+
+
+_HEADER = template("# Started at")
+_TRAILERS = _templates(
+    "Ended (code {code:n}) at", "Ended (code {:n}; signal {signal:n})", "Finished at {:t} with status {code:n}"
+)
+_POINTERS = _templates("log is in {path}.log", "job writing to {path}.log failed", "stats. See {path}.log")
+_FATAL = _templates("ERROR ({}:{:t}) ", "ASSERTION_FAILED (", "Segmentation fault", "Assertion failed: (")
+_PERHAPS_FATAL = _templates("Error:", "ERROR:", "error:", "Exception:", ".pl line ", "AssertionError", " FAIL formats")
+_CRASHES = _templates("Traceback (most recent call last)", "terminate called", "stack traceback:", "core dumped")
+_MERGED = template("Processed {egs:n} egs of avg. size {:n} into {:n} minibatches, discarding {percent:n}% of egs")
+_TRAIN_ARGUMENTS = template("chain/train.py', '")
+_VALIDATED = "Successfully validated data-directory "
+_DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
+_TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
+
+
+@dataclass(frozen=True)
+class Quote:
+    line: int
+    text: str
+    position: int
+    """Orders quotes even where the log is one line."""
+
+
+@dataclass
+class Sighting:
+    """One signature in one log."""
+
+    quote: Quote
+    fields: Fields
+    count: int = 0
+    ids: dict[str, None] = field(default_factory=dict)
+    support: list[Quote] = field(default_factory=list)
+
+
+@dataclass
+class Log:
+    name: str
+    sightings: dict[Signature, Sighting] = field(default_factory=dict)
+    started: bool = False
+    status: int | None = None
+    """The job's exit status; a signal counts as 128 more than its number, as in a shell."""
+    trailer: Quote | None = None
+    pointers: dict[str, Quote] = field(default_factory=dict)
+    has_fatal_line: bool = False
+    unknown_error: Quote | None = None
+    crash: Quote | None = None
+    totals: Counter[Template] = field(default_factory=Counter)
+    egs: int = 0
+    discarded_egs: int = 0
+    train_arguments: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        if self.status is not None:
+            return self.status != 0
+        return bool(self.has_fatal_line or self.unknown_error or self.crash or self.pointers)
+
+
+class Scanner:
+    """Reads any number of logs within one budget of ids."""
+
+    def __init__(self) -> None:
+        self._owners: dict[Template, list[Signature]] = defaultdict(list)
+        for signature in SIGNATURES:
+            for each in signature.templates:
+                self._owners[each].append(signature)
+        self._totals = {template(text) for signature in SIGNATURES for text in signature.out_of}
+        frame = [_HEADER, _MERGED, _TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
+        self._sieve = Sieve([*self._owners, *self._totals, *frame])
+        self._ids_read: Counter[Signature] = Counter()
+
+    def scan(self, name: str, stream: IO[bytes]) -> Log:
+        log, offset = Log(name), 0
+        for block in read_blocks(stream):
+            reading = _Reading(log, block, offset, self._sieve.candidates(block.squeezed))
+            reading.frame()
+            reading.totals(self._totals)
+            for signature in {owner for each in reading.candidates for owner in self._owners.get(each, ())}:
+                self._ids_read[signature] += reading.signature(signature, MOST_IDS - self._ids_read[signature])
+            reading.errors()
+            offset += block.own
+        return log
+
+
+@dataclass
+class _Reading:
+    """Adds what one block shows to its log."""
+
+    log: Log
+    block: Block
+    offset: int
+    candidates: set[Template]
+
+    def _hits(self, templates: Iterable[Template], most: int | None = None) -> Iterator[Hit]:
+        for each in templates:
+            if each in self.candidates:
+                yield from itertools.islice(each.hits(self.block), most)
+
+    def _quote(self, hit: Hit) -> Quote:
+        start = hit.match.start()
+        return Quote(self.block.line(start), shortened(hit.record, _LONGEST_QUOTE), self.offset + start)
+
+    def frame(self) -> None:
+        """What the job wrappers and train.py write around the programs' own lines."""
+        log = self.log
+        log.started = log.started or any(self._hits([_HEADER], 1))
+        for hit in self._hits(_TRAILERS):
+            if not log.status and hit.fields:
+                status = 128 + _whole(hit.fields["signal"]) if "signal" in hit.fields else _whole(hit.fields["code"])
+                log.status, log.trailer = status, self._quote(hit) if status else None
+        for hit in self._hits(_POINTERS, _MOST_POINTERS):
+            if len(log.pointers) < _MOST_POINTERS and "path" in hit.fields:
+                log.pointers.setdefault(f"{hit.fields['path']}.log", self._quote(hit))
+        for hit in self._hits([_TRAIN_ARGUMENTS], _MOST_TRIES):
+            log.train_arguments = f"['{self.block.after(hit.match.end(), 8000).partition(']')[0]}]"
+
+    def totals(self, templates: set[Template]) -> None:
+        for hit in self._hits(templates & self.candidates):
+            self.log.totals[hit.template] += sum(map(_whole, hit.fields.values()))
+        for hit in self._hits([_MERGED]):
+            egs = _whole(hit.fields["egs"])
+            self.log.egs += egs
+            self.log.discarded_egs += _whole(egs * float(hit.fields["percent"]) / 100)
+
+    def signature(self, signature: Signature, most_ids: int) -> int:
+        """Record the signature if the block shows it. Returns how many ids were read."""
+        firsts = [hit for each in signature.templates if (hit := self._first(signature, each))]
+        if not firsts or not self._in_context(signature):
+            return 0
+        if signature not in self.log.sightings:
+            sighting = self._sighting(signature, firsts)
+            if self._mended(firsts[0], sighting.fields):
+                return 0
+            self.log.sightings[signature] = sighting
+        sighting = self.log.sightings[signature]
+        sighting.count += max(hit.template.count(self.block) for hit in firsts)
+        sources = [hit.template for hit in firsts] + _templates(*signature.details)
+        hits = (hit for each in sources if "id" in each.names for hit in each.hits(self.block))
+        ids = [hit.fields.get("id") for hit in itertools.islice(hits, max(most_ids, 0))]
+        sighting.ids.update(dict.fromkeys(filter(None, ids)))
+        sighting.count = max(sighting.count, len(sighting.ids))
+        return len(ids)
+
+    def _first(self, signature: Signature, each: Template) -> Hit | None:
+        hits = self._hits([each], _MOST_TRIES)
+        return next((hit for hit in hits if not signature.when or signature.when(hit.fields)), None)
+
+    def _in_context(self, signature: Signature) -> bool:
+        if not signature.needs or signature in self.log.sightings:
+            return True
+        return any(each.occurs_in(self.block.squeezed) for each in _templates(*signature.needs))
+
+    def _sighting(self, signature: Signature, firsts: list[Hit]) -> Sighting:
+        """Earlier templates of the signature have the last word on a field."""
+        details = [hit for each in _templates(*signature.details) if (hit := next(each.hits(self.block), None))]
+        fields = self._data_dir(firsts[0])
+        for hit in reversed(firsts + details):
+            fields |= hit.fields
+        if signature.derive:
+            fields |= signature.derive(fields)
+        quote = self._quote(firsts[0])
+        others = [] if signature.role is Role.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
+        return Sighting(quote, fields, support=[other for other in others if other.text != quote.text])
+
+    def _data_dir(self, hit: Hit) -> Fields:
+        """The data directory that the log named last before the message, or else first after it."""
+        start, end = hit.match.span()
+        named = (
+            _TABLE_DIR.findall(hit.record)[:1]
+            or _DATA_DIR.findall(self.block.before(start, 4000) + hit.record[len(self.block.head(start).strip()) :])
+            or _DATA_DIR.findall(self.block.after(end))[:1]
+        )
+        return {"dir": re.sub(r"/split\d+(utt)?/\w+$", "", named[-1])} if named else {}
+
+    def _mended(self, hit: Hit, fields: Fields) -> bool:
+        """Recipes often validate, repair on failure and validate again."""
+        if "dir" not in fields or "validate_" not in hit.record:
+            return False
+        later = itertools.islice(template(_VALIDATED + "{dir}").hits(self.block), _MOST_POINTERS)
+        last = max(each.match.start() for each in hit.template.hits(self.block))
+        return any(each.match.start() > last and each.fields.get("dir") == fields["dir"] for each in later)
+
+    def errors(self) -> None:
+        """The first error that no signature knows."""
+        log = self.log
+        hits = list(self._hits(_FATAL, _MOST_TRIES))
+        log.has_fatal_line = log.has_fatal_line or bool(hits)
+        log.crash = log.crash or next(map(self._quote, self._hits(_CRASHES, 1)), None)
+        if log.unknown_error:
+            return
+        if log.status != 0:
+            hits += [hit for hit in self._hits(_PERHAPS_FATAL, _MOST_TRIES) if not _is_warning(hit)]
+        known = [each for signature in log.sightings for each in signature.templates]
+        for hit in sorted(hits, key=lambda hit: hit.match.start()):
+            record = squeeze(hit.record.encode(errors="surrogateescape"))
+            if not any(each.occurs_in(record) for each in known):
+                log.unknown_error = self._quote(hit)
+                return
+
+
+def _is_warning(hit: Hit) -> bool:
+    """Programs quote errors that they have dealt with, and report error rates."""
+    rate = re.fullmatch(r"\s*[\d.]+%?(\W.*)?", hit.block.tail(hit.match.end())) and "rror:" in hit.match[0].decode()
+    prefix = re.search(r"(?i)warning|suppressed|\b(LOG|INFO)\b", hit.block.head(hit.match.start()))
+    return bool(prefix or (rate and re.search(r"[\s_]$", hit.block.head(hit.match.start()))))
+
+
+def _whole(number: str | float) -> int:
+    """Kaldi prints nan for the share of nothing."""
+    value = float(number)
+    return round(value) if abs(value) < 1e18 else 0

@@ -1,0 +1,45 @@
+"""Which of several hundred messages can occur in a block, found in one pass instead of one pass each.
+
+Wherever an anchor lies, some of its four-byte words fall on multiples of four. So it is enough to hash the
+block's aligned words, and to look up each anchor's words at its four possible shifts.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaldi_doctor.logs.template import Template
+
+_WORD = 4
+_WORDS_PER_SHIFT = 8
+_BITS = 18
+_MULTIPLIER = np.uint32(0x9E3779B1)
+
+
+def _slots(text: bytes) -> NDArray[np.uint32]:
+    hashed = np.frombuffer(text, np.uint32, len(text) // _WORD) * _MULTIPLIER
+    hashed >>= 32 - _BITS
+    return hashed
+
+
+def _words(anchor: bytes, shift: int) -> bytes:
+    """A fixed number of words, by repeating. An anchor too short to have any gets zeros, which always pass."""
+    shifted = anchor[shift:]
+    whole = shifted[: len(shifted) - len(shifted) % _WORD] or bytes(_WORD)
+    return (whole * _WORDS_PER_SHIFT)[: _WORD * _WORDS_PER_SHIFT]
+
+
+class Sieve:
+    def __init__(self, templates: Iterable[Template]) -> None:
+        self._templates = list(dict.fromkeys(templates))
+        words = b"".join(_words(each.anchor, shift) for each in self._templates for shift in range(_WORD))
+        self._needed = _slots(words).astype(np.intp).reshape(-1, _WORD, _WORDS_PER_SHIFT).T.copy()
+
+    def candidates(self, squeezed: bytes) -> set[Template]:
+        """Every template that occurs, and a few that do not."""
+        present = np.zeros(1 << _BITS, bool)
+        present[0] = True
+        present[_slots(squeezed).astype(np.intp)] = True
+        passing = present[self._needed].all(axis=0).any(axis=0)
+        return {self._templates[index] for index in np.flatnonzero(passing).tolist()}

@@ -1,0 +1,126 @@
+"""Where get_egs.sh stops, and what it leaves out."""
+
+from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.template import Fields
+
+_SPLIT = ["Split {total:n} utts, with total length"]
+FORECAST = "`kaldi-doctor egs {dir}` with train.py's options"
+
+
+def _length_ratio(fields: Fields) -> Fields:
+    wanted, found = float(fields.get("wanted", 0)), float(fields.get("found", 0))
+    return {"ratio": f"{found / wanted:.1f}"} if wanted else {}
+
+
+def _other_frame_rate(fields: Fields) -> bool:
+    return not 0.55 < float(_length_ratio(fields).get("ratio", 1)) < 1.8
+
+
+_LENGTHS = [
+    "expected length for utterance {id}: expected length = ({:t} = {wanted:n}, got: {found:n}",
+    "expected length for utterance {id}: expected length = {wanted:n}, got {found:n}",
+]
+
+SIGNATURES = [
+    Signature(
+        "too-few-utterances",
+        ["Number of utterances is very small"],
+        "the directory has too few utterances: get_egs.sh holds out --num-utts-subset (300 by default) for validation "
+        "and as many for training diagnostics, so it needs at least 600",
+        f"add data, or lower it with --egs.opts '--num-utts-subset 20'; {FORECAST} finds a value that works",
+        effect="no egs are made",
+        caught_by="too-few-utterances",
+    ),
+    Signature(
+        "too-few-long-utterances",
+        ["Number of utterances which have length at least {width} is really low"],
+        "too few utterances are as long as the chunk width[, {width} frames]: get_egs.sh from before July 2018 needs "
+        "twice --num-utts-subset (300) of them to hold out, and the rest are too short",
+        "use a smaller --egs.chunk-width, combine short segments with utils/data/combine_short_segments.sh, or lower "
+        f"--num-utts-subset in --egs.opts; {FORECAST} and --kaldi-date tests the change",
+        effect="no egs are made",
+        caught_by="too-few-utterances",
+    ),
+    Signature(
+        "shorter-than-chunk",
+        ["Not producing egs for utterance {id} because it is too short: {frames:n} frames"],
+        "utterances are too short for the smallest chunk width[ in {widths}] and give no egs[, such as {id} with "
+        "{frames} frames]",
+        "add a smaller width to --egs.chunk-width, or combine short segments with "
+        f"utils/data/combine_short_segments.sh; {FORECAST} shows how much each width keeps",
+        role=Role.LOSS,
+        caught_by="utterances-too-short",
+        details=["--num-frames={widths}"],
+        out_of=_SPLIT,
+        broken_at=1.0,
+    ),
+    Signature(
+        "lattices-missing",
+        ["No pdf-level posterior for key {id}"],
+        "utterances have no lattice or alignment[, such as {id}]: aligning them failed, or the lattices are from "
+        "different data or another split than the features",
+        "align again with steps/align_fmllr_lats.sh on the same data directory, with the same ids and speakers, after "
+        "deleting its stale split directories",
+        role=Role.LOSS,
+        caught_by="lattices-mismatch",
+        out_of=_SPLIT,
+        uncounted=True,
+    ),
+    Signature(
+        "supervision-frame-rate",
+        _LENGTHS,
+        "the lattices are at another frame rate than the subsampling options say[: {id} has {found} frames of "
+        "supervision where {wanted} are due, {ratio} times as many]",
+        "set --chain.alignment-subsampling-factor to the frame-subsampling-factor (3) for GMM lattices, and to 1 for "
+        "lattices from a chain model",
+        effect="no egs are made from them",
+        when=_other_frame_rate,
+        derive=_length_ratio,
+        hides=["supervision-length"],
+    ),
+    Signature(
+        "supervision-length",
+        _LENGTHS,
+        "the lattices or alignments do not match the features in length[: {id} has {found} frames of supervision where "
+        "{wanted} are due]; they are stale, or were made with other segments, frame shift or --snip-edges",
+        "align again with features made from the same audio and segments, with the same framing",
+        role=Role.LOSS,
+        out_of=_SPLIT,
+        uncounted=True,
+        broken_at=0.05,
+    ),
+    Signature(
+        "supervision-empty",
+        ["Failed creating supervision for utterance {id}", "Error creating proto-supervision for utterance {id}"],
+        "some utterances[, such as {id},] have too many phones for their subsampled frames, so they get no supervision",
+        "check their transcripts, or raise --chain.left-tolerance and --chain.right-tolerance",
+        role=Role.LOSS,
+        caught_by="too-many-words",
+        out_of=["supervision information for {done:n} utterances, errors on {lost:n}"],
+    ),
+    Signature(
+        "length-not-allowed",
+        ["Too much length difference for utterance {id}"],
+        "an utterance[, {id},] has none of the lengths that end-to-end training allows",
+        "prepare the data with utils/data/perturb_speed_to_allowed_lengths.py, and extract its features again",
+    ),
+    Signature(
+        "archive-without-egs",
+        ["Shuffled order of 0 neural-network training examples", "Processed 0 egs of avg. size"],
+        "an egs archive is empty: there are too few egs for the number of archives, because --trainer.frames-per-iter "
+        "is small or most utterances are shorter than a chunk",
+        f"raise --trainer.frames-per-iter, or add a smaller --egs.chunk-width; {FORECAST} counts the egs per archive",
+        role=Role.SYMPTOM,
+        caught_by="archive-empty",
+        harmless_in_success=True,
+    ),
+    Signature(
+        "subset-without-egs",
+        ["Error detected while creating train/valid egs", "No examples in file {path}"],
+        "the validation or training subset gave no egs[ for {path}], most often because its utterances are all shorter "
+        "than the chunk width or have no lattices",
+        f"run `kaldi-doctor explain` on egs/log/create_valid_subset.log and create_train_subset.log, or {FORECAST}",
+        role=Role.KNOCK_ON,
+        caught_by="subset-without-egs",
+    ),
+]

@@ -1,0 +1,136 @@
+"""Lhotse's manifests, and icefall's training on them."""
+
+from kaldi_doctor.logs.signature import Role, Signature
+
+_LONG_CUT_SECONDS = 40
+_VALIDATE = "`kaldi-doctor check` on the Kaldi directory that they came from lists them"
+
+SIGNATURES = [
+    Signature(
+        "lhotse-supervision-past-end",
+        [
+            "Supervision {id}: exceeded the bounds of its corresponding recording",
+            "Supervision end time {end:n} is larger than cut end time {length:n}",
+            "Supervisions ending after the cut are not supported",
+            "Supervisions starting before the cut are not supported",
+            "is smaller than the requested offset",
+        ],
+        "a supervision (segment)[, {id},] lies past the end of its recording or cut[: it ends at {end} s, and the "
+        "audio at {length} s]; rounded end times do this",
+        "trim the supervisions with `lhotse fix` or fix_manifests(), or clip the end times in segments; " + _VALIDATE,
+        caught_by="segment-past-end",
+        details=["supervision spans [{:n}, {end:n}]; recording spans [0, {length:n}]"],
+    ),
+    Signature(
+        "lhotse-duration-mismatch",
+        [
+            "The number of declared samples in the recording diverged",
+            "Requested more audio ({wanted:n}s) than available ({found:n}s)",
+            "Recording {id}: mismatched declared duration",
+            "Inconsistent number of samples in a MixedCut",
+            "Features: manifest is inconsistent: declared num_frames",
+            ": expected {:n} samples, got",
+        ],
+        "a recording's duration in the manifest does not match its audio[ ({wanted} s against {found} s)]: the file is "
+        "truncated or was changed, or the duration came from a stale or rounded reco2dur or an MP3 header",
+        "rebuild the manifest from the audio (delete reco2dur before importing), or raise "
+        "lhotse.set_audio_duration_mismatch_tolerance() if the gap is tiny; " + _VALIDATE,
+        caught_by="duration-stale",
+        details=["recording=Recording(id='{id}', sources"],
+    ),
+    Signature(
+        "lhotse-duplicate-ids",
+        ["with duplicated IDs", "Duplicated manifest ID: {id}"],
+        "a manifest has duplicate ids[, such as {id}], as when sets were combined or file names repeat across folders",
+        "make the ids unique, by renaming with a prefix or with modify_ids(), or remove the repeats; " + _VALIDATE,
+        caught_by="conflicting-lines",
+    ),
+    Signature(
+        "lhotse-recording-missing",
+        [
+            "Supervision {id} references non-existent recording",
+            "No recordings left after fixing the manifests",
+            "No supervisions left after fixing the manifests",
+        ],
+        "supervisions[, such as {id},] name recording ids that are missing from the recording manifest",
+        "make the ids match, or drop those supervisions with `lhotse fix`; " + _VALIDATE,
+        caught_by="ids-missing",
+    ),
+    Signature(
+        "lhotse-zero-duration",
+        ["{id}: duration has to be greater than 0", "{id}: duration must be greater than 0"],
+        "a recording or supervision[, {id},] is empty: its duration is zero or negative",
+        "remove it, or correct its start and end times; " + _VALIDATE,
+        caught_by="segment-backwards",
+    ),
+    Signature(
+        "lhotse-import",
+        [
+            "The duration file reco2dur does not have the same length",
+            "Failed to load more than 20% utterances of the dataset",
+            "ValueError: Empty ref. text in",
+            "feats.scp not aligned",
+        ],
+        "the Kaldi directory cannot be imported: reco2dur is stale, a transcript is empty, or much audio is unreadable",
+        "`kaldi-doctor check {dir}` tells which, and `kaldi-doctor fix {dir}` repairs the tables",
+        role=Role.SYMPTOM,
+        caught_by="ids-missing",
+    ),
+    Signature(
+        "lhotse-features-missing",
+        [
+            "must have either Features or Recording attached",
+            "Failed to read features",
+            "Something went wrong in decompression",
+            "Length of string was too short",
+        ],
+        "the cuts' stored features are missing or damaged, as after an interrupted or repeated extraction",
+        "delete the feature files and their cut manifest, and compute both again",
+    ),
+    Signature(
+        "lhotse-too-few-cuts",
+        ["The number of buckets ({buckets:n}) must be smaller than or equal to the number of cuts ({cuts:n})"],
+        "the set has fewer cuts[ ({cuts})] than the sampler has buckets[ ({buckets})]",
+        "lower --num-buckets, or check whether the duration filter removes nearly everything",
+    ),
+    Signature(
+        "icefall-cut-too-long",
+        ["Failing criterion: single_longest_cut (={seconds:n})"],
+        "one very long cut[, of {seconds} s,] runs the GPU out of memory, whatever max_duration is",
+        "filter out long cuts (remove_short_and_long_utt), or split them with trim_to_supervisions()",
+        when=lambda fields: float(fields["seconds"]) > _LONG_CUT_SECONDS,
+        hides=["gpu-memory"],
+    ),
+    Signature(
+        "icefall-supervisions-per-cut",
+        ["assert x.size(0) == x_lens.size(0) == y.dim0", "has {:n} supervisions"],
+        "some cuts do not have exactly one supervision, as when whole recordings were imported with their segments",
+        "apply trim_to_supervisions(keep_overlapping=False) to the cuts before computing features",
+        needs=["AssertionError", "ValueError"],
+    ),
+    Signature(
+        "icefall-too-many-tokens",
+        ["assert T >= S", "Pruned loss is too large", "Some of the losses are inf"],
+        "a transcript has more tokens than its audio has frames after subsampling: the utterance is too short for its "
+        "text, or the two do not match",
+        "filter out cuts with fewer frames than tokens (remove_short_and_long_utt); " + _VALIDATE,
+        caught_by="too-many-words",
+        needs=["AssertionError", "ValueError", "RuntimeError"],
+    ),
+    Signature(
+        "icefall-cuts-excluded",
+        ["Exclude cut with ID {id} from training"],
+        "cuts were excluded from training as too short, too long, or having more tokens than frames[, such as {id}]",
+        "if they are many, segment the long recordings, or widen the limits in remove_short_and_long_utt",
+        role=Role.CAUTION,
+        effect="the model is trained on less data",
+        caught_by="too-many-words",
+    ),
+    Signature(
+        "icefall-set-empty",
+        ["ZeroDivisionError"],
+        "an epoch had no frames: the set is empty after filtering, or too small to fill one batch with --drop-last",
+        "lower --max-duration and --num-buckets, pass --drop-last false, and check the duration filter",
+        needs=['tot_loss["frames"]'],
+    ),
+]

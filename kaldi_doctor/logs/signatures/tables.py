@@ -1,0 +1,301 @@
+"""What Kaldi's data scripts and table readers say about the text tables."""
+
+from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.template import Fields
+
+_STOPS = "the script stops, and so does every step that validates the directory first"
+_LENGTHS = "[Lengths are {}={first:n} versus {}={second:n}]"
+
+
+def _compare_lengths(fields: Fields) -> Fields:
+    if "first" not in fields or "second" not in fields:
+        return {}
+    return {"same": fields["first"]} if fields["first"] == fields["second"] else {"unequal": fields["first"]}
+
+
+SIGNATURES = [
+    Signature(
+        "speaker-order",
+        ["utt2spk is not in sorted order when sorted first on speaker-id"],
+        "utt2spk sorts differently by utterance and by speaker: the speaker id is not a prefix of the utterance ids, "
+        "or ids of uneven length sort differently once the separator follows them (13_a comes before 1_a)",
+        "rename the utterances to start with the speaker id and a hyphen, or pad speaker ids to the same length; "
+        "sorting again cannot help. `kaldi-doctor check {dir}` shows the ids that clash",
+        effect=_STOPS,
+        caught_by="speaker-order",
+    ),
+    Signature(
+        "unsorted",
+        [
+            ": file {table} is not sorted or has duplicates",
+            ": file {table} is not in sorted order or has duplicates",
+            "{table} is not in sorted order (fix this yourself)",
+            "but keys are out of order or duplicated: {key} is followed by {other}: rspecifier",
+            "but are not calling with keys in sorted order: {key} < {other}: rspecifier",
+            "but keys in archive {table} are not in sorted order",
+            "Script file {table} is not sorted (remove s, option",
+        ],
+        "a table[, {table},] is not sorted in C byte order, or has duplicate ids[ (at {key} and {other})]; sorting in "
+        "another locale does this, and so does a byte-order mark (BOM) before the first id",
+        "run `kaldi-doctor fix {dir}`, which sorts and removes repeated lines; in your own scripts, export LC_ALL=C "
+        "before sort",
+        caught_by="unsorted",
+    ),
+    Signature(
+        "duplicate-id",
+        [
+            "Script file {table} contains duplicate key: {id}",
+            "duplicate key {id} in archive",
+            "Error: {id} is duplicated ({table}:{:n})",
+        ],
+        "an id[, {id},] is duplicated in a table[, {table}], where every id must be unique",
+        "rename the ids if they are different utterances; if they are repeats, `kaldi-doctor fix {dir}` removes them",
+        caught_by="conflicting-lines",
+    ),
+    Signature(
+        "stale-table",
+        [
+            "Error: in {dir}, utterance-ids extracted from utt2spk and {table} file",
+            "Error: in {dir}, recording-ids extracted from {} and {table} file",
+            "Error: in {dir}, speaker lists extracted from spk2utt and {table}",
+        ],
+        "a derived table[, {table},] is stale: it is left over from an earlier version of the directory, and its ids "
+        "are missing or surplus[ ({second} lines where {first} are due)]",
+        "delete it[ (rm {dir}/{file})] and recompute it with utils/data/get_utt2dur.sh, get_utt2num_frames.sh or "
+        "steps/compute_cmvn_stats.sh, or run `kaldi-doctor fix {dir}`; fix_data_dir.sh would drop all that it lacks",
+        effect=_STOPS,
+        caught_by="ids-missing",
+        when=lambda fields: fields.get("table") in ("utt2dur", "utt2num_frames", "reco2dur", "cmvn"),
+        details=[_LENGTHS],
+        derive=lambda fields: {"file": fields["table"].replace("cmvn", "cmvn.scp")},
+        hides=["ids-differ"],
+    ),
+    Signature(
+        "features-incomplete",
+        [
+            "Error: in {dir}, utterance-ids extracted from utt2spk and features",
+            "#lines is (utt2spk,feats.scp) is ({first:n},{second:n})",
+        ],
+        "feats.scp and utt2spk list different utterances[ ({second} against {first})]: feature extraction skipped "
+        "some, or feats.scp is stale because the directory changed afterwards",
+        "run `kaldi-doctor explain` on the make_mfcc logs to see what was skipped, and extract the features again; or "
+        "drop the utterances without features with `kaldi-doctor fix {dir}`",
+        caught_by="ids-missing",
+        details=[_LENGTHS],
+        role=Role.SYMPTOM,
+        hides=["ids-differ"],
+    ),
+    Signature(
+        "no-common-ids",
+        ["no utterances remained: not proceeding further", "Empty list of recordings (bad file {dir}/segments)"],
+        "the tables have no utterance or recording id in common: the ids do not match, as when one table adds a .wav "
+        "suffix, a directory or a prefix, or a table is empty",
+        "write the same ids in every table; `kaldi-doctor check {dir}` shows how they differ. fix_data_dir.sh may have "
+        "emptied tables, so copy {dir}/.backup away before running it again",
+        effect="no utterance is left",
+        caught_by="ids-differ",
+        hides=["ids-differ", "stale-table", "table-missing"],
+    ),
+    Signature(
+        "ids-differ",
+        [
+            "Error: in {dir}, {}s extracted from {one} and {other}",
+            "Utterance list differs between {dir}/{one} and {other}",
+            "error: in {dir}, {other} and {one} do not have identical utterance-id list",
+            "#lines is ({one},text) is ({first:n},{second:n})",
+        ],
+        "two tables[, {one} and {other},] do not list the same ids[: one has {unequal} and the other {second}, so "
+        "some are missing][: both have {same}, so the ids are spelled differently, as with a suffix or a prefix]",
+        "`kaldi-doctor check {dir}` names the mismatched ids; add or correct those lines, or keep the utterances that "
+        "all tables have with `kaldi-doctor fix {dir}`",
+        effect=_STOPS,
+        caught_by="ids-missing",
+        details=[_LENGTHS, "Lengths are {second:n} vs {first:n}"],
+        derive=_compare_lengths,
+    ),
+    Signature(
+        "speaker-tables-differ",
+        ["spk2utt and utt2spk do not seem to match"],
+        "spk2utt and utt2spk do not match: spk2utt is stale, or utt2spk has Windows (CRLF) line endings or tabs",
+        "run `kaldi-doctor fix {dir}`, or regenerate it: utils/utt2spk_to_spk2utt.pl {dir}/utt2spk > {dir}/spk2utt",
+        effect=_STOPS,
+        caught_by="spk2utt-mismatch",
+    ),
+    Signature(
+        "malformed-table",
+        [
+            "{table} has wrong format.",
+            "Invalid line in {table} file: {line:t}",
+            "Bad line {line:t} in {table} file",
+            "Empty or space-only line in scp file {table}",
+            "badly formatted {table} file",
+            "Mal-formed {table} file",
+            "TokenHolder::Read, expected newline, got char",
+        ],
+        "a line of a table[, {table},] has the wrong number of fields or a bad value[: '{line}']; a space inside an id "
+        "or speaker name, a missing column or a blank line does this",
+        "`kaldi-doctor check {dir}` gives the line; correct or remove it (utt2spk has exactly two columns, and "
+        "spk2gender takes only m or f)",
+        caught_by="field-count",
+        when=lambda fields: "segments" not in fields.get("table", ""),
+    ),
+    Signature(
+        "bad-scp-line",
+        [
+            "We got an invalid line in the scp file. It should look like: some_key 1.ark:10, got: {line:t}",
+            "Invalid {number:n}'th line in script file:{line:t}",
+            "Empty {number:n}'th line in script file",
+            "cannot make sense of scp line {line:t}",
+            "This line doesn't include a space",
+        ],
+        "a line[ (number {number})] of a table such as wav.scp is blank, or has an id with no path or value after "
+        "it[: '{line}']",
+        "complete or remove the line; `kaldi-doctor check {dir}` finds it, and `kaldi-doctor fix {dir}` drops it",
+        effect="reading stops at that line, so all later entries are lost too",
+        caught_by="id-without-value",
+    ),
+    Signature(
+        "windows-line-endings",
+        [
+            "The line for utterance {id} contains CR (0x0D) character",
+            "{table} contains Carriage Return (^M) characters",
+            "$'\\r': command not found",
+            "^M: bad interpreter",
+            "sh\\r': No such file",
+        ],
+        "a file[, {table},] has Windows (CRLF) line endings, so each line ends in a carriage return",
+        "strip them with dos2unix or sed -i 's/\\r$//'; `kaldi-doctor fix {dir}` converts all tables",
+        caught_by="crlf",
+        details=["text file '{table}' contains disallowed"],
+        hides=["odd-space", "program-missing", "dictionary-invalid", "file-missing"],
+    ),
+    Signature(
+        "odd-space",
+        [
+            "The line for utterance {id} contains disallowed Unicode whitespaces",
+            "disallowed UTF-8 whitespace character",
+        ],
+        "a text[, {table},] holds Unicode whitespace other than the plain space and tab, such as a no-break space "
+        "(U+00A0) or a full-width ideographic space (U+3000)[, first in {id}]",
+        "replace them with plain spaces; `kaldi-doctor fix {dir}` does that",
+        effect=_STOPS,
+        caught_by="odd-space",
+        details=["text file '{table}' contains disallowed"],
+        hides=["dictionary-invalid"],
+    ),
+    Signature(
+        "no-final-newline",
+        [": file {table} has invalid newline", "file {table} has invalid newline at", ") has invalid newline"],
+        "the last line of a table[, {table},] does not end in a newline",
+        "append one (echo >> FILE), or run `kaldi-doctor fix {dir}`",
+        effect=_STOPS,
+        caught_by="no-final-newline",
+        hides=["odd-space"],
+    ),
+    Signature(
+        "non-printable",
+        ["text contains {lines:n} lines with non-printable characters"],
+        "text has[ {lines}] lines that the validator calls non-printable: either control characters, or valid UTF-8 "
+        "(non-ASCII letters) on a machine without the en_US.UTF-8 locale",
+        "`kaldi-doctor check {dir}` tells which. Remove real control characters; if it finds none, install the locale "
+        "(locale-gen en_US.UTF-8) or pass --non-print to validate_data_dir.sh",
+        effect=_STOPS,
+        caught_by="non-printable",
+    ),
+    Signature(
+        "wrong-encoding",
+        [
+            "UnicodeDecodeError: '{codec}' codec can't decode byte {byte} in position",
+            "UnicodeDecodeError: ",
+            "Malformed UTF-8 character",
+            "does not map to Unicode at",
+        ],
+        "a text file is not in the encoding that its reader expects[, {codec}][ (byte {byte})]: it was saved as GBK, "
+        "Latin-1, cp949 or UTF-16 and not UTF-8, or it is UTF-8 and the locale is not",
+        "convert it with iconv -f ENCODING -t UTF-8; if it is UTF-8 already, set PYTHONUTF8=1. "
+        "`kaldi-doctor check {dir}` gives the line",
+        caught_by="not-utf8",
+    ),
+    Signature(
+        "reserved-word",
+        ["Error: in {dir}, text contains illegal symbol {word}"],
+        "a transcript holds a reserved symbol[, {word}]; <s>, </s> and #0 belong to the language model",
+        "remove it from {dir}/text; `kaldi-doctor check {dir}` gives the lines",
+        effect=_STOPS,
+        caught_by="reserved-word",
+    ),
+    Signature(
+        "table-missing",
+        [
+            "no such file {table} (if this is by design, specify {option})",
+            "_data_dir.sh: no such file {table}",
+            "_data_dir.sh: no such directory {table}",
+            "_data_dir.sh: empty file {table}",
+            "error: empty input scp file {table}",
+            "ERROR: file '{table}' is empty or does not exist",
+            "in directory {dir}, segments file exists but no wav.scp",
+        ],
+        "a table or directory[, {table},] is missing or empty: the step that writes it failed or has not run, or "
+        "the path is wrong",
+        "create it (utils/utt2spk_to_spk2utt.pl writes spk2utt, steps/make_mfcc.sh writes feats.scp)[, or pass "
+        "{option} if it is not meant to exist yet]; `kaldi-doctor check {dir}` lists all that are missing",
+        caught_by="table-missing",
+        hides=["file-missing"],
+    ),
+    Signature(
+        "more-jobs-than-speakers",
+        [
+            "number of speakers {speakers:n} is less than the number of output .scp files {jobs:n}",
+            "split_scp.pl producing empty .scp file",
+        ],
+        "the data is split by speaker, and has fewer speakers[ ({speakers})] than jobs[ ({jobs})]",
+        "lower --nj to at most the number of speakers[ (--nj {speakers})], or make more speakers with "
+        "utils/data/modify_speaker_info.sh",
+    ),
+    Signature(
+        "more-jobs-than-utterances",
+        ["You are splitting into too many pieces"],
+        "there are more jobs[ ({jobs})] than utterances or recordings[ ({lines})] to split among them",
+        "lower --nj to at most the number of lines[ (--nj {lines})]",
+        details=["$nj ({jobs:n}) to be smaller than the number of lines ({lines:n})"],
+    ),
+    Signature(
+        "subset-too-large",
+        ["cannot subset to more utterances than you originally had", "subset_scp.pl more elements than available"],
+        "the recipe asks for a subset of more utterances than the directory has",
+        "lower the number given to utils/subset_data_dir.sh, or train on the whole directory",
+    ),
+    Signature(
+        "speaker-missing",
+        [
+            "No utterance {id} in utt2spk file",
+            "No such utterance {id} in utt2spk file",
+            "Attempting to read key {id}, which is not present in utt2spk map",
+            "apply_map.pl: undefined key {id} in",
+        ],
+        "an id[, {id},] is in one table but missing from utt2spk or the map that it is looked up in, so the tables "
+        "do not match",
+        "add the missing line, or run `kaldi-doctor fix {dir}` and delete the stale split directories in it",
+        caught_by="ids-missing",
+    ),
+    Signature(
+        "most-utterances-dropped",
+        ["fix_data_dir.sh: kept {kept:n} utterances out of {total:n}"],
+        "fix_data_dir.sh dropped many utterances[, keeping {kept} of {total},] because some table lacked their ids",
+        "copy {dir}/.backup away now, as the next run overwrites it; `kaldi-doctor check` on the copy shows which "
+        "table was incomplete",
+        role=Role.CAUTION,
+        effect="training goes on with less data",
+        caught_by="ids-missing",
+        when=lambda fields: float(fields["kept"]) < 0.95 * float(fields.get("total", 0)),
+    ),
+    Signature(
+        "single-speaker",
+        ["you have only one speaker"],
+        "all utterances have one speaker",
+        "if speakers are unknown, make each utterance its own speaker in utt2spk",
+        role=Role.CAUTION,
+        effect="the data cannot be split into jobs by speaker, and normalisation is global",
+        caught_by="single-speaker",
+    ),
+]

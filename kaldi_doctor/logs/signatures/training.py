@@ -1,0 +1,126 @@
+"""Where train.py stops once the egs exist."""
+
+import re
+
+from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signatures.egs import FORECAST
+from kaldi_doctor.logs.template import Fields
+
+_NO_MINIBATCH = "Processed {egs:n} egs of avg. size {:n} into 0 minibatches"
+_MERGING = ["--minibatch-size={sizes}", "PrintSpecificStats():{}) {:n}={{,d={counts:t}"]
+_SMALLER = (
+    "add smaller sizes to --trainer.num-chunk-per-minibatch[, as in --trainer.num-chunk-per-minibatch {smaller}], "
+)
+
+
+def _has_egs(fields: Fields) -> bool:
+    return fields.get("egs") != "0"
+
+
+def _merging(fields: Fields) -> Fields:
+    """The egs of each type, and the sizes continued by halving until every type can fill one."""
+    counts = [int(count) for count in re.findall(r"(?:^|d=)(\d{1,9})}", fields.get("counts", ""))]
+    derived = {"by_type": ", ".join(map(str, counts))} if counts else {}
+    if re.fullmatch(r"\d{1,9}(,\d{1,9})*", fields.get("sizes", "")):
+        sizes = [int(size) for size in fields["sizes"].split(",")]
+        while min(sizes) > max(min(counts, default=1), 1):
+            sizes.append(min(sizes) // 2)
+        derived["smaller"] = ",".join(map(str, sizes))
+    return derived
+
+
+SIGNATURES = [
+    Signature(
+        "combine-no-minibatch",
+        [_NO_MINIBATCH, "!egs.empty()"],
+        "the[ {egs}] egs for the final combination fill no minibatch[ of size {sizes}], so all are discarded[ (there "
+        "are {by_type} of each chunk width)]; they come from only 300 utterances, and those too short for a chunk "
+        "give none",
+        _SMALLER + f"and resume with --stage at the last iteration; or add a smaller --egs.chunk-width. {FORECAST} "
+        "proves a change beforehand",
+        effect="no final.mdl is written, although all iterations are done",
+        caught_by="combine-without-minibatch",
+        needs=["nnet3-chain-combine", "nnet3-combine"],
+        when=_has_egs,
+        details=_MERGING,
+        derive=_merging,
+        hides=["no-minibatch"],
+    ),
+    Signature(
+        "no-minibatch",
+        [_NO_MINIBATCH],
+        "the archive's[ {egs}] egs fill no minibatch[ of size {sizes}], so all are discarded: only egs of one chunk "
+        "width merge, and there are too few of each[ ({by_type})]",
+        _SMALLER + f"or raise --trainer.frames-per-iter; iteration 0 halves the sizes. {FORECAST} proves a change "
+        "beforehand",
+        effect="the trainer gets no input and aborts",
+        caught_by="archive-without-minibatch",
+        when=_has_egs,
+        details=_MERGING,
+        derive=_merging,
+    ),
+    Signature(
+        "more-jobs-than-archives",
+        ["num_jobs_final cannot exceed the", "num-jobs-final cannot exceed"],
+        "--trainer.optimization.num-jobs-final exceeds the number of egs archives[ ({archives})] times the subsampling "
+        "factor: there is too little data for so many jobs",
+        "lower --trainer.optimization.num-jobs-final and num-jobs-initial, or lower --trainer.frames-per-iter to get "
+        f"more archives; {FORECAST} finds values that work",
+        effect="train.py stops after writing the egs",
+        caught_by="more-jobs-than-archives",
+        details=["creating {archives:n} archives"],
+    ),
+    Signature(
+        "no-iterations",
+        ["Training will run for {epochs:n} epochs = 0 iterations"],
+        "training has 0 iterations: the data is too small for[ {epochs} epochs and] this number of jobs",
+        "raise --trainer.num-epochs, or lower --trainer.frames-per-iter or num-jobs-initial and num-jobs-final; "
+        f"{FORECAST} counts the iterations",
+        effect="final.mdl is an untrained model, and train.py then fails in chain_dir_info.pl",
+        caught_by="no-iterations",
+    ),
+    Signature(
+        "egs-stale",
+        [
+            "There is mismatch between featdim/ivector_dim",
+            "The egs were generated using a different ivector",
+            "The egs have insufficient (l,r) context",
+            "The egs have incorrect initial/final (l,r) context",
+            "Invalid frames_per_eg in directory",
+        ],
+        "the egs are stale: they were made for another feature dimension, ivector extractor or model context",
+        "make the egs again: drop --egs.dir (common_egs_dir), and start from --stage -10",
+        effect="train.py stops before the first iteration",
+    ),
+    Signature(
+        "training-option",
+        [
+            "Exception: {option} has an invalid value",
+            "Could not parse option {option}",
+            "Exception: Invalid minibatch-size string",
+            "Exception: Invalid chunk-width",
+            "--num-frames-overlap={:n} < --num-frames",
+        ],
+        "a chunk width, overlap or minibatch size is invalid[ ({option})]",
+        f"write widths as 140,100,160 and sizes as 128,64 or 150=128/300=64, with no spaces; {FORECAST} checks them",
+    ),
+    Signature(
+        "training-diverged",
+        [
+            "Infinite parameter change, will not apply",
+            "Cholesky decomposition failed. Maybe matrix is not positive definite",
+            "Tridiagonalizing matrix that is too large or has NaNs",
+            "NaN in backprop",
+            "grad_scale is too small, exiting",
+            "Too many grads were not finite",
+            "The sum of module.{} is not finite",
+        ],
+        "training diverged into NaN or infinite values: the learning rate is too high, or the data holds bad features "
+        "or transcripts too long for their audio",
+        "rule out the data with `kaldi-doctor check {dir} --level full`; then lower the learning rate, or train "
+        "without fp16",
+        role=Role.SYMPTOM,
+        caught_by="matrix-not-finite",
+        harmless_in_success=True,
+    ),
+]

@@ -1,0 +1,93 @@
+"""A log message written as the program prints it, with fields for the parts that vary."""
+
+import functools
+import re
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kaldi_doctor.logs.blocks import Block, squeeze
+
+Fields = dict[str, str]
+
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?(?:e[-+]?\d+)?|nan|inf)"
+# Every Kaldi line opens with a bracket, so a word cannot run on into the next line.
+_SQUEEZED = {"": rb"[^(]{1,300}?", "n": _NUMBER.encode(), "t": rb".{0,400}?"}
+
+
+class Template:
+    """`{name}` is a word, `{name:n}` a number and `{name:t}` any text. A field without a name is passed over."""
+
+    def __init__(self, text: str) -> None:
+        self._pieces: list[bytes | tuple[str, str]] = []
+        for literal, name, kind, _ in string.Formatter().parse(text):
+            if squeezed := squeeze(literal.encode()):
+                self._pieces.append(squeezed)
+            if name is not None:
+                self._pieces.append((name, kind or ""))
+        self.names = [piece[0] for piece in self._pieces if isinstance(piece, tuple) and piece[0]]
+        self.anchor = max((piece for piece in self._pieces if isinstance(piece, bytes)), key=len)
+        # Nothing in squeezed text says where a field at either end stops, so those are read from the original.
+        first, last = self._pieces[0], self._pieces[-1]
+        self.leading = first if isinstance(first, tuple) else None
+        self.trailing = last if isinstance(last, tuple) else None
+        self._pieces = self._pieces[bool(self.leading) : -1 if self.trailing else None]
+        self.inner = [piece for piece in self._pieces if isinstance(piece, tuple)]
+
+    @functools.cached_property
+    def pattern(self) -> re.Pattern[bytes]:
+        parts = (re.escape(p) if isinstance(p, bytes) else b"(%s)" % _SQUEEZED[p[1]] for p in self._pieces)
+        return re.compile(b"".join(parts))
+
+    def occurs_in(self, squeezed: bytes) -> bool:
+        return self.anchor in squeezed and self.pattern.search(squeezed) is not None
+
+    def hits(self, block: Block) -> Iterator["Hit"]:
+        if self.anchor in block.squeezed:
+            for match in self.pattern.finditer(block.squeezed):
+                if match.start() >= block.own:
+                    return
+                yield Hit(self, block, match)
+
+    def count(self, block: Block) -> int:
+        if not self.inner:
+            return block.squeezed.count(self.anchor, 0, block.own + len(self.anchor) - 1)
+        return len(self.pattern.findall(block.squeezed)) - len(self.pattern.findall(block.squeezed, block.own))
+
+
+template = functools.cache(Template)
+"""The one Template of a text, so that signatures which share a message share its search."""
+
+
+@dataclass
+class Hit:
+    template: Template
+    block: Block
+    match: re.Match[bytes]
+
+    @property
+    def record(self) -> str:
+        return self.block.record(*self.match.span())
+
+    @functools.cached_property
+    def fields(self) -> Fields:
+        found = {}
+        for group, (name, kind) in enumerate(self.template.inner, 1):
+            if name and self.match[group]:
+                squeezed = self.match[group].decode(errors="surrogateescape")
+                found[name] = self.block.between(*self.match.span(group)) if kind == "t" else squeezed
+        if self.template.leading:
+            name, kind = self.template.leading
+            found[name] = _nearest(self.block.head(self.match.start()), kind, -1)
+        if self.template.trailing:
+            name, kind = self.template.trailing
+            found[name] = _nearest(self.block.tail(self.match.end()), kind, 0)
+        return {name: bare for name, value in found.items() if (bare := value.strip("'\"` "))}
+
+
+def _nearest(text: str, kind: str, side: int) -> str:
+    """The field at one side of the text: its start for 0, its end for -1."""
+    if kind == "t":
+        return text.strip()
+    word = (text.split() or [""])[side]
+    return (re.findall(_NUMBER, word) or [""])[side] if kind == "n" else word
