@@ -1,0 +1,1 @@
+"""Samples, durations and frames of each utterance."""

@@ -1,0 +1,113 @@
+"""What extract-segments and compute-mfcc-feats would make of each utterance."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaldi_doctor.lengths.framing import Framing
+from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.tables.datadir import DataDir
+
+MAX_OVERSHOOT = 0.5
+SHORTEST_SEGMENT = float(np.float32(0.1))
+"""extract-segments holds 0.1 in single precision, so a segment of exactly 0.1 s can fall short."""
+
+_OUT_OF_REACH = (Fault.UNCHECKED, Fault.MISSING, Fault.UNREADABLE, Fault.NO_PROGRAM, Fault.TIMED_OUT)
+
+
+class Outcome(IntEnum):
+    EXTRACTED = 0
+    UNKNOWN = 1
+    """The audio cannot be read here, or its length is unknown."""
+    BAD_AUDIO = 2
+    BAD_TIMES = 3
+    """The segment is wrong whatever the audio."""
+    PAST_END = 4
+    SHORT_ONCE_CLIPPED = 5
+    WRONG_RATE = 6
+    WRONG_CHANNELS = 7
+    BELOW_MIN_DURATION = 8
+
+
+class Sources(NamedTuple):
+    """For each utterance, its recording as Kaldi gets it, and the segment's times if there are segments."""
+
+    samples: Ints
+    rate: Ints
+    channels: Ints
+    refused: Flags
+    times: tuple[Floats, Floats] | None
+
+    @property
+    def seconds(self) -> Floats:
+        return seconds_of(self.samples, self.rate)
+
+
+class Extraction(NamedTuple):
+    outcome: NDArray[np.uint8]
+    frames: Ints
+    """-1 unless extracted."""
+    seconds: Floats
+    """The audio that the utterance has, even if the config refuses it; NaN if unknown."""
+
+
+def seconds_of(samples: Ints, rate: Ints) -> Floats:
+    """In single precision, as Kaldi divides; NaN where unknown."""
+    seconds = samples.astype(np.float32) / np.maximum(rate, 1).astype(np.float32)
+    return np.where((samples >= 0) & (rate > 0), seconds.astype(np.float64), np.nan)
+
+
+def segment_times(data: DataDir) -> tuple[Floats, Floats] | None:
+    return (data.numbers("segments", 2), data.numbers("segments", 3)) if data.segmented else None
+
+
+def audio_rows(data: DataDir) -> Ints:
+    """For each utterance, the row of wav.scp with its audio, or -1."""
+    rows = data.rows("wav.scp")
+    return picked(rows, data.recording_of, -1) if data.segmented else rows
+
+
+def sources_of(data: DataDir, audio: AudioReadings) -> Sources:
+    rows = audio_rows(data)
+    refused = (audio.samples < 0) & ~audio.having(*_OUT_OF_REACH)
+    samples = np.where(audio.rate > 0, audio.samples, -1)
+    fields = ((samples, -1), (audio.rate, 0), (audio.channels, 0), (refused, False))
+    samples, rate, channels, refused = (picked(values, rows, default) for values, default in fields)
+    return Sources(samples, rate, channels, refused, segment_times(data))
+
+
+def sound_times(starts: Floats, ends: Floats) -> Flags:
+    """Whether extract-segments would take the segment from a recording that is long enough."""
+    return (starts >= 0) & ((ends - starts >= SHORTEST_SEGMENT) | (ends == -1))
+
+
+def extract(sources: Sources, framing: Framing) -> Extraction:
+    samples, rate = sources.samples, np.maximum(sources.rate, 1)
+    reasons = [(Outcome.BAD_AUDIO, sources.refused), (Outcome.UNKNOWN, samples < 0)]
+    if sources.times is None:
+        reasons.append((Outcome.WRONG_CHANNELS, sources.channels <= framing.channel))
+    else:
+        (starts, ends), length = sources.times, sources.seconds
+        furthest = (length.astype(np.float32) + np.float32(MAX_OVERSHOOT)).astype(np.float64)
+        clipped = np.where(ends < 0, length, np.minimum(ends, length))
+        reasons = [
+            (Outcome.BAD_TIMES, ~sound_times(starts, ends)),
+            *reasons,
+            (Outcome.PAST_END, (starts > length) | (ends > furthest)),
+            (Outcome.SHORT_ONCE_CLIPPED, clipped - starts < SHORTEST_SEGMENT),
+        ]
+        cut = ~np.logical_or.reduce([rows for _, rows in reasons])
+        first, last = (np.floor(np.where(cut, time, 0) * rate + 0.5).astype(np.int64) for time in (starts, clipped))
+        samples = np.where(cut, np.minimum(last, samples) - first, -1)
+        reasons.append((Outcome.WRONG_CHANNELS, (sources.channels > 1) | (framing.channel > 0)))
+    seconds = seconds_of(samples, sources.rate)
+    reasons.append((Outcome.WRONG_RATE, ~framing.accepts(rate)))
+    reasons.append((Outcome.BELOW_MIN_DURATION, seconds < np.float32(framing.min_duration)))
+    outcome = np.zeros(len(samples), np.uint8)
+    for reason, rows in reversed(reasons):
+        outcome[rows] = reason
+    return Extraction(outcome, np.where(outcome == Outcome.EXTRACTED, framing.frames(samples, rate), -1), seconds)

@@ -1,0 +1,121 @@
+"""The `frames` command: count the frames of each utterance, and store them if asked."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Finding, Result, Rule, ranked
+from kaldi_doctor.lengths.counts import explain_counts, is_exact
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.writing import replace_file, table_bytes
+from kaldi_doctor.wording import command, counted, quoted
+
+NO_FRAMES = Rule(
+    "no-frames",
+    "warning",
+    "An utterance has 0 frames.",
+    effect="compute_cmvn_stats.sh stops at its empty matrix, and validate_data_dir.sh at a 0 in utt2num_frames",
+    advice="kaldi-doctor fix DIR --level headers",
+)
+NOT_WRITTEN = Rule(
+    "frames-not-written",
+    "error",
+    "`frames --write` wrote nothing, because some utterances have no frames.",
+    effect="with a line missing or 0, the directory would not validate, and fix_data_dir.sh would delete the utterance",
+    advice="kaldi-doctor fix DIR --level headers",
+)
+
+
+@dataclass
+class Frames(Result):
+    """`utts` and `frames` hold the utterances whose count is known, in byte order."""
+
+    utts: Column
+    frames: Ints
+    num_utts: int
+    num_frames: int
+    source: str
+    exact: bool
+    written: list[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        counts = f"{counted(self.num_frames, 'frame')} in {counted(self.num_utts, 'utterance')}"
+        stored = f"; wrote {', '.join(self.written)}" if self.written else ""
+        return f"{counts}, {'counted' if self.exact else 'estimated'} from {self.source}{stored}"
+
+
+def frames(directory: str | os.PathLike[str], settings: ReadSettings | None = None, *, write: bool = False) -> Frames:
+    """Count frames as Kaldi does. With `write`, store utt2num_frames, utt2dur and frame_shift in the directory."""
+    measured = Measurements(_opened(directory), settings)
+    if measured.settings.speed_perturb:
+        if write:
+            raise DoctorError("--write cannot go with --speed-perturb, whose counts are those of another directory")
+        lengths = measured.lengths
+        return _result(measured, lengths.findings, lengths.utts, lengths.frames, lengths.source, lengths.exact)
+    counts = measured.counts
+    findings = list(explain_counts(measured, counts))
+    result = _result(
+        measured, findings, measured.data.utterances, counts.frames, counts.source, is_exact(measured, counts)
+    )
+    if write and (counts.frames > 0).all():
+        result.written = _write(measured)
+    elif write:
+        message = (
+            f"nothing was written, since {counted(int((counts.frames <= 0).sum()), 'utterance')} would have no frames"
+        )
+        result.findings = ranked([*result.findings, NOT_WRITTEN.finding(message, file=directory, hint=_drop(measured))])
+    return result
+
+
+def _opened(directory: str | os.PathLike[str]) -> DataDir:
+    data = DataDir(directory)
+    # Passing over an unreadable table would give the counts of another source, or of other utterances.
+    for name in ("utt2spk", "feats.scp" if "feats.scp" in data.names else "segments"):
+        data.get_readable(name)
+    return data
+
+
+def _result(
+    measured: Measurements, findings: list[Finding], utts: Column, counts: Ints, source: str, exact: bool
+) -> Frames:
+    if not (counts >= 0).any():
+        for name in ("wav.scp", "segments", "utt2num_frames", "utt2dur"):
+            measured.data.get_readable(name)
+    if not len(measured.data.utterances):
+        raise DoctorError(f"{measured.data.path}: has no utterances; a data directory lists them in utt2spk")
+    findings = ranked([*findings, *_empty(measured, utts.take(counts == 0))])
+    if not (known := counts >= 0).all():
+        utts, counts = utts.take(known), counts[known]
+    return Frames(findings, utts, counts, len(utts), int(counts.sum(dtype=np.int64)), source, exact)
+
+
+def _drop(measured: Measurements) -> str:
+    config = ("--feat-config", measured.settings.feat_config) if measured.settings.feat_config else ()
+    return f"{command('kaldi-doctor', 'fix', measured.data.path, '--level', 'headers', *config)}  # drops the unusable"
+
+
+def _empty(measured: Measurements, ids: Column) -> Iterator[Finding]:
+    if ids:
+        message = f"{counted(len(ids), 'utterance')} with 0 frames, such as {quoted(ids[0])}"
+        yield NO_FRAMES.finding(message, file=measured.data.path, ids=ids, hint=_drop(measured))
+
+
+def _write(measured: Measurements) -> list[str]:
+    from kaldi_doctor.lengths.caches import cache_values, frame_shift
+
+    data = measured.data
+    contents = {
+        name: table_bytes(data.utterances, cache_values(measured, name)) for name in ("utt2num_frames", "utt2dur")
+    }
+    contents["frame_shift"] = memoryview(f"{frame_shift(measured):g}\n".encode())
+    for name, content in contents.items():
+        replace_file(data.path / name, content)
+    return list(contents)

@@ -1,0 +1,41 @@
+"""What can be wrong with one entry."""
+
+from enum import IntEnum
+
+
+class Fault(IntEnum):
+    NONE = 0
+    UNCHECKED = 1
+    """A pipe that tells nothing, or not all, until it is run."""
+    BAD_ENTRY = 2
+    """Kaldi refuses the text of the entry, or there is none."""
+    MISSING = 3
+    UNREADABLE = 4
+    NO_FINAL_BAR = 5
+    NO_PROGRAM = 6
+    PIPE_FAILED = 7
+    TIMED_OUT = 8
+    BAD_OFFSET = 9
+    EMPTY = 10
+    CUT_SHORT = 11
+    UNDERSTATED = 12
+    """A WAV header declares fewer samples than follow it."""
+    FORMAT = 13
+    """Sound in itself, but not what Kaldi reads."""
+    DAMAGED = 14
+    BAD_RANGE = 15
+    TOO_LARGE = 16
+    NOT_FINITE = 17
+
+
+class Unusable(Exception):
+    """Reading an entry stopped. `source` is the file at fault, where there is one."""
+
+    def __init__(self, fault: Fault, detail: str = "", source: str = "") -> None:
+        self.fault = fault
+        self.detail = detail
+        self.source = source
+
+
+def not_understood(what: str) -> Unusable:
+    return Unusable(Fault.UNCHECKED, what)

@@ -1,0 +1,116 @@
+"""The unit of work, a shard of entries, and the arrays that come back from it."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kaldi_doctor.media.entries import Entries
+from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.tables.column import Column, padded_buffer
+
+Kind = Literal["audio", "matrix", "statistics", "vector"]
+
+
+class Shard(NamedTuple):
+    kind: Kind
+    full: bool
+    time_limit: float
+    keys: Column
+    entries: Entries
+
+    def take(self, rows: Ints | slice) -> "Shard":
+        return self._replace(keys=self.keys.take(rows), entries=self.entries.take(rows))
+
+
+@dataclass
+class Readings:
+    """One item in each field for each entry."""
+
+    fault: NDArray[np.uint8]
+    detail: Column
+    """The particulars of the fault, where the numbers do not give them."""
+
+    def having(self, *faults: Fault) -> Flags:
+        chosen = np.zeros(len(Fault), bool)
+        chosen[list(faults)] = True
+        return chosen.take(self.fault)
+
+
+@dataclass
+class AudioReadings(Readings):
+    """The audio as Kaldi would get it. Unknown rates and channels are 0; other unknown numbers are -1."""
+
+    source: Column
+    """The file behind the entry, or the one at fault; empty if unknown."""
+    rate: Ints
+    channels: Ints
+    samples: Ints
+    """Known for damaged audio too, if Kaldi would use it."""
+    swing: Ints
+    """From the lowest sample to the highest. This and the next two need level full."""
+    clipped: Ints
+    digest: Ints
+    """Equal for equal samples."""
+
+
+@dataclass
+class MatrixReadings(Readings):
+    """A vector has one column."""
+
+    rows: Ints
+    """After the range is applied, or -1. Under a bad range or a cut, this and `columns` are as stored."""
+    columns: Ints
+    stored_key: Column
+    """The key before the matrix in its archive, where that is not the entry's own."""
+    total: Floats
+    """At level full, the count of cmvn statistics or the sum of a vector; else NaN."""
+
+    @property
+    def known(self) -> Flags:
+        """Whether Kaldi would get a matrix of this shape."""
+        return self.having(Fault.NONE, Fault.EMPTY, Fault.NOT_FINITE)
+
+
+R = TypeVar("R", bound=Readings)
+
+
+def fields_of(readings: Readings) -> dict[str, Any]:
+    return {field.name: getattr(readings, field.name) for field in dataclasses.fields(readings)}
+
+
+def sparse_column(count: int, rows: Ints | Sequence[int], texts: Column) -> Column:
+    """Empty strings but for the given rows."""
+    if not len(rows):
+        nowhere = np.broadcast_to(np.int32(0), count)
+        return Column(padded_buffer(0), nowhere, nowhere)
+    starts, ends = np.zeros((2, count), np.int64)
+    starts[rows], ends[rows] = texts.starts, texts.ends
+    return Column(texts.data, starts, ends)
+
+
+def merged(parts: Sequence[R], order: Ints | None = None) -> R:
+    """The parts end to end. With `order`, the entry that each of those rows belongs to."""
+    fields = {name: _concatenated([getattr(part, name) for part in parts]) for name in fields_of(parts[0])}
+    if order is not None:
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        fields = {name: values.take(back) for name, values in fields.items()}
+    return type(parts[0])(**fields)
+
+
+def _concatenated(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    if not isinstance(parts[0], Column):
+        return np.concatenate(parts)
+    if all(len(part.data) == len(padded_buffer(0)) for part in parts):
+        return sparse_column(sum(map(len, parts)), [], parts[0])
+    shifts = np.cumsum([0, *(len(part.data) for part in parts)])
+    starts = np.concatenate([part.starts + shift for part, shift in zip(parts, shifts)])
+    ends = np.concatenate([part.ends + shift for part, shift in zip(parts, shifts)])
+    return Column(np.concatenate([part.data for part in parts]), starts, ends)

@@ -1,0 +1,49 @@
+"""What is known of some audio without decoding it."""
+
+from typing import NamedTuple
+
+from kaldi_doctor.media.faults import Fault
+
+
+class Sound(NamedTuple):
+    """Unknown numbers are 0, and an unknown length is -1."""
+
+    container: str = ""
+    """WAV, FLAC, SPHERE, MP3 and so on; empty if the bytes are no known audio."""
+    encoding: str = ""
+    """PCM, float, mu-law, a-law, or another name for what has no fixed size."""
+    bits: int = 0
+    rate: int = 0
+    channels: int = 0
+    samples: int = -1
+    source: str = ""
+    """The file that it all comes from."""
+    size: int = 0
+    """Its bytes, while they are still those of the file."""
+    start: int = 0
+    """Where the samples of a WAV begin."""
+    big_endian: bool = False
+    open_ended: bool = False
+    """Kaldi reads this WAV to the end of the file, but other programs may believe its header."""
+    quirk: str = ""
+    """Why Kaldi refuses a 16-bit WAV that other programs read."""
+    damage: Fault = Fault.NONE
+    detail: str = ""
+    """About the damage, or else why something is unknown."""
+
+    @property
+    def refusal(self) -> str:
+        """What this is, if Kaldi is known not to read it."""
+        if self.container != "WAV":
+            return f"{self.container} data"
+        if self.encoding not in ("PCM", ""):
+            return f"{self.encoding} samples"
+        return f"{self.bits}-bit samples" if self.bits not in (16, 0) else self.quirk
+
+    def decoded(self) -> "Sound":
+        """The same audio as the 16-bit WAV that a decoder makes of it."""
+        samples = -1 if self.open_ended else self.samples
+        detail = self.detail or (f"the length of {self.container or 'such'} audio" if samples < 0 else "")
+        return Sound(
+            "WAV", "PCM", 16, self.rate, self.channels, samples, self.source, damage=self.damage, detail=detail
+        )
