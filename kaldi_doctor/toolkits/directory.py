@@ -1,0 +1,86 @@
+"""A Kaldi data directory as the examples of another toolkit."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
+from kaldi_doctor.tables.column import Column, joined, stacked
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.toolkits.examples import Examples
+from kaldi_doctor.toolkits.faults import Sieve
+from kaldi_doctor.toolkits.forecast import Ledger
+from kaldi_doctor.toolkits.options import MediaOptions
+from kaldi_doctor.wording import command, listed
+
+
+class Directory:
+    def __init__(self, path: Path) -> None:
+        self.data = DataDir(path)
+        for name in ("utt2spk", "wav.scp", "segments", "utt2num_samples"):
+            self.data.get_readable(name)
+        text = self.data.get_readable("text")
+        if text is None:
+            raise DoctorError(f"{path / 'text'}: is missing or empty, so {path} is no data directory to train on")
+        self.text = text
+        self.ids = self.data.utterances
+        if (unlisted := self.data.alignment("text").places < 0).any():
+            self.ids = stacked(self.ids, text.keys.take(unlisted).distinct()[0])
+        self.examples = self.placed_in(self.data.roster.source or "text")
+
+    def placed_in(self, name: str) -> Examples:
+        """The utterances, with their lines in a table."""
+        table, rows = self.data.get(name), self._rows(name)
+        lines = picked(table.line_numbers(np.arange(len(table))), rows, 0) if table else np.zeros(len(rows), int)
+        return Examples(self.data.path / name, lines, self.ids)
+
+    def _rows(self, name: str) -> Ints:
+        rows, table = self.data.alignment(name, "utterance").rows, self.data.get(name)
+        unlisted = self.ids[len(rows) :]
+        return np.append(rows, table.keys.find(unlisted) if table and unlisted else np.full(len(unlisted), -1))
+
+    def numbers(self, name: str) -> Floats:
+        table = self.data.get(name)
+        return picked(table.numbers() if table else np.zeros(0), self._rows(name), np.nan)
+
+    def durations(self, options: MediaOptions, ledger: Ledger) -> tuple[Floats, Flags]:
+        """Each utterance's seconds, and whether its audio cannot be loaded."""
+        from kaldi_doctor.toolkits.durations import measure_durations
+
+        seconds, unusable = measure_durations(self.data, options, ledger)
+        unlisted = (0, len(self.ids) - len(seconds))
+        return np.pad(seconds, unlisted), np.pad(unusable, unlisted)
+
+    def words(self) -> Ints:
+        return picked(self.text.field_counts - 1, self._rows("text"), 0)
+
+    def characters(self) -> Ints:
+        values = self.text.values
+        counts = [_character_counts(values.take(piece)) for piece in pieces(len(values))]
+        return picked(np.concatenate(counts), self._rows("text"), 0)
+
+    def transcripts(self, chosen: Flags) -> Column:
+        return self.text.values.take(self._rows("text")[chosen])
+
+    @property
+    def check_hint(self) -> str:
+        return f"{command('kaldi-doctor', 'check', self.data.path)} names the cause"
+
+    def remove_incomplete(self, sieve: Sieve) -> None:
+        """Filter out the utterances that some essential table lacks."""
+        for name in ("utt2spk", "text", "segments" if self.data.segmented else "wav.scp"):
+            if self.data.get(name):
+                self.remove(sieve, self._rows(name) < 0, f"no line in {name}")
+        if self.data.segmented and self.data.get("wav.scp"):
+            recordings = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
+            self.remove(sieve, np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0, "no recording in wav.scp")
+
+    def remove(self, sieve: Sieve, broken: Flags, lack: str) -> None:
+        sieve.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))
+
+
+def _character_counts(values: Column) -> Ints:
+    packed = joined(values)
+    continuations = np.flatnonzero(np.frombuffer(packed.packed_bytes(), np.uint8) >> 6 == 2)
+    return packed.lengths - np.diff(np.searchsorted(continuations, packed.ends), prepend=0)

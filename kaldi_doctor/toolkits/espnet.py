@@ -1,0 +1,145 @@
+"""The batches of ESPnet2."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.toolkits.batching import Batches
+from kaldi_doctor.toolkits.espnet_inputs import (
+    Inputs,
+    from_directory,
+    from_shape_files,
+    shape_files_in,
+    with_categories,
+)
+from kaldi_doctor.toolkits.espnet_samplers import FoldedError, Shape, sample, smallest_batch
+from kaldi_doctor.toolkits.faults import DROPPED, check_not_empty, note_padding
+from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, reached, summarised, unbatched
+from kaldi_doctor.toolkits.lines import existing
+from kaldi_doctor.toolkits.options import EspnetOptions
+from kaldi_doctor.wording import counted
+
+BELOW_WORLD_SIZE = Rule(
+    "espnet-batch-below-world-size",
+    "error",
+    "A batch has fewer examples than there are ranks; ESPnet divides every batch among all of them.",
+    effect="ESPnet raises RuntimeError: The batch-size must be equal or more than world_size",
+    advice="raise the batch size, which counts the examples of all ranks together, or use fewer GPUs",
+)
+FOLDED_LEFTOVER = Rule(
+    "espnet-folded-leftover",
+    "error",
+    "The folded sampler has too few batches to take the examples of a last batch that is too small.",
+    effect="ESPnet raises IndexError in folded_batch_sampler.py",
+    advice="use the sorted sampler for this set",
+)
+
+_KEEP_LAST = "--drop_last_iter false"
+
+
+def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | None = None) -> BatchForecast:
+    """Forecast from a data directory, a shape file, or a folder of ESPnet's statistics."""
+    options, train = options or EspnetOptions(), existing(source)
+    valid = options.valid_set
+    if (train / "train/speech_shape").exists():
+        train, valid = train / "train", valid or train / "valid"
+    ledger = Ledger("ESPnet")
+    inputs = _read(train, options.train_shape_file, options, ledger, None)
+    split = ledger.splits["train"] = _split("train", inputs, options, ledger)
+    if options.num_iters_per_epoch and split.ranks:
+        split.batches = [options.num_iters_per_epoch] * options.world_size
+        ledger.assume(f"the other training figures are for one pass over all {split.ranks[0].batches:,} batches")
+    if valid := valid or next(iter(options.valid_shape_file), None):
+        options = replace(
+            options,
+            batch_type=options.valid_batch_type or options.batch_type,
+            batch_size=options.valid_batch_size or options.batch_size,
+            batch_bins=options.valid_batch_bins or options.batch_bins,
+            utt2category_file=None,
+        )
+        tokens = inputs.shapes[-1].width if inputs.shapes and len(inputs.shapes) > 1 else None
+        inputs = _read(existing(valid), options.valid_shape_file, options, ledger, tokens)
+        ledger.splits["valid"] = _split("valid", inputs, options, ledger)
+    return ledger.forecast()
+
+
+def _read(path: Path, given: Sequence[Path], options: EspnetOptions, ledger: Ledger, tokens: float | None) -> Inputs:
+    files = [existing(file) for file in given]
+    if not path.is_dir() and not any(path.samefile(file) for file in files):
+        files.insert(0, path)
+    elif not files and (path / "speech_shape").exists():
+        files = shape_files_in(path)
+    inputs = from_shape_files(files, options, ledger) if files else from_directory(path, options, ledger, tokens)
+    categories = options.utt2category_file or path / "utt2category"
+    if options.batch_type == "folded" and (options.utt2category_file or categories.exists()):
+        return with_categories(inputs, categories, ledger)
+    return inputs
+
+
+def _split(name: str, inputs: Inputs, options: EspnetOptions, ledger: Ledger) -> Split:
+    examples, kept, shapes, _ = inputs
+    nothing = unbatched(kept, options.world_size)
+    if not check_not_empty(name, examples.file, kept, ledger, "ESPnet raises RuntimeError: 0 lines found"):
+        return nothing
+    batches = None if shapes is None else _batches(name, inputs, shapes, options, ledger)
+    if batches is None:
+        return nothing
+    ranks = batches.shared(batches.positions % options.world_size, options.world_size)
+    split = summarised(kept, ranks, shapes[0].lengths if shapes else None)
+    if split.dropped:
+        which = {"unsorted": "last", "sorted": "shortest" if options.sort_in_batch == "descending" else "longest"}
+        lost = counted(split.dropped, f"{which.get(options.batch_type, 'longest')} example")
+        message = f"drop_last_iter discards the {lost} of the {name} set, the same in every epoch"
+        ledger.add(examples.finding(DROPPED, kept & ~reached(ranks, len(kept)), message, hint=_KEEP_LAST))
+    if options.batch_type == "unsorted":
+        note_padding(split, examples.file, f"--{_prefix(name)}batch_type sorted", ledger)
+    return split
+
+
+def _batches(name: str, inputs: Inputs, shapes: list[Shape], options: EspnetOptions, ledger: Ledger) -> Batches | None:
+    """The batches, unless ESPnet fails on them."""
+    try:
+        batches = sample(np.flatnonzero(inputs.kept), shapes, options, inputs.categories)
+    except FoldedError as error:
+        ledger.stop(_unplaced(name, inputs, error, options))
+        return None
+    if batches.sizes.min() < options.world_size:
+        ledger.stop(_too_small(name, inputs, batches, options))
+        return None
+    return batches
+
+
+def _unplaced(name: str, inputs: Inputs, error: FoldedError, options: EspnetOptions) -> Finding:
+    least, count = smallest_batch(options), counted(len(error.rows), "example")
+    if not error.batches:
+        message, effect = f"drop_last_iter leaves no batch of a category with {count}", "ESPnet raises RuntimeError"
+        return inputs.examples.finding(FOLDED_LEFTOVER, error.rows, message, hint=_KEEP_LAST, effect=effect)
+    message = (
+        f"the last {name} batch has {count}, below the minimum of {least} "
+        f"({'the world size' if options.world_size > 1 else 'min_batch_size'}), and there are only "
+        f"{counted(error.batches, 'batch', 'batches')} before it to deal them out to"
+    )
+    hint = f"--{_prefix(name)}batch_type sorted --{_prefix(name)}batch_size {max(options.batch_size, least)}"
+    return inputs.examples.finding(FOLDED_LEFTOVER, error.rows, message, hint=hint)
+
+
+def _too_small(name: str, inputs: Inputs, batches: Batches, options: EspnetOptions) -> Finding:
+    world_size, total = options.world_size, int(inputs.kept.sum())
+    small = batches.take(batches.sizes < world_size)
+    share = f"{len(small):,} of {counted(len(batches), f'{name} batch', f'{name} batches')}"
+    message = (
+        f"{share} cannot be divided among {world_size} ranks (the world size); "
+        f"the smallest has {counted(int(small.sizes.min()), 'example')}"
+    )
+    hint = f"--{_prefix(name)}batch_size {world_size}"
+    if (fewest := min(map(len, inputs.categories), default=total)) < world_size:
+        hint = f"--ngpu {fewest}, or give {'each category' if inputs.categories else 'the set'} {world_size} examples"
+    return inputs.examples.finding(BELOW_WORLD_SIZE, small.rows, message, hint=hint)
+
+
+def _prefix(name: str) -> str:
+    return "valid_" if name == "valid" else ""

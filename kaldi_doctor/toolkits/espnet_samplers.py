@@ -1,0 +1,95 @@
+"""The five samplers of ESPnet2."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.toolkits.batching import Batches, Lengths, by_length
+from kaldi_doctor.toolkits.options import EspnetOptions
+
+
+class Shape(NamedTuple):
+    """One input of the model, such as speech or text."""
+
+    lengths: Lengths
+    width: float
+    """The product of the dimensions after the length."""
+    fold_length: int
+
+
+class FoldedError(Exception):
+    """The folded sampler cannot place these rows; `batches` is how many it had made of their category."""
+
+    def __init__(self, rows: Ints, batches: int) -> None:
+        self.rows = rows
+        self.batches = batches
+
+
+def smallest_batch(options: EspnetOptions) -> int:
+    return options.world_size if options.world_size > 1 else options.min_batch_size
+
+
+def sample(order: Ints, shapes: Sequence[Shape], options: EspnetOptions, categories: Sequence[Ints] = ()) -> Batches:
+    """The batches of all ranks together, from the examples in file order and, if any, those of each category."""
+    descending = options.sort_in_batch == "descending"
+    if options.batch_type == "unsorted":
+        return _evenly(order, options)
+    speech = shapes[0].lengths
+    if options.batch_type == "sorted":
+        return _evenly(by_length(order, speech.max() - speech if descending else speech), options)
+    if options.batch_type == "folded":
+        groups = [by_length(own, speech) for own in categories or [order]]
+        groups.sort(key=lambda own: (speech[own[0]], own[0]))
+        # ESPnet spares the first category its drop_last, so without categories the option does nothing.
+        drops = [options.drop_last_iter and place > 0 for place in range(len(groups))]
+        batches = Batches.joined([_folded(own, shapes, options, drop) for own, drop in zip(groups, drops)])
+    else:
+        order = by_length(order, speech)
+        batches = _topped_up(order, _binned_sizes(order, shapes, options), options, spared=0)
+    return batches.reversed_within() if descending else batches
+
+
+def _evenly(order: Ints, options: EspnetOptions) -> Batches:
+    count = max(len(order) // options.batch_size, 1)
+    if options.drop_last_iter:
+        return Batches.of_size(order[: count * options.batch_size], options.batch_size)
+    return Batches(order, np.diff(np.arange(count + 1) * len(order) // count))
+
+
+def _topped_up(order: Ints, sizes: list[int], options: EspnetOptions, spared: int) -> Batches:
+    """Deal out a last batch that is too small to those before it, going backwards past the `spared` ones."""
+    if len(sizes) > 1 and sizes[-1] < smallest_batch(options):
+        leftover = sizes.pop()
+        if spared and leftover >= len(sizes):
+            raise FoldedError(order[-leftover:], len(sizes))
+        for turn in range(leftover):
+            sizes[-1 - spared - turn % len(sizes)] += 1
+    return Batches.cut(order, sizes)
+
+
+def _folded(order: Ints, shapes: Sequence[Shape], options: EspnetOptions, drop_last: bool) -> Batches:
+    """A batch's size follows from its first example."""
+    folds = np.max([shape.lengths[order] // shape.fold_length for shape in shapes], axis=0).astype(np.int64)
+    wanted = np.maximum(options.batch_size // (1 + folds), smallest_batch(options)).tolist()
+    sizes, start = [], 0
+    while start < len(order) and not (drop_last and start + wanted[start] > len(order)):
+        sizes.append(min(wanted[start], len(order) - start))
+        start += sizes[-1]
+    if not sizes:
+        raise FoldedError(order, 0)
+    return _topped_up(order, sizes, options, spared=1)
+
+
+def _binned_sizes(order: Ints, shapes: Sequence[Shape], options: EspnetOptions) -> list[int]:
+    """A batch closes with the example that takes it past the bins."""
+    widths = [shape.width if options.batch_type == "numel" else 1.0 for shape in shapes]
+    costs = np.sum([shape.lengths[order] * width for shape, width in zip(shapes, widths)], axis=0)
+    sizes, count, bins, least = [], 0, options.batch_bins, smallest_batch(options)
+    for cost in costs.tolist():
+        count += 1
+        if count * cost > bins and count >= least:
+            sizes.append(count)
+            count = 0
+    return [*sizes, count] if count and not (options.drop_last_iter and sizes) else sizes

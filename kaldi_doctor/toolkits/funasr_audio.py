@@ -1,0 +1,106 @@
+"""The frames that FunASR's frontend really makes, against the lengths that a manifest declares."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.findings import Rule
+from kaldi_doctor.tables.arrays import Flags, Floats
+from kaldi_doctor.toolkits.audio import probe_files
+from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, NOT_CHECKED
+from kaldi_doctor.toolkits.forecast import Ledger
+from kaldi_doctor.toolkits.funasr_inputs import Manifest
+from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.wording import counted
+
+SOURCE_LEN_WRONG = Rule(
+    "funasr-source-len-wrong",
+    "warning",
+    "A FunASR manifest's source_len is absent, or is not the length of the audio.",
+    effect="the filters and the sampler trust it, so batches are larger or smaller than batch_size intends",
+    advice="set source_len to the length in 10 ms frames, as FunASR's scp2jsonl does",
+)
+REPLACED = Rule(
+    "funasr-examples-replaced",
+    "error",
+    "FunASR's SenseVoice datasets reject an example that has more frames than batch_size, whatever the batch type.",
+    effect="a random other example takes its place, and a batch with none left becomes one row of noise",
+    advice="count batch_size in frames, and make it at least the longest example",
+)
+
+_RATE, _HOP, _WINDOW, _PADDED_FRAMES = 16000, 160, 400, 3000
+_SLACK_FRAMES, _SLACK_SHARE = 3, 0.1
+
+
+class Speech(NamedTuple):
+    frames: Floats
+    """After the frontend."""
+    misdeclared: Flags
+    replaced: Flags
+    """The examples for which the dataset draws another."""
+
+
+def replaces_examples(options: FunasrOptions) -> bool:
+    return options.current and options.dataset != "AudioDataset"
+
+
+def measure_speech(manifest: Manifest, options: FunasrOptions, ledger: Ledger) -> Speech:
+    samples, unusable = _samples(manifest, options, ledger)
+    measured = ~np.isnan(samples)
+    samples = np.where(measured, samples, manifest.source_len * _HOP)
+    frames = _frames(samples, options)
+    # Lengths in the frontend's own frames serve as well as those in 10 ms.
+    misdeclared = measured & _differ(manifest.source_len, samples // _HOP) & _differ(manifest.source_len, frames)
+    rejected = manifest.kept & ~unusable & (frames > options.budget) & replaces_examples(options)
+    if rejected.any():
+        longest = int(frames[rejected].max())
+        message = f"{counted(int(rejected.sum()), 'example')} with more frames than batch_size {options.budget:,}"
+        hint = "++dataset_conf.batch_type=length " * (options.unit == "example")
+        hint += f"++dataset_conf.batch_size={max(longest, int(manifest.source_len[manifest.kept].max()))}, or more"
+        ledger.add(manifest.examples.finding(REPLACED, rejected, f"{message}, up to {longest:,}", hint=hint))
+    return Speech(frames, misdeclared, rejected | (unusable & replaces_examples(options)))
+
+
+def describe_misdeclared(manifest: Manifest, speech: Speech) -> str:
+    first = np.argmax(speech.misdeclared)
+    declared = "none, which counts as 1" if manifest.undeclared[first] else f"{manifest.source_len[first]:g}"
+    return (
+        f"source_len disagrees with the audio on {counted(int(speech.misdeclared.sum()), 'line')} "
+        f"(line {manifest.examples.lines[first]} declares {declared}; "
+        f"the frontend makes {speech.frames[first]:g} frames)"
+    )
+
+
+def _samples(manifest: Manifest, options: FunasrOptions, ledger: Ledger) -> tuple[Floats, Flags]:
+    """Each example's samples at 16 kHz, NaN if unknown, and whether its audio cannot be loaded."""
+    samples, unusable = np.full(len(manifest.kept), np.nan), np.zeros(len(manifest.kept), bool)
+    if not manifest.sources:
+        return samples, unusable
+    if options.level == "tables":
+        ledger.assume("source_len is the true length in 10 ms frames, as no audio was opened")
+        return samples, unusable
+    rows = np.array([row for row in np.flatnonzero(manifest.kept).tolist() if "://" not in manifest.sources[row]], int)
+    probed = probe_files([manifest.sources[row] for row in rows.tolist()])
+    samples[rows] = np.ceil(np.round(probed.seconds * _RATE, 3))
+    for chosen, message, cure in probed.faults():
+        unusable[rows[chosen]] = True
+        fatal = not replaces_examples(options)
+        effect = (
+            "FunASR raises an exception at that batch" if fatal else "a random other example takes each one's place"
+        )
+        finding = manifest.examples.finding(AUDIO_UNUSABLE, rows[chosen], message, hint=cure, effect=effect)
+        ledger.add(finding, fatal=fatal)
+    if (unknown := manifest.kept & np.isnan(samples) & ~unusable).any():
+        message = f"source_len is trusted for {counted(int(unknown.sum()), 'source')} whose header gives no length here"
+        ledger.add(manifest.examples.finding(NOT_CHECKED, unknown, message, hint="use local WAV or FLAC files"))
+    return samples, unusable
+
+
+def _frames(samples: Floats, options: FunasrOptions) -> Floats:
+    if not options.whisper:
+        return np.ceil(np.maximum((samples - _WINDOW) // _HOP + 1, 1) / options.lfr_n)
+    return np.full(len(samples), float(_PADDED_FRAMES)) if options.do_pad_trim else samples // _HOP
+
+
+def _differ(declared: Floats, real: Floats) -> Flags:
+    return abs(declared - real) > np.maximum(_SLACK_FRAMES, _SLACK_SHARE * real)

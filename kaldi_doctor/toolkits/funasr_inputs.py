@@ -1,0 +1,164 @@
+"""What FunASR's dataset sees: JSON lines, or a data directory as scp2jsonl would convert it."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.findings import Rule
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.toolkits.directory import Directory
+from kaldi_doctor.toolkits.examples import Examples
+from kaldi_doctor.toolkits.faults import FILE_MISSING, MALFORMED, Sieve, why_not_found
+from kaldi_doctor.toolkits.forecast import Ledger
+from kaldi_doctor.toolkits.lines import BOM, BadLine, parsed_lines, text_lines
+from kaldi_doctor.toolkits.options import LARGEST_NUMBER, FunasrOptions
+
+NEEDS_FILES = Rule(
+    "funasr-needs-audio-files",
+    "warning",
+    "A data directory has segments or commands, but FunASR's scp2jsonl takes one audio file for each utterance.",
+    effect="converted as it stands, the directory loses these utterances; the forecast assumes a file for each",
+    advice="write each utterance to a file of its own and list those in wav.scp before converting",
+)
+
+_JSON_SUFFIXES = (".jsonl", ".json")
+_MAX_TOKEN_LENGTH = 2200
+_SKIPPED, _MALFORMED = -math.inf, math.inf
+"""In the place of a line's target_len."""
+
+Record = tuple[str, str, float, float]
+"""Key, source, source_len (NaN if absent) and target_len."""
+
+_decode = json.JSONDecoder().raw_decode
+
+
+class Manifest(NamedTuple):
+    examples: Examples
+    kept: Flags
+    source_len: Floats
+    target_len: Floats
+    undeclared: Flags
+    """The lines without a source_len, which counts as 1."""
+    sources: list[str]
+    """The audio files; none for a data directory, whose lengths are measured."""
+
+
+def read_manifest(path: Path, options: FunasrOptions, ledger: Ledger) -> Manifest:
+    if path.is_dir():
+        return _from_directory(path, options, ledger)
+    records: list[Record] = []
+    parts, lines = [], [np.zeros(0, np.int64)]
+    for file in [path] if path.name.endswith(_JSON_SUFFIXES) else _listed_files(path, ledger):
+        parts.append((len(records), file))
+        records += parsed_lines(file, _record, ("", "", 0, _MALFORMED), ledger)
+        lines.append(np.arange(1, len(records) - parts[-1][0] + 1))
+    examples = Examples(path, np.concatenate(lines), [record[0] for record in records], parts)
+    declared, target = (np.array([record[index] for record in records], np.float64) for index in (2, 3))
+    sieve = Sieve(examples, ledger, target != _MALFORMED)
+    sieve.remove(target == _SKIPPED, lambda rows: ('there is no "source"', 'name the audio file in a "source" field'))
+    source, target = np.nan_to_num(declared, nan=1), np.nan_to_num(target, posinf=0, neginf=0)
+    _limit_lengths(sieve, source, target, options)
+    return Manifest(examples, sieve.kept, source, target, np.isnan(declared), [record[1] for record in records])
+
+
+def _listed_files(path: Path, ledger: Ledger) -> list[Path]:
+    """FunASR takes any file with another suffix for a list of manifests."""
+    files, absent = [], []
+    for number, line in enumerate(text_lines(path, ledger), 1):
+        if line.lstrip(BOM).startswith("{"):
+            message = "holds JSON, but FunASR reads a file not named .jsonl or .json as a list of manifests"
+            ledger.stop(MALFORMED.finding(message, file=path, line=number, hint="rename it to end in .jsonl"))
+            return [path]
+        if os.path.isfile(line.strip()):
+            files.append(Path(line.strip()))
+        else:
+            absent.append((number, line.strip()))
+    if absent:
+        number, name = absent[0]
+        cause, cure = why_not_found(name) if name else ("a blank line is opened as a file", "delete the line")
+        message = f"in this list of manifests, {cause}"
+        ledger.stop(FILE_MISSING.finding(message, file=path, line=number, count=len(absent), hint=cure))
+    return files
+
+
+def _record(line: str) -> Record:
+    line = line.strip()
+    try:
+        entry, end = _decode(line)
+    except (ValueError, RecursionError) as error:
+        raise _not_json(line, getattr(error, "msg", "too deep or too large")) from error
+    if end < len(line):
+        raise _not_json(line, "Extra data")
+    if type(entry) is not dict:
+        raise BadLine("the line is not a JSON object", "write one object on each line, with no list around them")
+    if "text" in entry:
+        raise BadLine('a "text" field makes FunASR list a bare string as an example', 'call the transcript "target"')
+    if "source" not in entry:
+        return str(entry.get("key", "")), "", 0, _SKIPPED
+    source = entry["source"]
+    if type(source) is not str or "target" not in entry:
+        raise BadLine('"source" is not a string, or "target" is absent', "give the audio file and its transcript")
+    declared = _length(entry["source_len"]) if "source_len" in entry else math.nan
+    return str(entry.get("key", source)), source, declared, _length(entry.get("target_len", 0))
+
+
+def _length(value: Any) -> float:
+    if isinstance(value, (int, float)) and -LARGEST_NUMBER <= value <= LARGEST_NUMBER:
+        return value
+    raise BadLine('"source_len" or "target_len" is not a usable number', "write lengths as numbers, without quotes")
+
+
+def _not_json(line: str, reason: str) -> BadLine:
+    if not line:
+        return BadLine("a blank line is not JSON", "delete the blank lines")
+    if line.startswith(BOM):
+        return BadLine("a byte order mark precedes the JSON", "save the file as UTF-8 without a byte order mark")
+    if "escape" in reason:
+        return BadLine("a backslash, as in a Windows path, is not valid JSON", "write / between folders")
+    return BadLine(f"the line is not JSON: {reason}", "write one whole JSON object on each line")
+
+
+def _from_directory(path: Path, options: FunasrOptions, ledger: Ledger) -> Manifest:
+    directory = Directory(path)
+    data = directory.data
+    seconds, unusable = directory.durations(options, ledger)
+    if data.segmented:
+        ledger.add(NEEDS_FILES.finding("the utterances are parts of recordings", file=path / "segments"))
+    elif (audio := data.get("wav.scp")) and (piped := audio.values.ends_with(b"|")).any():
+        ledger.add(audio.finding(NEEDS_FILES, piped, "the audio comes from commands"))
+    sieve = Sieve(directory.examples, ledger)
+    directory.remove_incomplete(sieve)
+    directory.remove(sieve, unusable, "no audio that can be loaded")
+    source = np.rint(seconds * 16000) // 160
+    words = directory.words()
+    target = np.where(words > 1, words, directory.characters()).astype(np.float64)
+    _limit_lengths(sieve, source, target, options)
+    return Manifest(directory.examples, sieve.kept, source, target, np.zeros(len(source), bool), [])
+
+
+def _limit_lengths(sieve: Sieve, source: Floats, target: Floats, options: FunasrOptions) -> None:
+    total, eligible = source + target, sieve.kept.copy()
+    most_tokens = _MAX_TOKEN_LENGTH if options.max_token_length is None else options.max_token_length
+
+    def limit(name: str, bound: int, field: str, values: Floats) -> None:
+        upper = name.startswith("max")
+
+        def explain(rows: Ints) -> tuple[str, str]:
+            extreme = math.ceil(values[rows].max()) if upper else math.floor(values[rows].min())
+            cause = f"{field} is {'above' if upper else 'below'} {name} {bound:,}, reaching {extreme:,}"
+            cure = f"++dataset_conf.{name}={extreme}"
+            if values is not total and total[rows].max() > min(most_tokens, 2048):
+                cure += f" ++dataset_conf.max_token_length={max(math.ceil(total[eligible].max()), most_tokens)}"
+            return cause, cure
+
+        sieve.remove(values > bound if upper else values < bound, explain)
+
+    limit("min_source_length", options.min_source_length, "source_len", source)
+    limit("max_source_length", options.max_source_length, "source_len", source)
+    limit("min_target_length", options.min_target_length, "target_len", target)
+    limit("max_target_length", options.max_target_length, "target_len", target)
+    limit("max_token_length", most_tokens, "source_len + target_len", total)

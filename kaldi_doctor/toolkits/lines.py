@@ -1,0 +1,93 @@
+"""Read a manifest or list line by line, as the toolkits do, and report what would stop them."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Rule
+from kaldi_doctor.toolkits.examples import Examples
+from kaldi_doctor.toolkits.faults import MALFORMED
+from kaldi_doctor.toolkits.forecast import Ledger
+from kaldi_doctor.wording import counted, shortened
+
+T = TypeVar("T")
+
+BOM = "\ufeff"
+LARGEST_FILE = 16 << 30
+LONGEST_LINE = 16 << 20
+_BLOCK = 1 << 20
+_HEAD = 512
+
+WRONG_ENCODING = Rule(
+    "loader-wrong-encoding",
+    "error",
+    "A manifest or list is not text in the encoding that the toolkit reads.",
+    effect="the toolkit stops at the first such line, or reads nonsense",
+    advice="convert the file with iconv",
+)
+
+
+class BadLine(Exception):
+    """A line that stops the toolkit. The arguments are the cause, the same for all lines of a kind, and the cure."""
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    """A path that the user gave as an input."""
+    if not Path(path).exists():
+        raise DoctorError(f"{path}: no such file or directory")
+    return Path(path)
+
+
+def blocks(path: Path) -> Iterator[bytes]:
+    """The file in runs of whole lines."""
+    if not existing(path).is_file():
+        raise DoctorError(f"{path}: is a directory, pipe or device, not a text file")
+    if path.stat().st_size > LARGEST_FILE:
+        raise DoctorError(f"{path}: is larger than the limit of {LARGEST_FILE >> 30} GiB")
+    with path.open("rb") as file:
+        if b"\0" in file.peek(_HEAD)[:_HEAD]:
+            raise DoctorError(f"{path}:1: holds NUL bytes: it is saved as UTF-16, or is not text; save it as UTF-8")
+        while block := file.read(_BLOCK):
+            rest = file.readline(LONGEST_LINE + 1)
+            if len(rest) > LONGEST_LINE:
+                raise DoctorError(f"{path}: has a line longer than the limit of {LONGEST_LINE >> 20} MiB")
+            yield block + rest
+
+
+def text_lines(path: Path, ledger: Ledger, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines without their ends, which are LF, CRLF or CR as in Python. They stop at text that cannot be read."""
+    done = 0
+    for block in blocks(path):
+        lines = block.splitlines()
+        content = b"\n".join(lines)
+        try:
+            yield from content.decode(encoding).split("\n")
+        except UnicodeDecodeError as error:
+            cause = f"byte 0x{content[error.start]:02x} is not {encoding}"
+            line = done + content.count(b"\n", 0, error.start) + 1
+            hint = f"save the file as {encoding}, for example with iconv -t {encoding}"
+            ledger.stop(WRONG_ENCODING.finding(cause, file=path, line=line, hint=hint))
+            return
+        done += len(lines)
+
+
+def parsed_lines(
+    path: Path, parse: Callable[[str], T], stand_in: T, ledger: Ledger, encoding: str = "utf-8"
+) -> Iterator[T]:
+    """One value for each line. Bad lines give the stand-in, and one finding for each cause."""
+    faults: dict[Sequence[str], tuple[str, list[int]]] = {}
+    for number, line in enumerate(text_lines(path, ledger, encoding), 1):
+        try:
+            yield parse(line)
+        except BadLine as fault:
+            faults.setdefault(fault.args, (line, []))[1].append(number)
+            yield stand_in
+    for (cause, cure), (first, numbers) in faults.items():
+        message = f"{cause} ({counted(len(numbers), 'line')})"
+        evidence = [shortened(first, 160)] if first.strip() else []
+        bad = Examples(path, np.array(numbers))
+        ledger.stop(bad.finding(MALFORMED, np.arange(len(bad)), message, hint=cure, evidence=evidence))

@@ -1,0 +1,191 @@
+"""The steps of nslt, which translates videos of sign language."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Rule
+from kaldi_doctor.tables.arrays import Flags, Ints
+from kaldi_doctor.toolkits.batching import Batches
+from kaldi_doctor.toolkits.examples import Examples
+from kaldi_doctor.toolkits.faults import (
+    FILE_MISSING,
+    MALFORMED,
+    NOT_CHECKED,
+    UNPAIRED,
+    Sieve,
+    check_not_empty,
+    missing_file,
+    why_not_found,
+)
+from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summarised, unbatched
+from kaldi_doctor.toolkits.lines import blocks, existing, text_lines
+from kaldi_doctor.toolkits.nslt_frames import first_bad_frame, frame_files
+from kaldi_doctor.toolkits.options import NsltOptions
+from kaldi_doctor.wording import command, counted, quoted
+
+TEXT_AS_SOURCE = Rule(
+    "nslt-text-as-source",
+    "error",
+    "nslt's source file holds sentences, but only lists of frame folders are implemented.",
+    effect="nslt lists a sentence as a folder, and stops with 'No such file or directory'",
+    advice="--src sign, with one folder of frames on each line; delete the hparams in the output folder too",
+)
+FRAMES_UNREADABLE = Rule(
+    "nslt-frames-unreadable",
+    "error",
+    "nslt reads every file of a folder as a 227x227 image, at the path folder + name.",
+    effect="nslt stops when it reads that video",
+    advice="resize the frames to 227x227, and move any other files out of the folders",
+)
+FIXED_LENGTH = Rule(
+    "nslt-src-max-len-fixed",
+    "error",
+    "nslt reshapes every video to 300 frames, whatever src_max_len says.",
+    effect="the reshape fails on the first video",
+    advice="--src_max_len 300",
+)
+SAVED_HPARAMS = Rule(
+    "nslt-hparams-override",
+    "warning",
+    "The hparams file in nslt's output folder overrides the command line.",
+    effect="nslt uses the saved values, and so does this forecast",
+    advice="delete the file, or choose another --out_dir",
+)
+
+_FRAMES = 300
+_SAVED = ("src", "tgt", "train_prefix", "dev_prefix", "vocab_prefix", "src_max_len", "tgt_max_len")
+
+
+def forecast_nslt(source: str | os.PathLike[str], options: NsltOptions | None = None) -> BatchForecast:
+    """Forecast from the training list of frame folders."""
+    options, ledger = options or NsltOptions(), Ledger("nslt")
+    prefix, suffix = os.path.splitext(existing(source))
+    options = replace(options, src=options.src or suffix[1:], train_prefix=options.train_prefix or prefix)
+    options = _with_saved_hparams(options, ledger)
+    if options.src_max_len != _FRAMES:
+        ledger.stop(
+            FIXED_LENGTH.finding(f"src_max_len is {options.src_max_len:,}, but the shape is fixed at {_FRAMES}")
+        )
+    if options.vocab_prefix:
+        _check_vocabulary(Path(f"{options.vocab_prefix}.{options.tgt}"), ledger)
+    if unnamed := [f"--{name}-prefix" for name in ("dev", "vocab") if not getattr(options, f"{name}_prefix")]:
+        ledger.add(NOT_CHECKED.finding("nslt needs more files than were named", hint=f"give {' and '.join(unnamed)}"))
+    if options.world_size > 1:
+        ledger.assume("one rank, as nslt has one loader however many GPUs hold its layers")
+    for name, given in (("train", options.train_prefix), ("dev", options.dev_prefix), ("test", options.test_prefix)):
+        files = [Path(f"{given}.{side}") for side in (options.src, options.tgt) if given]
+        for file, side in zip(files, ("source", "target")):
+            if not file.is_file():
+                ledger.stop(missing_file(file, f"the {name} {side}"))
+        if files and all(file.is_file() for file in files):
+            ledger.splits[name] = _split(name, files[0], files[1], options, ledger)
+    return ledger.forecast()
+
+
+def _with_saved_hparams(options: NsltOptions, ledger: Ledger) -> NsltOptions:
+    if options.out_dir is None or not (path := Path(options.out_dir, "hparams")).is_file():
+        return options
+    try:
+        saved = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError):
+        return options  # nslt passes over a file that it cannot load
+    changed = {name: saved[name] for name in _SAVED if saved.get(name) not in (None, getattr(options, name))}
+    for name, value in changed.items():
+        if not isinstance(value, int if name.endswith("_len") else str):
+            raise DoctorError(f"{path}: {name} is {quoted(str(value))}, which is of the wrong type")
+    if given := [f"{name} is {quoted(str(saved[name]))}" for name in changed if getattr(options, name) is not None]:
+        ledger.add(SAVED_HPARAMS.finding(f"saved from an earlier run, {', '.join(given)}", file=path))
+    return replace(options, **changed)
+
+
+def _check_vocabulary(path: Path, ledger: Ledger) -> None:
+    if not path.is_file():
+        ledger.stop(missing_file(path, "the vocabulary"))
+    elif (entries := sum(1 for _ in text_lines(path, ledger))) < 3:
+        message = f"the vocabulary has {counted(entries, 'line')}; nslt asserts at least 3"
+        ledger.stop(MALFORMED.finding(message, file=path, hint="list <unk>, <s>, </s> and then the words"))
+
+
+def _lines(path: Path) -> list[str]:
+    """TensorFlow reads bytes, ends a line at LF alone, and leaves out every CR."""
+    runs = (os.fsdecode(block.removesuffix(b"\n").replace(b"\r", b"")) for block in blocks(path))
+    return [line for run in runs for line in run.split("\n")]
+
+
+def _split(name: str, source: Path, target: Path, options: NsltOptions, ledger: Ledger) -> Split:
+    folders = _lines(source)
+    words = np.array([len(parts := line.split(" ")) - parts.count("") for line in _lines(target)], int)
+    paired = np.arange(len(folders)) < len(words)
+    if len(folders) != len(words):
+        message = f"{source.name} has {counted(len(folders), 'line')} but {target.name} has {len(words):,}"
+        effect = f"nslt silently ignores the unpaired lines at the end; {UNPAIRED.effect}"
+        longer = Examples.numbered(source if len(folders) > len(words) else target, max(len(folders), len(words)))
+        ledger.add(longer.finding(UNPAIRED, longer.lines > min(len(folders), len(words)), message, effect=effect))
+    videos = Examples.numbered(source, len(folders), folders)
+    # Inference, which is all that the test set is for, reads every video whatever its translation.
+    used = paired | (name == "test")
+    frames = _count_frames(videos, folders, used, ledger)
+    sieve = Sieve(videos, ledger, used & (frames >= 0))
+    sieve.remove(frames == 0, lambda rows: ("the folder has no frames", "extract the frames again"))
+    cure = f"cut or subsample them to at most {_FRAMES - 1} frames; the limit cannot be raised"
+    sieve.remove(
+        frames >= options.src_max_len, lambda rows: (f"too long, with {options.src_max_len} frames or more", cure)
+    )
+    read = sieve.kept.copy() if name != "train" else sieve.kept
+    if name != "test":
+        _limit_words(sieve, np.resize(words, len(folders)), replace(videos, file=target), options)
+    _check_frames(videos, folders, read, options, ledger)
+    check_not_empty(name, source, sieve.kept, ledger, "nslt has no video to run", fatal=name != "test")
+    if (unlisted := used & (frames < 0)).any():
+        return unbatched(sieve.kept | ~used | unlisted, 1)
+    batches = Batches.of_size(np.flatnonzero(sieve.kept), 1)
+    return summarised(sieve.kept | ~used, [batches], frames, np.full(len(frames), _FRAMES))
+
+
+def _limit_words(sieve: Sieve, words: Ints, lines: Examples, options: NsltOptions) -> None:
+    cause = f"the translation is too long, with tgt_max_len ({options.tgt_max_len}) words or more"
+    sieve.remove(words >= options.tgt_max_len, lambda rows: (cause, f"--tgt_max_len {words[rows].max() + 1}"), lines)
+    sieve.remove(words == 0, lambda rows: ("the translation is empty", "translate them, or delete both lines"), lines)
+
+
+def _count_frames(videos: Examples, folders: list[str], used: Flags, ledger: Ledger) -> Ints:
+    """The files in each folder, or -1 where nslt fails to list it."""
+    frames = np.array([-1 if (files := frame_files(folder)) is None else len(files) for folder in folders], int)
+    if len(absent := np.flatnonzero(used & (frames < 0))):
+        first = folders[absent[0]]
+        sentences = sum(_reads_as_text(folders[row]) for row in absent)
+        if 2 * sentences > np.count_nonzero(used) and (frames < 0).all():
+            message = f"the lines are transcripts, such as {quoted(first)}, where folders of frames belong"
+            ledger.stop(videos.finding(TEXT_AS_SOURCE, absent, message))
+        else:
+            cause, cure = why_not_found(first) if first.strip() else ("the line is blank", "delete the blank lines")
+            if os.path.exists(first):
+                cause, cure = f"{quoted(first)} is no readable folder", "list a folder of frames for each video"
+            message = f"{counted(len(absent), 'folder')} of frames cannot be listed: {cause}"
+            ledger.stop(videos.finding(FILE_MISSING, absent, message, hint=cure))
+    return frames
+
+
+def _reads_as_text(line: str) -> bool:
+    return bool(line.strip()) and "/" not in line and "\\" not in line
+
+
+def _check_frames(videos: Examples, folders: list[str], read: Flags, options: NsltOptions, ledger: Ledger) -> None:
+    rows = np.flatnonzero(read).tolist()
+    if bare := [row for row in rows if not folders[row].endswith("/")]:
+        message = f"{counted(len(bare), 'folder')} without a final slash, such as {quoted(folders[bare[0]])}"
+        hint = command("sed", "-i", r"s|/*\r\?$|/|", videos.file)
+        ledger.stop(videos.finding(FRAMES_UNREADABLE, np.array(bare), message, hint=hint))
+    if options.level == "tables":
+        return
+    if bad := {row: frame for row in rows if (frame := first_bad_frame(frame_files(folders[row]) or []))}:
+        first = next(iter(bad.values()))
+        message = (
+            f"{counted(len(bad), 'folder')} with a file that is no 227x227 image: {quoted(first.path)} {first.fault}"
+        )
+        ledger.stop(videos.finding(FRAMES_UNREADABLE, np.array(list(bad)), message))
