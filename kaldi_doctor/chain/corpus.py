@@ -1,0 +1,70 @@
+"""All that the replay knows of the data: arrays with one value for each utterance, in table order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    frames: Ints
+    """Negative where there are no features."""
+    durations: Floats
+    """As in utt2dur, from which Kaldi works out the number of archives."""
+    frame_shift: float
+    speaker_of: Ints
+    group_of: Ints | None = None
+    """The utt2uniq group, if there is such a table."""
+    lattice_job: Ints | None = None
+    """The job that holds the lattice or training graph, counted from 1, or 0. None if they are not known."""
+    lattice_frames: Ints | None = None
+    """None if the lattices are taken to fit the features."""
+    lattice_jobs: tuple[int, bool] | None = None
+    """The job count of the lattices that were read, and whether they are split by utterance."""
+    tree_jobs: int | None = None
+    ivector_fits: Flags | None = None
+    allowed_lengths: tuple[int, ...] | None = None
+    misfit: Literal["lda-input", "network-input"] | None = None
+    """The first step to find that the egs do not fit the network's inputs, if they do not."""
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @cached_property
+    def num_frames(self) -> int:
+        """The answer of get_num_frames.sh, summed in order as awk does."""
+        return round(float(np.cumsum(self.durations)[-1]) / self.frame_shift)
+
+    @cached_property
+    def speakers_in_order(self) -> Ints:
+        return _by_first_appearance(self.speaker_of)
+
+    @cached_property
+    def num_speakers(self) -> int:
+        return int(self.speakers_in_order.max()) + 1
+
+    @cached_property
+    def lattice_subsampling(self) -> int:
+        """Feature frames to one frame of the lattices."""
+        return 1 if self.lattice_frames is None else usual_ratio(self.frames, self.lattice_frames)
+
+    @cached_property
+    def groups_in_order(self) -> Ints | None:
+        return None if self.group_of is None else _by_first_appearance(self.group_of)
+
+
+def usual_ratio(frames: Ints, lattice_frames: Ints) -> int:
+    return max(round(float(np.median(frames / np.maximum(lattice_frames, 1)))), 1)
+
+
+def _by_first_appearance(labels: Ints) -> Ints:
+    """The same grouping, numbered from 0 in the order in which Kaldi's scripts meet the groups."""
+    rows = np.arange(len(labels))
+    first = np.empty(int(labels.max()) + 1, rows.dtype)
+    first[labels[::-1]] = rows[::-1]
+    first = first[labels]
+    return (np.cumsum(first == rows) - 1)[first]

@@ -1,0 +1,94 @@
+"""From a measured directory and options to all that the replay needs."""
+
+import numpy as np
+
+from kaldi_doctor.chain.corpus import Corpus
+from kaldi_doctor.chain.network import check_inputs, read_context, read_ivectors
+from kaldi_doctor.chain.options import EGS_NOT_MODELLED, EGS_OVERRIDDEN, ChainOptions
+from kaldi_doctor.chain.setting import Setting
+from kaldi_doctor.chain.surroundings import read_jobs, read_supervision
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Rule
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.tables.arrays import Flags
+from kaldi_doctor.wording import counted
+
+_EGS_STAGE_OF_TRAINER = -3
+
+OPTION_NOT_MODELLED = Rule(
+    "option-not-modelled",
+    "warning",
+    "A chain option may change the counts in a way that the forecast does not replay",
+    effect="the counts are estimates",
+    advice="give the options with which the egs are made, spelled out on the command line",
+)
+OPTION_WITHOUT_EFFECT = Rule(
+    "option-without-effect",
+    "warning",
+    "The trainer script overrides an option, or does not use it",
+    effect="it changes nothing, in the real run or here",
+    advice="use the trainer's own option for this, if it has one",
+)
+
+
+def gather(measured: Measurements, options: ChainOptions) -> Setting:
+    setting = _data(measured, options)
+    read_jobs(setting)
+    read_context(setting)
+    read_supervision(setting, everything=measured.settings.level == "full")
+    read_ivectors(setting, headers=measured.settings.level != "tables")
+    check_inputs(setting)
+    _review_options(setting)
+    return setting
+
+
+def _data(measured: Measurements, options: ChainOptions) -> Setting:
+    data = measured.data
+    for name in ("utt2spk", "utt2uniq", "feats.scp" if "feats.scp" in data.names else "segments"):
+        data.get_readable(name)
+    if not len(data.utterances):
+        raise DoctorError(f"{data.path}: has no utterances; a data directory lists them in utt2spk")
+    lengths = measured.lengths
+    known = lengths.frames >= 0
+    if not known.any():
+        causes = [f"{finding.message} ({finding.hint})" for finding in lengths.findings if finding.severity == "error"]
+        raise DoctorError(f"{data.path}: cannot forecast without lengths: {'; '.join(causes)}")
+    extracted = "feats.scp" in data.names and not measured.settings.speed_perturb
+    frames = np.where(data.rows("feats.scp") >= 0, lengths.frames, -1) if extracted else lengths.frames
+    # Once features exist, Kaldi takes utt2spk as it stands. Before that, fix_data_dir.sh is still to come.
+    rows: slice | Flags = slice(None) if extracted or known.all() else known
+    groups = None if lengths.uniq is None else lengths.uniq.take(rows).first_rows()
+    corpus = Corpus(
+        frames[rows], np.nan_to_num(lengths.durations[rows]), lengths.frame_shift, lengths.speaker_of[rows], groups
+    )
+    setting = Setting(data.path, lengths.utts.take(rows), corpus, options, lengths.feat_dim)
+    if not known.all():
+        unknown = counted(int(np.count_nonzero(~known)), "utterance")
+        setting.assume(f"{unknown} of unknown length will yield nothing", "everything")
+    if not lengths.exact:
+        setting.assume(f"lengths from {lengths.source}, which may be a frame or two off", "everything")
+    if data.roster.source not in ("utt2spk", "spk2utt"):
+        setting.assume("each utterance is its own speaker, as there is no utt2spk", "jobs")
+    return setting
+
+
+def _review_options(setting: Setting) -> None:
+    options = setting.options
+    given = [name for name, _ in options.egs_opts]
+    unmodelled = [f"--egs.opts --{name} names a file that is not read" for name in given if name in EGS_NOT_MODELLED]
+    if options.egs_dir:
+        unmodelled.append(f"--egs.dir reuses the egs in {options.egs_dir}; this forecast is for new ones")
+    for message in unmodelled:
+        setting.findings.append(OPTION_NOT_MODELLED.finding(message))
+        setting.doubts.add("everything")
+    unused = [f"the trainer overrides --{name} in --egs.opts" for name in given if name in EGS_OVERRIDDEN]
+    default_widths = options.chunk_widths == ChainOptions.chunk_widths
+    if options.script == "e2e" and not default_widths:
+        unused.append("train_e2e.py takes whole utterances, whatever --egs.chunk-width says")
+    if options.script == "e2e" and not options.final_combination:
+        unused.append("train_e2e.py combines whatever --trainer.optimization.do-final-combination says")
+    setting.findings += map(OPTION_WITHOUT_EFFECT.finding, unused)
+    if options.script == "chain" and default_widths:
+        setting.assume("train.py's default chunk width, 20; give the recipe's --egs.chunk-width")
+    if not options.egs_dir and (options.stage > _EGS_STAGE_OF_TRAINER or options.egs_stage > 0):
+        setting.assume("the stages that are skipped have run with these options")

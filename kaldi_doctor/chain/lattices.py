@@ -1,0 +1,107 @@
+"""The ids and lengths of the lattices in a lat.N.gz, read without building them."""
+
+import gzip
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_FST_START = b" \xd6\xfd\xb2\x7e\x06\0\0\0vector"
+_BLOCK = 1 << 20
+_LARGEST_LATTICE = 1 << 28
+
+_INT = struct.Struct("<i")
+_HEADER = struct.Struct("<16xqq8x")
+_STATE = struct.Struct("<8xq")
+_ARC = struct.Struct("<i12xi")
+_ARC_COUNT = struct.Struct("<q")
+
+
+@dataclass
+class LatticeArchive:
+    keys: list[bytes] = field(default_factory=list)
+    frames: list[int] = field(default_factory=list)
+    """Of the first lattices, as many as were measured."""
+    damage: str | None = None
+
+
+def read_lattices(path: Path, *, most_measured: int, most_listed: int) -> LatticeArchive:
+    """What a program would get from the archive, up to the point of any damage."""
+    archive = LatticeArchive()
+    try:
+        for key, body in _entries(path):
+            if len(archive.keys) < most_measured:
+                archive.frames.append(_frames(body))
+            archive.keys.append(key)
+            if len(archive.keys) == most_listed:
+                break
+    except (OSError, EOFError, zlib.error) as error:
+        archive.damage = getattr(error, "strerror", None) or str(error)
+    except (struct.error, IndexError, ValueError):
+        archive.damage = "a lattice is cut off, or not in Kaldi's binary form"
+    return archive
+
+
+def _entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
+    """An FST ends in the top byte of a count or state number, which is 0, so the next key follows the last 0."""
+    key, rest = None, b""
+    if not path.is_file():
+        raise FileNotFoundError("no such file")
+    with gzip.open(path) as file:
+        while block := file.read1(max(_BLOCK, len(rest))):
+            *whole, rest = (rest + block).split(_FST_START)
+            for part in whole:
+                if key is not None:
+                    yield key, part
+                key = part[part.rfind(b"\0") + 1 :]
+            if len(rest) > (_BLOCK if key is None else _LARGEST_LATTICE):
+                raise ValueError
+    if key is not None:
+        yield key, rest
+    elif rest:
+        raise ValueError
+
+
+def _frames(fst: bytes) -> int:
+    """All paths through a lattice are equally long, so follow the first arcs."""
+    (name_length,) = _INT.unpack_from(fst)
+    start, states = _HEADER.unpack_from(fst, 4 + name_length)
+    read_state = _compact_state if fst.startswith(b"compact", 4) else _plain_state
+    offset, steps = 4 + name_length + _HEADER.size, []
+    for _ in range(states):
+        previous = offset
+        offset, *step = read_state(fst, offset)
+        if offset <= previous:
+            raise ValueError
+        steps.append(step)
+    frames, state = 0, start
+    for _ in steps:
+        if state < 0:
+            break
+        length, state = steps[state]
+        frames += length
+    return frames
+
+
+def _compact_state(fst: bytes, offset: int) -> tuple[int, int, int]:
+    """The offset after the state, then the frames and target of its first arc, or its final frames and -1."""
+    (frames,) = _INT.unpack_from(fst, offset + 8)
+    offset += 12 + 4 * frames
+    (arcs,) = _ARC_COUNT.unpack_from(fst, offset)
+    offset, target = offset + 8, -1
+    for arc in range(arcs):
+        (length,) = _INT.unpack_from(fst, offset + 16)
+        if length < 0:
+            raise ValueError
+        offset += 24 + 4 * length
+        if not arc:
+            frames, (target,) = length, _INT.unpack_from(fst, offset - 4)
+    return offset, frames, target
+
+
+def _plain_state(fst: bytes, offset: int) -> tuple[int, int, int]:
+    (arcs,) = _STATE.unpack_from(fst, offset)
+    offset += _STATE.size
+    label, target = _ARC.unpack_from(fst, offset) if arcs else (0, -1)
+    return offset + arcs * _ARC.size, int(label != 0), target

@@ -1,0 +1,33 @@
+"""A run's inputs, as far as they are known, and a record of what had to be assumed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from kaldi_doctor.chain.corpus import Corpus
+from kaldi_doctor.chain.options import ChainOptions
+from kaldi_doctor.findings import Finding
+from kaldi_doctor.tables.column import Column
+
+Doubt = Literal["everything", "jobs", "merging"]
+"""Which counts an assumption turns into estimates. Those of the jobs include the archives."""
+
+
+@dataclass
+class Setting:
+    directory: Path
+    utts: Column
+    corpus: Corpus
+    options: ChainOptions
+    feat_dim: int | None
+    ivector_dim: int | None = None
+    findings: list[Finding] = field(default_factory=list)
+    misfit: Finding | None = None
+    """How the egs differ from what the network takes."""
+    assumed: list[str] = field(default_factory=list)
+    doubts: set[Doubt] = field(default_factory=set)
+
+    def assume(self, what: str, doubt: Doubt | None = None) -> None:
+        self.assumed.append(what)
+        if doubt:
+            self.doubts.add(doubt)

@@ -1,0 +1,45 @@
+"""`kaldi-doctor egs`."""
+
+from pathlib import Path
+
+import click
+
+from kaldi_doctor.chain.options import ChainOptions
+from kaldi_doctor.cli.chain_options import ChainCommand, chain_arguments
+from kaldi_doctor.cli.output import Output, output_options
+from kaldi_doctor.cli.reading import reading_options
+from kaldi_doctor.lengths.settings import ReadSettings
+
+
+@click.command(
+    "egs",
+    cls=ChainCommand,
+    epilog="Example: kaldi-doctor egs data/train --egs.chunk-width 140,100,160 "
+    "--trainer.num-chunk-per-minibatch 128,64 --nj 8",
+)
+@chain_arguments("[DIR] [CHAIN OPTIONS]")
+@reading_options("headers", speed_perturb=True, jobs=False)
+@click.option(
+    "--out-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write info/, lists of utterances and a log for each job here. Never overwrites real egs.",
+)
+@output_options
+def command(
+    paths: list[Path], chain: ChainOptions | None, settings: ReadSettings, out_dir: Path | None, output: Output
+) -> None:
+    """Forecast the egs and minibatches of every job of a chain run.
+
+    Takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in for --feat-dir.
+    """
+    from kaldi_doctor.chain.forecast import forecast_directory
+    from kaldi_doctor.render.forecast import forecast_lines
+
+    if len(paths) > 1:
+        raise click.UsageError(f"expected one data directory, got {len(paths)}: {' '.join(map(str, paths))}")
+    result = forecast_directory(paths[0] if paths else None, chain or ChainOptions(), settings)
+    if out_dir:
+        from kaldi_doctor.render.forecast_dir import write_forecast
+
+        write_forecast(result, out_dir)
+    output.finish(result, forecast_lines)

@@ -1,0 +1,151 @@
+"""A forecast as a directory that Kaldi's tools can read: info/, lists of utterances, and a log for each job."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.chain.cutting import EgType
+from kaldi_doctor.chain.egs import Egs, Fate, Job
+from kaldi_doctor.chain.merging import Merged
+from kaldi_doctor.chain.replay import Training
+from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.render.kaldi_log import job_log, log_line
+
+_MARK = "FORECAST"
+_MOST_TRAIN_LOGS = 20_000
+_NOTICE = "This is a forecast by kaldi-doctor. No job has run."
+_WARNINGS = {
+    Fate.TOO_SHORT: "Not producing egs for utterance {} because it is too short: {} frames.",
+    Fate.NO_LATTICE: "No pdf-level posterior for key {}",
+    Fate.NO_IVECTOR: "No usable iVectors for utterance {}",
+    Fate.OTHER_LENGTH: "Supervision does not have expected length for utterance {}",
+}
+
+_Log = tuple[str, list[str], bool]
+"""A name, its lines, and whether the job succeeds."""
+
+
+def earlier_forecast(folder: Path) -> list[Path]:
+    """The files to replace. Refuses a folder with anything else in it, so a real egs directory is safe."""
+    if not folder.exists():
+        return []
+    if not folder.is_dir():
+        raise DoctorError(f"{folder}: not a directory")
+    mark = folder / _MARK
+    ours = {_MARK, "info", "log", *mark.read_text(errors="replace").splitlines()[1:]} if mark.is_file() else set()
+    found = []
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if name not in ours or path.is_symlink():
+            raise DoctorError(f"{folder}: holds {name}, which no forecast wrote; give --out-dir a new directory")
+        found += [path] * path.is_file()
+    return found
+
+
+def write_forecast(forecast: Forecast, folder: Path) -> None:
+    for path in earlier_forecast(folder):
+        path.unlink()
+    for name in ("info", "log"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    # Each name is recorded first, so that an interrupted run can be repeated.
+    with (folder / _MARK).open("w", buffering=1) as mark:
+        print(_NOTICE, file=mark)
+        for name, content in _files(forecast):
+            print(name, file=mark)
+            (folder / name).write_bytes(content)
+
+
+def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
+    run, started = forecast.run, time.time()
+    yield "valid_uttlist", forecast.utts.take(run.held.valid).as_lines()
+    yield "train_subset_uttlist", forecast.utts.take(run.held.train_subset).as_lines()
+    if not run.training:
+        return
+    egs = run.training.egs
+    yield "too_short_uttlist", forecast.utts.take(egs.fates == Fate.TOO_SHORT).as_lines()
+    widths = run.corpus.allowed_lengths if run.options.script == "e2e" else run.options.chunk_widths
+    info = {
+        "num_archives": forecast.num_archives,
+        "num_iters": forecast.num_iters,
+        "num_frames": run.corpus.num_frames,
+        "frames_per_eg": ",".join(map(str, widths or forecast.chunk_widths)),
+        "left_context": egs.types[0].left_context,
+        "right_context": egs.types[0].right_context,
+    }
+    yield from ((f"info/{name}", f"{value}\n".encode()) for name, value in info.items())
+    logs = list(_egs_logs(forecast, egs))
+    if forecast.fails_at not in ("get_egs", "setup"):
+        logs += _training_logs(run.training)
+    for name, lines, succeeds in logs:
+        text = job_log(_NOTICE, lines, started, int(not succeeds))
+        yield f"log/{name}.log", text.encode(errors="surrogateescape")
+
+
+def _line(program: str, message: str, level: str = "LOG") -> str:
+    return log_line(level, f"forecast():{program}", message)
+
+
+def _egs_logs(forecast: Forecast, egs: Egs) -> Iterator[_Log]:
+    for name, job in (("create_valid_subset", egs.valid_job), ("create_train_subset", egs.train_subset_job)):
+        yield name, list(_job_lines(forecast, job)), job.egs > 0 and not len(job.having(Fate.NOT_REACHED))
+    for number, job in enumerate(egs.jobs, 1):
+        copied = _line("nnet3-chain-copy-egs", f"Read {job.egs} neural-network training examples, wrote {job.egs}")
+        yield f"get_egs.{number}", [*_job_lines(forecast, job), copied], job.egs > 0
+    if forecast.run.failures[:1] in ([], ["empty-archive"]) or forecast.fails_at != "get_egs":
+        for number, count in enumerate(egs.archives.reshape(len(egs.archives) // egs.multiple, -1).sum(axis=1), 1):
+            shuffled = f"Shuffled order of {count} neural-network training examples"
+            yield f"shuffle.{number}", [_line("nnet3-chain-shuffle-egs", shuffled)], count > 0
+
+
+def _job_lines(forecast: Forecast, job: Job) -> Iterator[str]:
+    frames, e2e = forecast.run.corpus.frames, forecast.run.options.script == "e2e"
+    program = "nnet3-chain-e2e-get-egs" if e2e else "nnet3-chain-get-egs"
+    # The flat-start program reads the graphs in turn, so it never meets an utterance that has none.
+    noisy = np.isin(job.fates, [fate for fate in _WARNINGS if not (e2e and fate == Fate.NO_LATTICE)])
+    rows = job.utts[noisy]
+    for utt, length, fate in zip(forecast.utts.take(rows), frames[rows].tolist(), job.fates[noisy].tolist()):
+        yield _line(program, _WARNINGS[fate].format(utt, length), "WARNING")
+    if len(unreached := job.having(Fate.NOT_REACHED)):
+        yield _line(program, f"Too much length difference for utterance {forecast.utts[unreached[0]]}", "ERROR")
+    if e2e:
+        return
+    if len(rows):
+        yield _line(program, f"{len(rows)} utterances had errors and could not be processed.", "WARNING")
+    split = frames[job.utts[np.isin(job.fates, (Fate.USED, Fate.TOO_SHORT))]]
+    yield _line(
+        program,
+        f"Split {len(split)} utts, with total length {split.sum()} frames ({split.sum() / 360000:g} hours assuming "
+        f"100 frames per second) into {job.egs} chunks.",
+    )
+
+
+def _training_logs(training: Training) -> Iterator[_Log]:
+    types, starved = training.egs.types, training.starved
+    reached = takewhile(lambda job: not starved or job.iteration <= starved.iteration, training.schedule.jobs())
+    for iteration, job, archive in islice(reached, _MOST_TRAIN_LOGS):
+        yield _merge_log(
+            f"train.{iteration}.{job}", training.archives if iteration else training.halved, archive, types
+        )
+    yield _merge_log("compute_prob_train.0", training.train_diagnostic, 0, types)
+    yield _merge_log("compute_prob_valid.0", training.valid_diagnostic, 0, types)
+    if training.combine and not starved:
+        yield _merge_log("combine", training.combine, 0, types)
+
+
+def _merge_log(name: str, merged: Merged, row: int, types: list[EgType]) -> _Log:
+    egs, minibatches, discarded, different_sizes = (int(matrix[row].sum()) for matrix in merged)
+    frames = int(merged.egs[row] @ [eg_type.size for eg_type in types])
+
+    def ratio(amount: int, count: int) -> str:
+        return f"{np.float32(amount / count):.4g}" if count else "-nan"
+
+    message = (
+        f"Processed {egs} egs of avg. size {ratio(frames, egs)} into {minibatches} minibatches, discarding "
+        f"{ratio(100 * discarded, egs)}% of egs.  Avg minibatch size was {ratio(egs - discarded, minibatches)}, "
+        f"#distinct types of egs/minibatches was {np.count_nonzero(merged.egs[row])}/{different_sizes}"
+    )
+    return name, [_line("nnet3-chain-merge-egs", message)], minibatches > 0
