@@ -153,8 +153,12 @@ def _unpaired(files: list[Path], sources: Ints, targets: Ints) -> Finding:
     hint = "compare the line counts before and after each step, such as BPE, then preprocess again"
     if short_file.suffix != ".idx" and any(re.search(rb"\r[^\n]", block) for block in blocks(short_file)):
         message += ", and holds bare CRs, which end no line for fairseq"
-    line = _first_slip(short, long) if len(short) >= _FEWEST_PAIRS_TO_ALIGN else None
-    if line:
+    line = None
+    if (long[len(short) :] == 1).all():
+        message += "; the extra lines at its end are blank"
+        line, hint = len(short) + 1, "delete them, then preprocess again"
+    elif len(short) >= _FEWEST_PAIRS_TO_ALIGN:
+        line = _first_slip(short, long)
         message += f"; going by their lengths, the pairs fall out of step near sentence {line:,}"
     effect = "preprocessing accepts this, and training then stops with 'inconsistent index data size'"
     return UNPAIRED.finding(message, file=long_file, line=line, count=len(long) - len(short), effect=effect, hint=hint)

@@ -1,7 +1,7 @@
 """Read a manifest or list line by line, as the toolkits do, and report what would stop them."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from kaldi_doctor.findings import Rule
 from kaldi_doctor.toolkits.examples import Examples
 from kaldi_doctor.toolkits.faults import MALFORMED
 from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.wording import counted, shortened
+from kaldi_doctor.wording import shortened
 
 T = TypeVar("T")
 
@@ -32,7 +32,11 @@ WRONG_ENCODING = Rule(
 
 
 class BadLine(Exception):
-    """A line that stops the toolkit. The arguments are the cause, the same for all lines of a kind, and the cure."""
+    """A line that stops the toolkit. Lines with the same cure are reported together."""
+
+    def __init__(self, cause: str, cure: str) -> None:
+        self.cause = cause
+        self.cure = cure
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -78,16 +82,16 @@ def text_lines(path: Path, ledger: Ledger, encoding: str = "utf-8") -> Iterator[
 def parsed_lines(
     path: Path, parse: Callable[[str], T], stand_in: T, ledger: Ledger, encoding: str = "utf-8"
 ) -> Iterator[T]:
-    """One value for each line. Bad lines give the stand-in, and one finding for each cause."""
-    faults: dict[Sequence[str], tuple[str, list[int]]] = {}
+    """One value for each line. Bad lines give the stand-in, and one finding for each cure."""
+    faults: dict[str, tuple[str, str, list[int]]] = {}
     for number, line in enumerate(text_lines(path, ledger, encoding), 1):
         try:
             yield parse(line)
         except BadLine as fault:
-            faults.setdefault(fault.args, (line, []))[1].append(number)
+            faults.setdefault(fault.cure, (fault.cause, line, []))[2].append(number)
             yield stand_in
-    for (cause, cure), (first, numbers) in faults.items():
-        message = f"{cause} ({counted(len(numbers), 'line')})"
+    for cure, (cause, first, numbers) in faults.items():
+        message = cause + f" ({len(numbers) - 1:,} more like it)" * (len(numbers) > 1)
         evidence = [shortened(first, 160)] if first.strip() else []
         bad = Examples(path, np.array(numbers))
         ledger.stop(bad.finding(MALFORMED, np.arange(len(bad)), message, hint=cure, evidence=evidence))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.findings import Finding, Rule
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.toolkits.batching import Batches
 from kaldi_doctor.toolkits.examples import Examples
@@ -118,14 +118,13 @@ def _lines(path: Path) -> list[str]:
 
 
 def _split(name: str, source: Path, target: Path, options: NsltOptions, ledger: Ledger) -> Split:
-    folders = _lines(source)
-    words = np.array([len(parts := line.split(" ")) - parts.count("") for line in _lines(target)], int)
+    folders, sentences = _lines(source), _lines(target)
+    words = np.array([len(parts := line.split(" ")) - parts.count("") for line in sentences], int)
+    if name == "train" and not "".join(folders[len(words) :]).strip():
+        del folders[len(words) :]
     paired = np.arange(len(folders)) < len(words)
-    if len(folders) != len(words):
-        message = f"{source.name} has {counted(len(folders), 'line')} but {target.name} has {len(words):,}"
-        effect = f"nslt silently ignores the unpaired lines at the end; {UNPAIRED.effect}"
-        longer = Examples.numbered(source if len(folders) > len(words) else target, max(len(folders), len(words)))
-        ledger.add(longer.finding(UNPAIRED, longer.lines > min(len(folders), len(words)), message, effect=effect))
+    if not paired.all() or words[len(folders) :].any():
+        ledger.add(_unpaired(Examples.numbered(source, len(folders)), Examples.numbered(target, len(words))))
     videos = Examples.numbered(source, len(folders), folders)
     # Inference, which is all that the test set is for, reads every video whatever its translation.
     used = paired | (name == "test")
@@ -145,6 +144,13 @@ def _split(name: str, source: Path, target: Path, options: NsltOptions, ledger: 
         return unbatched(sieve.kept | ~used | unlisted, 1)
     batches = Batches.of_size(np.flatnonzero(sieve.kept), 1)
     return summarised(sieve.kept | ~used, [batches], frames, np.full(len(frames), _FRAMES))
+
+
+def _unpaired(source: Examples, target: Examples) -> Finding:
+    message = f"{source.file.name} has {counted(len(source), 'line')} but {target.file.name} has {len(target):,}"
+    effect = f"nslt silently ignores the unpaired lines at the end; {UNPAIRED.effect}"
+    shorter, longer = sorted((source, target), key=len)
+    return longer.finding(UNPAIRED, longer.lines > len(shorter), message, effect=effect)
 
 
 def _limit_words(sieve: Sieve, words: Ints, lines: Examples, options: NsltOptions) -> None:

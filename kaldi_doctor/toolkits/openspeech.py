@@ -60,10 +60,10 @@ def forecast_openspeech(source: str | os.PathLike[str], options: OpenspeechOptio
 def _audio_name(line: str) -> str | None:
     fields = line.split("\t")
     if len(fields) != 3:
-        cause = "a blank line" if not line.strip() else f"too {'few' if len(fields) < 3 else 'many'} fields"
-        raise BadLine(
-            f"{cause}, where 3 fields must stand between tabs", "write: audio path, tab, text, tab, token ids"
-        )
+        if not line.strip():
+            raise BadLine("a blank line, where 3 fields must stand", "delete the blank lines")
+        cause = f"too {'few' if len(fields) < 3 else 'many'} fields: {len(fields)} between tabs, where 3 must stand"
+        raise BadLine(cause, "write: audio path, tab, text, tab, token ids")
     if not _TOKEN_IDS.fullmatch(fields[2]):
         cause = "are not whole numbers between single spaces" if fields[2] else "field is empty"
         raise BadLine(

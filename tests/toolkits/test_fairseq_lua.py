@@ -96,3 +96,8 @@ def test_missing_files_and_wrong_languages(tmp_path):
     assert codes(forecast(tmp_path)) == ["loader-file-missing"]
     with pytest.raises(DoctorError, match="holds fr-en, not de-en"):
         forecast(tmp_path, sourcelang="de")
+
+
+def test_blank_lines_at_the_end_of_one_side_are_named(tmp_path):
+    (finding,) = forecast(texts(tmp_path, [2, 2, 0], [2, 2])).having("error")
+    assert (finding.line, "blank" in finding.message) == (3, True)

@@ -193,3 +193,8 @@ def test_a_data_directory_is_counted_as_scp2jsonl_would(tmp_path):
     data = write_tables(tmp_path / "d", speaker_tables(utts) | {"wav.scp": scp, "text": text})
     status, report = ask("batches", "funasr", data, "--max-source-length", 10, "--max_target_length=3")
     assert (status, [finding["ids"] for finding in report["findings"]]) == (1, [["s-1"], ["s-2"]])
+
+
+def test_a_json_array_is_one_fault(tmp_path):
+    result = forecast(write_tables(tmp_path, {"m.json": ["[", f"{GOOD},", GOOD, "]"]}) / "m.json")
+    assert [(finding.line, finding.count) for finding in result.findings] == [(1, 3)]

@@ -99,3 +99,10 @@ def test_saved_hparams_win(tmp_path):
         "nslt-text-as-source",
         "nslt-hparams-override",
     ]
+
+
+@pytest.mark.parametrize("name", ["train.sign", "train.de"])
+def test_a_surplus_of_blank_lines_loses_nothing(tmp_path, name):
+    path = corpus(tmp_path)
+    write_tables(tmp_path, {name: (tmp_path / name).read_text() + "\n\n"})
+    assert forecast(path).outcome == "ok"
