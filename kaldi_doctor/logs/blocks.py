@@ -90,10 +90,10 @@ class Block:
 
     def head(self, position: int) -> str:
         """What precedes the position in its record: a line, or one of several lines that were joined."""
-        return _BOUNDARY.split(self.before(position))[-1]
+        return _BOUNDARY.split(self.before(position).rpartition("\n")[2])[-1]
 
     def tail(self, end: int) -> str:
-        return _BOUNDARY.split(self.after(end), maxsplit=1)[0]
+        return _BOUNDARY.split(self.after(end).partition("\n")[0], maxsplit=1)[0]
 
     def record(self, start: int, end: int) -> str:
         middle = self.between(start, end)

@@ -73,7 +73,7 @@ def diagnose(logs: Sequence[Log]) -> Diagnosis:
             diagnosis.causes[signature].append(log)
         if log.unknown_error and (not causes or _precedes(log, causes[0])):
             diagnosis.unknown[re.sub(r"\d+", "0", log.unknown_error.text)].append((log, log.unknown_error))
-        elif not causes and (log.failed or log.has_fatal_line or any(s.role is Role.KNOCK_ON for s in found)):
+        elif not causes and (log.failed or any(s.role is Role.KNOCK_ON for s in found)):
             diagnosis.unexplained.append(log)
     return diagnosis
 
@@ -88,10 +88,11 @@ def _precedes(log: Log, cause: Signature) -> bool:
 def failures(run: Run, diagnosis: Diagnosis) -> list[Finding]:
     """Known causes first, then unknown errors; knock-ons only when there is neither."""
     causes = sorted(diagnosis.causes.items(), key=lambda item: item[0].role)
-    findings = [report(signature, logs, "error") for signature, logs in causes]
+    later = [item for item in causes if item[0].downstream and not all(s.downstream for s in diagnosis.causes)]
+    findings = [report(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later]
     findings += map(_unknown, diagnosis.unknown.values())
     if findings:
-        return [*findings, *_folded(run.logs)]
+        return [*findings, *_folded(run.logs, later)]
     return list(_best_trace(run, diagnosis.unexplained)) if diagnosis.unexplained else []
 
 
@@ -106,10 +107,11 @@ def _knock_ons(log: Log) -> list[Signature]:
     return [signature for signature in visible_signatures(log) if signature.role is Role.KNOCK_ON]
 
 
-def _folded(logs: Sequence[Log]) -> Iterator[Finding]:
-    quotes = [(log, log.sightings[signature].quote) for log in logs for signature in _knock_ons(log)]
+def _folded(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> Iterator[Finding]:
+    quotes = [(log, log.sightings[signature].quote) for signature, showing in later for log in showing]
+    quotes += [(log, log.sightings[signature].quote) for log in logs for signature in _knock_ons(log)]
     if quotes:
-        message = f"{counted(len(quotes), 'further error')} of a kind that only follows from another failure"
+        message = f"{counted(len(quotes), 'further error')} of a kind that follows from another failure"
         yield FOLDED.finding(message, count=len(quotes), evidence=[quotation(*each) for each in quotes[:3]])
 
 

@@ -5,13 +5,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Result, Rule, ranked, tally
-from kaldi_doctor.logs.causes import diagnose, failures, unfinished, visible_signatures
+from kaldi_doctor.findings import Finding, Result, Rule, ranked, tally
+from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, diagnose, failures, unfinished, visible_signatures
 from kaldi_doctor.logs.files import read_run
 from kaldi_doctor.logs.losses import Loss, by_step, discarded, skipped, worst_step
 from kaldi_doctor.logs.report import report
+from kaldi_doctor.logs.rerun import Change, with_forecast
+from kaldi_doctor.logs.scan import Log
 from kaldi_doctor.logs.signature import Role
-from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.logs.table import CAUGHT_BY
 from kaldi_doctor.wording import counted, listed
 
 UNREADABLE = Rule(
@@ -32,6 +34,8 @@ class Explanation(Result):
     losses: list[Loss]
     caught_by: dict[str, str]
     """For the codes reported, the rule that finds the same fault before a run."""
+    advice: list[Change]
+    """From a replay of a failed chain run, best first."""
 
     @property
     def verdict(self) -> str:
@@ -44,40 +48,47 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     if not paths:
         raise DoctorError("no log was given")
     run = read_run([os.fspath(path) for path in paths])
+    if all(log.empty for log in run.logs):
+        raise DoctorError(f"there is nothing to explain in {listed([log.name for log in run.logs])}: empty")
     diagnosis = diagnose(run.logs)
-    findings = failures(run, diagnosis)
-    showing = defaultdict(list)
-    for log in run.logs:
-        for signature in visible_signatures(log):
-            showing[signature].append(log)
-
-    steps, losses = by_step(run.logs), []
-    for signature in sorted(showing, key=lambda signature: signature.role):
-        if signature.role is Role.CAUTION:
-            findings.append(report(signature, showing[signature], "warning"))
-        elif signature.role is Role.LOSS or signature.out_of:
-            losses += (counts := skipped(signature, steps))
-            if signature.role is Role.LOSS and signature not in diagnosis.causes:
-                finding = worst_step(signature, counts, steps)
-                # Broken data is no second cause in a log that already has one.
-                explained = {log.name for logs in diagnosis.causes.values() for log in logs}
-                if finding.severity != "error" or finding.file not in explained:
-                    findings.append(finding)
-    for loss, finding in discarded(run.logs):
-        losses.append(loss)
-        findings.append(finding)
-    if not any(finding.code == "log-unfinished" for finding in findings):
+    lesser, losses = _besides_failures(run.logs, diagnosis)
+    findings = [*failures(run, diagnosis), *lesser]
+    if not any(finding.code == UNFINISHED.code for finding in findings):
         findings += unfinished(run.logs)
     if run.unreadable:
         findings.append(UNREADABLE.finding(f"could not read {listed(run.unreadable)}", count=len(run.unreadable)))
-
+    findings, advice = with_forecast(run, findings)
     findings = ranked(findings)
-    codes = {finding.code for finding in findings}
     return Explanation(
         findings,
         num_logs=len(run.logs),
         num_failed=sum(log.failed for log in run.logs),
         cause=next((finding.code for finding in findings if finding.severity == "error"), None),
         losses=losses,
-        caught_by={each.code: each.caught_by for each in SIGNATURES if each.caught_by and each.code in codes},
+        caught_by={finding.code: CAUGHT_BY[finding.code] for finding in findings if finding.code in CAUGHT_BY},
+        advice=advice,
     )
+
+
+def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Finding], list[Loss]]:
+    """Losses first, then cautions and remarks."""
+    showing = defaultdict(list)
+    for log in logs:
+        for signature in visible_signatures(log):
+            showing[signature].append(log)
+    explained = {log.name for failed in diagnosis.causes.values() for log in failed}
+    steps = by_step(logs)
+    findings, losses = [], []
+    for signature in sorted(showing, key=lambda signature: signature.role):
+        if signature.role in (Role.CAUTION, Role.REMARK):
+            findings.append(report(signature, showing[signature], signature.rule.severity))
+        elif signature.role is Role.LOSS or signature.out_of:
+            losses += (counts := skipped(signature, steps))
+            if signature.role is Role.LOSS and signature not in diagnosis.causes:
+                finding = worst_step(signature, counts, steps)
+                if finding.severity != "error" or finding.file not in explained:  # or it is that cause's effect
+                    findings.append(finding)
+    for loss, finding in discarded(logs):
+        losses.append(loss)
+        findings.append(finding)
+    return findings, losses

@@ -31,6 +31,11 @@ def step_of(name: str) -> str:
     return re.sub(r"\.(\d+|JOB)\.log$", ".*.log", name)
 
 
+def bases_of(log: Log) -> list[Path]:
+    """What paths in the log may be relative to: the recipe directory lies above it, or is the working directory."""
+    return [*Path(log.name).parents, Path(), *Path(os.path.abspath(log.name)).parents]
+
+
 def read_run(paths: Sequence[str]) -> Run:
     reader = _Reader()
     for path in paths:
@@ -92,10 +97,8 @@ class _Reader:
             yield from filter(os.path.isfile, paths)
 
     def follow(self, log: Log, pointer: str) -> list[Log]:
-        """The path is relative to the recipe directory, which lies above the log or is the working directory."""
         pattern = "*".join(map(glob.escape, pointer.replace(".JOB.", ".*.").split("*", 2)))
-        above = [] if log.name == "<stdin>" else list(Path(log.name).parents)
-        for base in [*above, Path(), *(Path(os.path.abspath(log.name)).parents if above else ())]:
+        for base in bases_of(log):
             found = glob.glob(os.path.join(glob.escape(str(base)), pattern))
             if files := sorted(filter(os.path.isfile, map(os.path.normpath, found)), key=_natural):
                 return self._read_found(files)

@@ -19,6 +19,7 @@ MOST_IDS = 20_000
 _MOST_TRIES = 50
 _MOST_POINTERS = 100
 _LONGEST_QUOTE = 360
+_LONGEST_COMMAND = 8000
 
 
 def _templates(*texts: str) -> list[Template]:
@@ -30,11 +31,11 @@ _TRAILERS = _templates(
     "Ended (code {code:n}) at", "Ended (code {:n}; signal {signal:n})", "Finished at {:t} with status {code:n}"
 )
 _POINTERS = _templates("log is in {path}.log", "job writing to {path}.log failed", "stats. See {path}.log")
-_FATAL = _templates("ERROR ({}:{:t}) ", "ASSERTION_FAILED (", "Segmentation fault", "Assertion failed: (")
+_FATAL = _templates("ERROR ({:t}:{:n})", "ASSERTION_FAILED ({:t}:{:n})", "Segmentation fault")
 _PERHAPS_FATAL = _templates("Error:", "ERROR:", "error:", "Exception:", ".pl line ", "AssertionError", " FAIL formats")
 _CRASHES = _templates("Traceback (most recent call last)", "terminate called", "stack traceback:", "core dumped")
 _MERGED = template("Processed {egs:n} egs of avg. size {:n} into {:n} minibatches, discarding {percent:n}% of egs")
-_TRAIN_ARGUMENTS = template("chain/train.py', '")
+_TRAIN_ARGUMENTS = _templates("chain/train.py', '", "e2e/train_e2e.py', '")
 _VALIDATED = "Successfully validated data-directory "
 _DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
 _TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
@@ -74,13 +75,14 @@ class Log:
     totals: Counter[Template] = field(default_factory=Counter)
     egs: int = 0
     discarded_egs: int = 0
-    train_arguments: str | None = None
+    train_arguments: list[str] = field(default_factory=list)
+    empty: bool = True
 
     @property
     def failed(self) -> bool:
         if self.status is not None:
             return self.status != 0
-        return bool(self.has_fatal_line or self.unknown_error or self.crash or self.pointers)
+        return bool(self.unknown_error or self.crash or self.pointers)
 
 
 class Scanner:
@@ -92,7 +94,7 @@ class Scanner:
             for each in signature.templates:
                 self._owners[each].append(signature)
         self._totals = {template(text) for signature in SIGNATURES for text in signature.out_of}
-        frame = [_HEADER, _MERGED, _TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
+        frame = [_HEADER, _MERGED, *_TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
         self._sieve = Sieve([*self._owners, *self._totals, *frame])
         self._ids_read: Counter[Signature] = Counter()
 
@@ -106,6 +108,7 @@ class Scanner:
                 self._ids_read[signature] += reading.signature(signature, MOST_IDS - self._ids_read[signature])
             reading.errors()
             offset += block.own
+        log.empty = not offset
         return log
 
 
@@ -138,8 +141,8 @@ class _Reading:
         for hit in self._hits(_POINTERS, _MOST_POINTERS):
             if len(log.pointers) < _MOST_POINTERS and "path" in hit.fields:
                 log.pointers.setdefault(f"{hit.fields['path']}.log", self._quote(hit))
-        for hit in self._hits([_TRAIN_ARGUMENTS], _MOST_TRIES):
-            log.train_arguments = f"['{self.block.after(hit.match.end(), 8000).partition(']')[0]}]"
+        for hit in self._hits(_TRAIN_ARGUMENTS, _MOST_TRIES):
+            log.train_arguments = _train_arguments(hit)
 
     def totals(self, templates: set[Template]) -> None:
         for hit in self._hits(templates & self.candidates):
@@ -187,7 +190,8 @@ class _Reading:
             fields |= signature.derive(fields)
         quote = self._quote(firsts[0])
         others = [] if signature.role is Role.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
-        return Sighting(quote, fields, support=[other for other in others if other.text != quote.text])
+        brief = [other for other in others if len(other.text) < _LONGEST_QUOTE and not other.text.startswith("# ")]
+        return Sighting(quote, fields, support=brief)
 
     def _data_dir(self, hit: Hit) -> Fields:
         """The data directory that the log named last before the message, or else first after it."""
@@ -219,10 +223,24 @@ class _Reading:
             hits += [hit for hit in self._hits(_PERHAPS_FATAL, _MOST_TRIES) if not _is_warning(hit)]
         known = [each for signature in log.sightings for each in signature.templates]
         for hit in sorted(hits, key=lambda hit: hit.match.start()):
-            record = squeeze(hit.record.encode(errors="surrogateescape"))
-            if not any(each.occurs_in(record) for each in known):
+            if not _is_known(hit, known):
                 log.unknown_error = self._quote(hit)
                 return
+
+
+def _train_arguments(hit: Hit) -> list[str]:
+    """From the list that train.py prints. The Kaldi that ran can be no newer than the log line before it."""
+    printed = hit.block.after(hit.match.end(), _LONGEST_COMMAND).partition("']")[0]
+    days = re.findall(r"(20(?:1[7-9]|[2-9]\d)-\d\d-\d\d) \d\d:", hit.block.before(hit.match.start(), _LONGEST_COMMAND))
+    script = hit.match[0].decode().partition("'")[0]
+    return [script, *re.split(r"',\s*'", printed), *(f"--kaldi-date={day}" for day in days[-1:])]
+
+
+def _is_known(hit: Hit, known: list[Template]) -> bool:
+    """Wrapping can move the message away from its ERROR prefix, so the text right after that counts too."""
+    record = squeeze(hit.record.encode(errors="surrogateescape"))
+    following = hit.block.squeezed[hit.match.end() : hit.match.end() + _LONGEST_QUOTE]
+    return any(each.occurs_in(record) or each.pattern.match(following.removeprefix(b":'")) for each in known)
 
 
 def _is_warning(hit: Hit) -> bool:

@@ -28,6 +28,8 @@ class Role(IntEnum):
     """It follows from another failure, and is reported only when no log shows that one."""
     CAUTION = 4
     """The run goes on, but a careful user wants to know."""
+    REMARK = 5
+    """It looks alarming, and is common in healthy runs."""
 
 
 _EFFECTS = {
@@ -36,7 +38,9 @@ _EFFECTS = {
     Role.SYMPTOM: "the step stops, or goes on without the data concerned",
     Role.KNOCK_ON: "the run stops",
     Role.CAUTION: "the run goes on",
+    Role.REMARK: "the run goes on",
 }
+_SEVERITIES: dict[Role, Severity] = {Role.LOSS: "warning", Role.CAUTION: "warning", Role.REMARK: "note"}
 
 
 def fill(phrase: str, fields: Fields, escape: Callable[[str], str] = shortened) -> str:
@@ -65,6 +69,8 @@ class Signature:
     derive: Callable[[Fields], Fields] | None = None
     hides: Sequence[str] = ()
     """The names of signatures that are less exact, or follow from this one."""
+    downstream: bool = False
+    """Whether a failure in an earlier step's log would explain it."""
     harmless_in_success: bool = False
     """Whether to pass it over in a job that exited with 0 and logged no error."""
     out_of: Sequence[str] = ()
@@ -77,7 +83,7 @@ class Signature:
     def __post_init__(self) -> None:
         self.code = f"log-{self.name}"
         self.templates = [template(text) for text in self.seen]
-        severity: Severity = "warning" if self.role in (Role.LOSS, Role.CAUTION) else "error"
+        severity = _SEVERITIES.get(self.role, "error")
         effect = self.effect or _EFFECTS[self.role]
         self.rule = Rule(self.code, severity, fill(self.says, {}), effect=effect, advice=self.hint({}))
 

@@ -17,3 +17,4 @@ from kaldi_doctor.logs.signatures import (
 
 _TOPICS = (tables, audio, segments, features, lang, alignment, egs, training, espnet, lhotse, toolkits, jobs)
 SIGNATURES = [signature for topic in _TOPICS for signature in topic.SIGNATURES]
+CAUGHT_BY = {signature.code: signature.caught_by for signature in SIGNATURES if signature.caught_by}

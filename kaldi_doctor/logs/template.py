@@ -36,23 +36,26 @@ class Template:
 
     @functools.cached_property
     def pattern(self) -> re.Pattern[bytes]:
-        parts = (re.escape(p) if isinstance(p, bytes) else b"(%s)" % _SQUEEZED[p[1]] for p in self._pieces)
+        return self._compiled(b"(%s)")
+
+    def _compiled(self, group: bytes) -> re.Pattern[bytes]:
+        parts = (re.escape(p) if isinstance(p, bytes) else group % _SQUEEZED[p[1]] for p in self._pieces)
         return re.compile(b"".join(parts))
 
     def occurs_in(self, squeezed: bytes) -> bool:
         return self.anchor in squeezed and self.pattern.search(squeezed) is not None
 
     def hits(self, block: Block) -> Iterator["Hit"]:
-        if self.anchor in block.squeezed:
-            for match in self.pattern.finditer(block.squeezed):
-                if match.start() >= block.own:
-                    return
-                yield Hit(self, block, match)
+        for match in self.pattern.finditer(block.squeezed):
+            if match.start() >= block.own:
+                return
+            yield Hit(self, block, match)
 
     def count(self, block: Block) -> int:
         if not self.inner:
             return block.squeezed.count(self.anchor, 0, block.own + len(self.anchor) - 1)
-        return len(self.pattern.findall(block.squeezed)) - len(self.pattern.findall(block.squeezed, block.own))
+        counting = self._compiled(b"(?:%s)")
+        return len(counting.findall(block.squeezed)) - len(counting.findall(block.squeezed, block.own))
 
 
 template = functools.cache(Template)

@@ -58,6 +58,7 @@ SIGNATURES = [
         [
             "No alignment for utterance {id}",
             "No posteriors for utterance {id}",
+            "Did not find posteriors for utterance {id}",
             "Could not find posteriors for utterance {id}",
         ],
         "some utterances have no alignment[, such as {id}]: aligning them failed, or the alignments were made from "
@@ -84,7 +85,7 @@ SIGNATURES = [
         ["Tree has pdf-id {:n} with no stats"],
         "some phones never occur in the aligned training data",
         "this is harmless for noise phones; otherwise check that the transcripts' words are in the lexicon",
-        role=Role.CAUTION,
+        role=Role.REMARK,
         effect="their models stay untrained",
         caught_by="oov-words",
     ),

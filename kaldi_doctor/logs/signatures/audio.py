@@ -21,7 +21,7 @@ def _may_be_audio(fields: Fields) -> bool:
 
 
 def _is_command(fields: Fields) -> bool:
-    return bool(re.match(r"(\S*/)?(sox|flac|ffmpeg|sph2pipe|mpg123|lame|cat|wav-copy) ", fields.get("entry", "|")))
+    return bool(re.match(r"(\S*/)?(sox|flac|ffmpeg|sph2pipe|mpg123|lame|cat|wav-copy) ", fields.get("entry", "")))
 
 
 def _real_format(fields: Fields) -> Fields:
@@ -45,12 +45,12 @@ SIGNATURES = [
         [
             "Failed to open file {entry:t}",
             "Error opening stream {entry:t}",
-            "Trying to classify rxfilename with pipe symbol in the wrong place",
+            "Trying to classify rxfilename with pipe symbol in the wrong {place} (",
         ],
         "a command in wav.scp lacks the final pipe sign, so Kaldi takes it for a file name[: {entry}]",
         "add | at the end of each such line of wav.scp, as in: id sox FILE -t wav - |",
         caught_by="pipe-sign-missing",
-        when=lambda fields: "entry" not in fields or _is_command(fields),
+        when=lambda fields: "place" in fields or _is_command(fields),
         hides=["audio-missing", "audio-path-wrong", "archive-missing"],
     ),
     Signature(
@@ -74,6 +74,7 @@ SIGNATURES = [
         "audio-missing",
         [
             "Failed to open file {path:t}",
+            "TableReader: failed to open file {path:t}",
             "Error opening stream {path:t}",
             "can't open input file {path:t}: No such file",
             "{path}: ERROR initializing decoder {:t} An error occurred opening the input file",

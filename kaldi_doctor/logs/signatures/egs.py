@@ -29,7 +29,7 @@ SIGNATURES = [
         "and as many for training diagnostics, so it needs at least 600",
         f"add data, or lower it with --egs.opts '--num-utts-subset 20'; {FORECAST} finds a value that works",
         effect="no egs are made",
-        caught_by="too-few-utterances",
+        caught_by="too-few-for-subsets",
     ),
     Signature(
         "too-few-long-utterances",
@@ -39,7 +39,7 @@ SIGNATURES = [
         "use a smaller --egs.chunk-width, combine short segments with utils/data/combine_short_segments.sh, or lower "
         f"--num-utts-subset in --egs.opts; {FORECAST} and --kaldi-date tests the change",
         effect="no egs are made",
-        caught_by="too-few-utterances",
+        caught_by="too-few-for-subsets",
     ),
     Signature(
         "shorter-than-chunk",
@@ -49,7 +49,7 @@ SIGNATURES = [
         "add a smaller width to --egs.chunk-width, or combine short segments with "
         f"utils/data/combine_short_segments.sh; {FORECAST} shows how much each width keeps",
         role=Role.LOSS,
-        caught_by="utterances-too-short",
+        caught_by="too-short-for-chunk",
         details=["--num-frames={widths}"],
         out_of=_SPLIT,
         broken_at=1.0,
@@ -62,7 +62,7 @@ SIGNATURES = [
         "align again with steps/align_fmllr_lats.sh on the same data directory, with the same ids and speakers, after "
         "deleting its stale split directories",
         role=Role.LOSS,
-        caught_by="lattices-mismatch",
+        caught_by="lattice-missing",
         out_of=_SPLIT,
         uncounted=True,
     ),
@@ -77,6 +77,7 @@ SIGNATURES = [
         when=_other_frame_rate,
         derive=_length_ratio,
         hides=["supervision-length"],
+        caught_by="lattice-length",
     ),
     Signature(
         "supervision-length",
@@ -88,6 +89,7 @@ SIGNATURES = [
         out_of=_SPLIT,
         uncounted=True,
         broken_at=0.05,
+        caught_by="lattice-length",
     ),
     Signature(
         "supervision-empty",
@@ -103,6 +105,7 @@ SIGNATURES = [
         ["Too much length difference for utterance {id}"],
         "an utterance[, {id},] has none of the lengths that end-to-end training allows",
         "prepare the data with utils/data/perturb_speed_to_allowed_lengths.py, and extract its features again",
+        caught_by="length-not-allowed",
     ),
     Signature(
         "archive-without-egs",
@@ -111,7 +114,8 @@ SIGNATURES = [
         "is small or most utterances are shorter than a chunk",
         f"raise --trainer.frames-per-iter, or add a smaller --egs.chunk-width; {FORECAST} counts the egs per archive",
         role=Role.SYMPTOM,
-        caught_by="archive-empty",
+        downstream=True,
+        caught_by="archive-without-egs",
         harmless_in_success=True,
     ),
     Signature(
@@ -121,6 +125,6 @@ SIGNATURES = [
         "than the chunk width or have no lattices",
         f"run `kaldi-doctor explain` on egs/log/create_valid_subset.log and create_train_subset.log, or {FORECAST}",
         role=Role.KNOCK_ON,
-        caught_by="subset-without-egs",
+        caught_by="job-without-egs",
     ),
 ]

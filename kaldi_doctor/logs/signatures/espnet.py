@@ -91,6 +91,21 @@ SIGNATURES = [
         hides=["audio-missing"],
     ),
     Signature(
+        "channels-mixed",
+        [
+            "expand(torch.{}[{:n}, 2]}}, size=[{:n}])",
+            "The expanded size of the tensor (2) must match the existing size",
+            "Tensors must have same number of dimensions: got 2 and 3",
+            "only one channel is supported",
+            "Expect 1 channel. Given",
+        ],
+        "some audio is stereo where mono is expected, so it cannot be batched with the rest",
+        "mix it down to one channel (sox FILE -c 1), and collect the statistics again; `kaldi-doctor check {dir}` "
+        "lists the files",
+        caught_by="audio-channels",
+        needs=["espnet", "lhotse", "pad_list"],
+    ),
+    Signature(
         "espnet-example-unreadable",
         ["Error happened with path={table}, type={}, id={id}"],
         "an example[, {id},] could not be loaded[ from {table}]: the id is missing there, or its file is unreadable",

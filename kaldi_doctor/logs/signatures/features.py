@@ -8,7 +8,7 @@ _CMVN_AGAIN = "run steps/compute_cmvn_stats.sh {dir} again, and delete the split
 SIGNATURES = [
     Signature(
         "archive-missing",
-        ["Failed to open file {path}", "Error opening stream {path}"],
+        ["Failed to open file {path}", "TableReader: failed to open file {path}", "Error opening stream {path}"],
         "an scp file such as feats.scp or cmvn.scp points to an archive that does not exist[, {path}]: it was moved "
         "or deleted, or the directory was copied from another machine",
         f"correct the paths in the scp file, or {_AGAIN}; `kaldi-doctor check {{dir}}` lists the missing archives",
@@ -63,6 +63,16 @@ SIGNATURES = [
         caught_by="matrix-empty",
     ),
     Signature(
+        "cmvn-crashed",
+        ["double free or corruption", "Segmentation fault", "corrupted size vs.", "free(): invalid", "malloc(): "],
+        "compute-cmvn-stats crashed, as it does on a feature matrix that is empty (audio too short for one frame) or "
+        "has another dimension than the speaker's others",
+        "`kaldi-doctor check {dir}` lists them; remove them with `kaldi-doctor fix {dir} --level headers`",
+        role=Role.SYMPTOM,
+        caught_by="matrix-empty",
+        needs=["compute-cmvn-stats --spk2utt"],
+    ),
+    Signature(
         "features-not-finite",
         [
             "NaN or infinity in cepstral",
@@ -95,6 +105,7 @@ SIGNATURES = [
         "added or renamed after it was computed",
         _CMVN_AGAIN,
         role=Role.SYMPTOM,
+        downstream=True,
         effect="those speakers' utterances are left out",
         caught_by="ids-missing",
     ),
@@ -160,6 +171,7 @@ SIGNATURES = [
         "the ivectors are missing or of the wrong length for some utterances[, such as {id}]: they were extracted from "
         "another directory, or before it changed",
         "run steps/online/nnet2/extract_ivectors_online.sh again on the same data as the features",
+        caught_by="ivector-unusable",
     ),
     Signature(
         "no-voiced-frames",
@@ -186,12 +198,14 @@ SIGNATURES = [
         [
             "Did not find features for utterance {id}",
             "No features for utterance {id}",
+            "Did not find audio for utterance {id}",
             "Not decoding utterance {id} because no features available",
         ],
         "feats.scp lacks utterances that the other tables have[, such as {id}]: extraction skipped them, or it is "
         "stale or in another order",
         f"{_AGAIN}, or drop them with `kaldi-doctor fix {{dir}}`",
         role=Role.SYMPTOM,
+        downstream=True,
         effect="these utterances are left out",
         caught_by="ids-missing",
     ),

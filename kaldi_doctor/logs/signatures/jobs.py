@@ -3,16 +3,14 @@
 import re
 
 from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.template import Fields
 
 _KILLED = [
     "Ended (code 137)",
     "; signal 9)",
     "with status 137",
     "return status 35072",
-    " Killed | ",
-    " Killed (",
-    "bash: line {:n} : {:n} Killed",
-    ".sh: line {:n} : {:n} Killed",
+    "{before:t} Killed",
     "oom-kill",
     "oom_kill",
     "Out of memory: Kill",
@@ -21,6 +19,12 @@ _KILLED = [
     "with signal SIGKILL",
     "Signal 9 (SIGKILL)",
 ]
+
+
+def _is_kill(fields: Fields) -> bool:
+    """A shell prints "Killed" alone, or after the process id."""
+    return bool(re.fullmatch(r"(.*\d|.*\])?", fields.get("before", "")))
+
 
 SIGNATURES = [
     Signature(
@@ -40,6 +44,7 @@ SIGNATURES = [
         "lower --trainer.frames-per-iter for smaller archives",
         effect="get_egs.sh stops",
         needs=["shuffle-egs --srand"],
+        when=_is_kill,
         hides=["killed"],
     ),
     Signature(
@@ -50,6 +55,8 @@ SIGNATURES = [
         "confirm it with dmesg or sacct; run fewer jobs at once (--nj, --max-jobs-run, loader workers), ask for more "
         "with --mem, or split very long utterances",
         effect="the job's output is incomplete",
+        when=_is_kill,
+        harmless_in_success=True,
     ),
     Signature(
         "gpu-memory",
@@ -118,7 +125,7 @@ SIGNATURES = [
     Signature(
         "gpu-unavailable",
         [
-            "ERROR ({}:{:t}) No CUDA GPU detected",
+            "No CUDA GPU detected!",
             "Failed to create CUDA context, no more unused GPUs",
             "This script is intended to be used with GPUs but you have not compiled Kaldi with CUDA",
             "no CUDA-capable device is detected",
@@ -143,6 +150,7 @@ SIGNATURES = [
             "{program}: command not found",
             "sh: {:n}: {program}: not found",
             "sh: line {:n}: {program}sph2pipe: No such file",
+            "/env: {program}: No such file",
             "{program} is not on your path",
             "{program}: error while loading shared libraries",
             "{program}: 未找到命令",
@@ -152,6 +160,13 @@ SIGNATURES = [
         "path.sh",
         caught_by="program-missing",
         harmless_in_success=True,
+    ),
+    Signature(
+        "doctor-finding",
+        ["ERROR (kaldi-doctor[{}]:{}():{rule}) {fault:t}"],
+        "kaldi-doctor stopped the recipe with a finding of its own[: {fault}]",
+        "follow the next step given in that line; `kaldi-doctor rules[ {rule}]` says more",
+        effect="the recipe stops before the fault can do harm",
     ),
     Signature(
         "module-missing",
@@ -203,6 +218,7 @@ SIGNATURES = [
             "Error: {path} does not exist",
             "Error opening symbol table file {path}",
             "Can't open file: {path}",
+            "ReadText: Can't open file {path}",
             "{path}: 没有那个文件或目录",
         ],
         "a file[, {path},] does not exist: the earlier step that writes it failed or was skipped, or the path is wrong "
@@ -210,6 +226,7 @@ SIGNATURES = [
         "run the step that makes it (steps/make_mfcc.sh for feats.scp, steps/compute_cmvn_stats.sh for cmvn.scp), or "
         "`kaldi-doctor explain` on that step's logs",
         role=Role.SYMPTOM,
+        downstream=True,
         harmless_in_success=True,
     ),
     Signature(

@@ -5,7 +5,7 @@ from kaldi_doctor.logs.signature import Role, Signature
 SIGNATURES = [
     Signature(
         "word-undefined",
-        ["sym2int.pl: undefined symbol {word} (in position"],
+        ["sym2int.pl: undefined symbol {word} (in position", 'Symbol "{word}" is not mapped to any integer'],
         "a word or phone[, {word},] is not in the symbol table: it is out of vocabulary (OOV), or the unknown word "
         "given to prepare_lang.sh is missing from the lexicon",
         "add it to lexicon.txt and run utils/prepare_lang.sh again, or map unknown words with --map-oov; "
@@ -36,6 +36,12 @@ SIGNATURES = [
         "the dictionary or lang directory is invalid[: {fault}]",
         "correct lexicon.txt and the phone lists (each phone listed once, no repeated or empty lines), delete a stale "
         "lexiconp.txt, and run utils/prepare_lang.sh again",
+    ),
+    Signature(
+        "arpa-invalid",
+        ["ERROR (arpa2fst[{:t}:{:n}) line {line:n} [{:t}]: {fault:t}", "\\data\\ section missing or empty"],
+        "the ARPA language model is empty or malformed[: {fault}][ (line {line})]",
+        "build the language model again, and read the output of the tool that writes it",
     ),
     Signature(
         "phones-differ",

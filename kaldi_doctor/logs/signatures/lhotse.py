@@ -27,7 +27,6 @@ SIGNATURES = [
             "The number of declared samples in the recording diverged",
             "Requested more audio ({wanted:n}s) than available ({found:n}s)",
             "Recording {id}: mismatched declared duration",
-            "Inconsistent number of samples in a MixedCut",
             "Features: manifest is inconsistent: declared num_frames",
             ": expected {:n} samples, got",
         ],
@@ -75,6 +74,24 @@ SIGNATURES = [
         "`kaldi-doctor check {dir}` tells which, and `kaldi-doctor fix {dir}` repairs the tables",
         role=Role.SYMPTOM,
         caught_by="ids-missing",
+    ),
+    Signature(
+        "lhotse-import-id-missing",
+        ["KeyError: {id}"],
+        "an id[, {id},] is missing from text, utt2spk or wav.scp, or follows a tab there, which the import takes for "
+        "part of the id",
+        "run `kaldi-doctor fix {dir}` so that all tables have the same ids, and replace tabs with spaces",
+        caught_by="ids-missing",
+        needs=["in load_kaldi_data_dir"],
+    ),
+    Signature(
+        "table-line-incomplete",
+        ["dictionary update sequence element #{index:n} has length {:n}; 2 is required", "values to unpack (expected"],
+        "a line of a Kaldi table[ (index {index}, counted from 0)] is blank or has the wrong number of fields, such as "
+        "an id with an empty transcript",
+        "`kaldi-doctor check {dir}` gives the line; complete it, or drop it with `kaldi-doctor fix {dir}`",
+        caught_by="field-count",
+        needs=["load_kaldi_", "kaldiio", "read_2column", "format_wav_scp"],
     ),
     Signature(
         "lhotse-features-missing",

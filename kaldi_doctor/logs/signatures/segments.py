@@ -29,6 +29,7 @@ SIGNATURES = [
             "Invalid line in segments file: {id}",
             "badly formatted segments file",
             "Bad line in segments file {id}",
+            "RuntimeError: Format is invalid: {id}",
         ],
         "segments has invalid lines[, such as that of {id}][ ({fault})]: each needs an utterance, a recording, and "
         "start and end times in seconds with a decimal point, the start not negative and before the end",
@@ -38,7 +39,7 @@ SIGNATURES = [
     ),
     Signature(
         "recording-missing",
-        ["Could not find recording {recording}, skipping segment {id}"],
+        ["Could not find recording {recording}, skipping segment {id}", 'RuntimeError: Not found "{recording}" in'],
         "segments names a recording[, {recording},] that is missing from wav.scp or could not be read",
         "make the recording ids in segments match those in wav.scp; `kaldi-doctor check {dir}` lists them",
         role=Role.SYMPTOM,

@@ -83,6 +83,7 @@ SIGNATURES = [
         caught_by="ids-missing",
         details=[_LENGTHS],
         role=Role.SYMPTOM,
+        downstream=True,
         hides=["ids-differ"],
     ),
     Signature(
@@ -251,6 +252,7 @@ SIGNATURES = [
         "the data is split by speaker, and has fewer speakers[ ({speakers})] than jobs[ ({jobs})]",
         "lower --nj to at most the number of speakers[ (--nj {speakers})], or make more speakers with "
         "utils/data/modify_speaker_info.sh",
+        caught_by="more-jobs-than-speakers",
     ),
     Signature(
         "more-jobs-than-utterances",

@@ -100,9 +100,8 @@ SIGNATURES = [
         "`kaldi-doctor batches nslt` checks the lists",
         caught_by="nslt-text-as-source",
         needs=[*_NSLT, "listdir", "gloss", "tensorflow"],
-        when=lambda fields: (
-            " " in (name := fields.get("source", "").split("'")[-1 if "b'" in fields else 0]) and "/" not in name
-        ),
+        when=lambda fields: re.fullmatch(r"[^/\\]+ [^/\\]+", _source(fields).get("source", "")),
+        derive=_source,
         hides=["file-missing", "nslt-folder-missing", "audio-missing"],
     ),
     Signature(

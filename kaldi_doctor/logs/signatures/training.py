@@ -54,20 +54,20 @@ SIGNATURES = [
         _SMALLER + f"or raise --trainer.frames-per-iter; iteration 0 halves the sizes. {FORECAST} proves a change "
         "beforehand",
         effect="the trainer gets no input and aborts",
-        caught_by="archive-without-minibatch",
+        caught_by="training-without-minibatch",
         when=_has_egs,
         details=_MERGING,
         derive=_merging,
     ),
     Signature(
         "more-jobs-than-archives",
-        ["num_jobs_final cannot exceed the", "num-jobs-final cannot exceed"],
+        ["num_jobs_final cannot exceed the expanded", "num-jobs-final cannot exceed"],
         "--trainer.optimization.num-jobs-final exceeds the number of egs archives[ ({archives})] times the subsampling "
         "factor: there is too little data for so many jobs",
         "lower --trainer.optimization.num-jobs-final and num-jobs-initial, or lower --trainer.frames-per-iter to get "
         f"more archives; {FORECAST} finds values that work",
         effect="train.py stops after writing the egs",
-        caught_by="more-jobs-than-archives",
+        caught_by="too-many-training-jobs",
         details=["creating {archives:n} archives"],
     ),
     Signature(
@@ -105,10 +105,17 @@ SIGNATURES = [
         f"write widths as 140,100,160 and sizes as 128,64 or 150=128/300=64, with no spaces; {FORECAST} checks them",
     ),
     Signature(
+        "error-recovered",
+        ["Cholesky or Invert() failed while re-orthogonalizing", "Cholesky decomposition failed. Maybe matrix is not"],
+        "a Cholesky error in the natural gradient was caught, and training went on",
+        "no action is needed unless the objective gets worse; then lower the learning rate",
+        role=Role.REMARK,
+        needs=["failed while re-orthogonalizing"],
+    ),
+    Signature(
         "training-diverged",
         [
             "Infinite parameter change, will not apply",
-            "Cholesky decomposition failed. Maybe matrix is not positive definite",
             "Tridiagonalizing matrix that is too large or has NaNs",
             "NaN in backprop",
             "grad_scale is too small, exiting",

@@ -1,0 +1,71 @@
+"""Replay a failed chain run from the arguments in its log, for advice that is proven on the data."""
+
+import os
+import shlex
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.logs.files import Run, bases_of
+from kaldi_doctor.logs.scan import Log
+from kaldi_doctor.logs.table import CAUGHT_BY
+
+REPLAYED = Rule(
+    "log-forecast",
+    "note",
+    "the failed chain run was replayed from train.py's arguments in its log",
+    effect="the replay uses the data as it is now",
+    advice="`kaldi-doctor egs` with the same arguments gives the counts of every job",
+)
+_TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-egs", "log-shorter-than-chunk")
+
+
+@dataclass(frozen=True)
+class Change:
+    message: str
+    args: list[str]
+    """Appended to train.py's command line, they make the replay finish."""
+
+
+def with_forecast(run: Run, findings: list[Finding]) -> tuple[list[Finding], list[Change]]:
+    """The findings as they are, unless a failed run's arguments and data are both at hand."""
+    log = next((log for log in run.logs if log.train_arguments and log.failed), None)
+    if log is None:
+        return findings, []
+    try:
+        return _replayed(run, log, findings)
+    except (DoctorError, OSError) as error:
+        return [*findings, REPLAYED.finding(f"the run could not be replayed: {error}", file=log.name)], []
+
+
+def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[Change]]:
+    from kaldi_doctor.chain.options import parse_chain_args
+
+    options = parse_chain_args(log.train_arguments)
+    feat_dir = options.feat_dir
+    base = next((base for base in bases_of(log) if feat_dir and os.path.isdir(base / feat_dir)), None)
+    if base is None:
+        return findings, []
+
+    from kaldi_doctor.chain.forecast import forecast
+
+    paths = {each.name: getattr(options, each.name) for each in fields(options)}
+    rebased = {name: base / path for name, path in paths.items() if isinstance(path, Path)}
+    result = forecast(None, replace(options, **rebased))  # type: ignore[arg-type]
+    if result.outcome == "ok":
+        message = f"a replay on {feat_dir} finishes, so the utterance lengths and chain options are not the cause"
+        return [*findings, REPLAYED.finding(message, file=log.name)], []
+
+    changes = [Change(advice.message, advice.args) for advice in result.advice]
+    hint = f"add {shlex.join(changes[0].args)} to train.py's arguments: {changes[0].message}" if changes else None
+    own_logs = {log.name, *(job.name for pointer in log.pointers for job in run.pointed_at[log.name, pointer])}
+    foreseen = {finding.code for finding in result.having("error")}
+
+    def is_foreseen(finding: Finding) -> bool:
+        same_fault = CAUGHT_BY.get(finding.code) in foreseen or finding.code in _TOO_VAGUE
+        return finding.severity == "error" and finding.file in own_logs and same_fault
+
+    advised = [replace(finding, hint=hint) if hint and is_foreseen(finding) else finding for finding in findings]
+    message = f"a replay on {feat_dir} fails at {result.fails_at}: {result.reason}"
+    return [*advised, REPLAYED.finding(message, file=log.name, hint=None if advised != findings else hint)], changes
