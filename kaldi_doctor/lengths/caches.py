@@ -12,6 +12,8 @@ from kaldi_doctor.tables.column import Column
 
 _USUAL_SHIFTS = (0.01, 0.02, 0.03, 0.04, 0.005, 0.008, 0.0125, 0.015, 0.016, 0.032, 0.06, 0.08)
 _SAMPLE = 2000
+_MOST_LOST = 8
+"""The frames that a long window and pasted pitch can cost together."""
 
 
 def cache_values(measured: Measurements, name: str) -> Column:
@@ -77,7 +79,7 @@ def frame_shift(measured: Measurements) -> float:
 def fits(frames: Ints, seconds: Floats, shift: float) -> Flags:
     """Whether some usual window and edge setting makes so many frames of so many seconds."""
     lost = seconds / shift - frames
-    return (lost >= -EDGE_FRAMES) & (lost <= 2 + EDGE_FRAMES)
+    return (lost >= -EDGE_FRAMES) & (lost <= _MOST_LOST)
 
 
 def fitting_shift(frames: Ints, seconds: Floats, likeliest: float) -> float | None:

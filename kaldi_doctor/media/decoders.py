@@ -78,6 +78,9 @@ def ffmpeg(arguments: list[str], load: Load) -> Sound:
     before, name, after = _ffmpeg_options(arguments)
     sound = load("-" if name in _STANDARD_STREAMS else name).decoded()
     codec = after.pop("-acodec", "pcm_s16le")
+    if after.get("-af") == "pan=mono|c0=c0":
+        del after["-af"]
+        after["-ac"] = "1"
     rate, channels = after.pop("-ar", str(sound.rate)), after.pop("-ac", str(sound.channels))
     numbers = re.fullmatch("([0-9]{1,7}|[0-9]{1,3}k) [0-9]{1,2}", f"{rate} {channels}")
     if after.pop("-f", "") != "wav" or codec not in _FFMPEG_CODECS or not numbers:

@@ -1,0 +1,56 @@
+"""Write the pipe that turns an entry of wav.scp into the 16-bit mono WAV that Kaldi reads."""
+
+import shlex
+import shutil
+
+from kaldi_doctor.media.containers import describe_file
+from kaldi_doctor.media.entries import split_offset
+from kaldi_doctor.media.faults import Unusable
+from kaldi_doctor.media.pipes import PipeReader
+from kaldi_doctor.media.sound import Sound
+
+_SOX_TYPES = {"WAV": "wav", "FLAC": "flac", "SPHERE": "sph", "AIFF": "aiff", "AU": "au"}
+
+
+class Converter:
+    """Uses only programs that are installed. Of several channels it keeps the first, as Kaldi would."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._pipes = PipeReader()
+        self._installed = {program for program in ("sox", "ffmpeg", "sph2pipe") if shutil.which(program)}
+
+    def pipe_for(self, entry: str) -> str | None:
+        """The new entry, or None if no installed program can make it."""
+        if entry.endswith("|"):
+            return self._converting(entry.rstrip("| \t") + " | ", "-", self._output_of(entry))
+        path, offset = split_offset(entry)
+        try:
+            sound = describe_file(path, offset)
+        except Unusable:
+            return None
+        # A leading ./ keeps a name from being taken as an option, a protocol or a command.
+        name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
+        if offset >= 0:
+            return None if sound.refusal else self._converting(f"wav-copy {shlex.quote(entry)} - | ", "-", sound)
+        if sound.container == "shorten SPHERE" and "sph2pipe" in self._installed:
+            return self._converting(f"sph2pipe -f wav -p -c 1 {name} | ", "-", sound.decoded())
+        return self._converting("", name, sound) if sound.container else None
+
+    def _output_of(self, entry: str) -> Sound:
+        try:
+            return self._pipes.describe(entry[:-1])
+        except Unusable:
+            return Sound("WAV")
+
+    def _converting(self, before: str, name: str, sound: Sound) -> str | None:
+        # sox stops at a wrong byte rate, believes a size of 0, and expands wildcards in names itself.
+        suits_sox = not sound.open_ended and not (sound.quirk and sound.bits == 16 and "odd-sized" not in sound.quirk)
+        if "sox" in self._installed and sound.container in _SOX_TYPES and sound.encoding != "MP3" and suits_sox:
+            source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"
+            first = "" if sound.channels == 1 else " remix 1"
+            return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{first} |"
+        if "ffmpeg" in self._installed:
+            first = "-ac 1" if sound.channels == 1 else "-af 'pan=mono|c0=c0'"
+            return f"{before}ffmpeg -nostdin -v error -i {name} {first} -ar {self._rate} -acodec pcm_s16le -f wav - |"
+        return None
