@@ -11,6 +11,7 @@ from kaldi_doctor.wording import counted, quoted
 
 TOPICS = {
     "rules": "Data directories (check)",
+    "checking": "Data directories (check)",
     "lengths": "Frame counts (frames)",
     "media": "Reading audio and features",
     "chain": "Chain forecast (egs)",
@@ -24,7 +25,7 @@ def all_rules() -> dict[str, Rule]:
     """By code. Rules stand beside the code that finds them, so this imports every module that may have some."""
     for topic in TOPICS:
         package = importlib.import_module(f"kaldi_doctor.{topic}")
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{package.__name__}."):
             importlib.import_module(module.name)
     return dict(sorted(RULES.items()))
 

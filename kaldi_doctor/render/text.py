@@ -18,17 +18,22 @@ def location(finding: Finding) -> str:
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    """Findings with the same effect and next step, such as CRLF in six tables, share those lines."""
+    alike: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
-        label = click.style(f"{finding.severity.upper()} {finding.code}", fg=_COLOURS[finding.severity], bold=True)
-        yield f"{visible(location(finding))}{label}: {visible(finding.message)}"
-        for line in finding.evidence:
-            yield f"  | {visible(line)}"
-        if len(finding.ids) > 1:
-            yield f"  ids:    {listed(finding.ids)}"
-        if finding.effect:
-            yield f"  effect: {visible(finding.effect)}"
-        if finding.hint:
-            yield f"  next:   {visible(finding.hint)}"
+        alike.setdefault((finding.code, finding.severity, finding.effect, finding.hint), []).append(finding)
+    for (code, severity, effect, hint), group in alike.items():
+        label = click.style(f"{severity.upper()} {code}", fg=_COLOURS[severity], bold=True)
+        for finding in group:
+            yield f"{visible(location(finding))}{label}: {visible(finding.message)}"
+            for line in finding.evidence:
+                yield f"  | {visible(line)}"
+            if len(finding.ids) > 1 and len(group) == 1:
+                yield f"  ids:    {listed(finding.ids)}"
+        if effect:
+            yield f"  effect: {visible(effect)}"
+        if hint:
+            yield f"  next:   {visible(hint)}"
 
 
 def verdict_line(verdict: str, ok: bool) -> str:

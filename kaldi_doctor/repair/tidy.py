@@ -6,6 +6,7 @@ import numpy as np
 
 from kaldi_doctor.repair.draft import Draft, Entry
 from kaldi_doctor.rules.characters import ODD_SPACE, characters_by_rule, spaces_made_plain
+from kaldi_doctor.rules.entries import ENTRY_TILDE
 from kaldi_doctor.rules.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
 from kaldi_doctor.rules.segment_times import DECIMAL_COMMA, time_faults, with_points
 from kaldi_doctor.rules.speakers import UNEVEN_SPACING
@@ -75,7 +76,7 @@ def expand_home(draft: Draft, audio: Table) -> None:
     """Kaldi does not expand ~ in a path. Where the expanded path exists, it is what was meant."""
     rows = [row for row in np.flatnonzero(audio.values.starts_with(b"~")) if _exists_at_home(audio.values[row])]
     paths = Column.of(os.path.expanduser(audio.values[row]) for row in rows)
-    draft.rewrite_values(audio, np.array(rows, int), paths, "tilde")
+    draft.rewrite_values(audio, np.array(rows, int), paths, ENTRY_TILDE.code)
 
 
 def _exists_at_home(path: str) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.rules import characters, coverage, layout, order, presence, segment_times, speakers, values
+from kaldi_doctor.rules.entries import ENTRY_TILDE
 from kaldi_doctor.rules.transcripts import RESERVED_WORD
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
@@ -45,7 +46,7 @@ def fails_kaldi_validator(data: DataDir, finding: Finding) -> bool:
         return _ends_no_later(table)
     if finding.code == values.BAD_VALUE.code:
         return name not in ("utt2dur", "reco2dur") or _not_above_zero(table)
-    return name == "wav.scp" and finding.code == "path-tilde"
+    return name == "wav.scp" and finding.code == ENTRY_TILDE.code
 
 
 # awk compares as text whatever does not look like a number, so N/A passes for a duration.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.lengths.extraction import SHORTEST_SEGMENT
 from kaldi_doctor.rules.hints import fix_hint
 from kaldi_doctor.tables.arrays import Flags, picked
 from kaldi_doctor.tables.column import Column, joined
@@ -56,9 +57,6 @@ TOO_SHORT = Rule(
     effect=_SKIPPED,
     advice="lengthen the segment, or run `kaldi-doctor fix DIR`",
 )
-
-SHORTEST_SEGMENT = float(np.float32(0.1))
-"""extract-segments holds 0.1 in single precision, so a segment of exactly 0.1 s can fall short."""
 
 _WORDING = {
     DECIMAL_COMMA: ("with a decimal comma", "writes points"),

@@ -1,4 +1,4 @@
-"""The words of the transcripts against a lang directory, and against the frames that must hold them."""
+"""The words of the transcripts against a lang directory."""
 
 import re
 import unicodedata
@@ -12,7 +12,6 @@ import numpy as np
 
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Finding, Rule, Severity
-from kaldi_doctor.rules.hints import filter_hint
 from kaldi_doctor.tables.arrays import Ints, flags_at, picked
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
@@ -27,13 +26,6 @@ OOV_WORDS = Rule(
     "Words of the transcripts are not in words.txt: a note up to 10% of them, an error above 50%.",
     effect="each is trained as the unknown word, so its sounds are not learnt",
     advice="add the words to the lexicon and run utils/prepare_lang.sh again",
-)
-TOO_MANY_WORDS = Rule(
-    "too-many-words",
-    "error",
-    "A transcript needs more frames than its utterance has, at three frames for each phone.",
-    effect="alignment fails for these utterances, and training leaves them out and still exits 0",
-    advice="check that the transcript belongs to this audio",
 )
 
 _WARN_ABOVE, _ERROR_ABOVE = 0.1, 0.5
@@ -95,19 +87,6 @@ def fewest_frames(data: DataDir, text: Table, vocabulary: Vocabulary | None) -> 
     """For each utterance, the fewest frames in which its transcript can be aligned."""
     by_row = vocabulary.fewest_frames() if vocabulary else (text.field_counts - 1) * _FRAMES_PER_PHONE
     return picked(by_row, data.rows("text"), 0)
-
-
-def check_room_for_words(data: DataDir, needed: Ints, frames: Ints, options: list[str]) -> Iterator[Finding]:
-    crowded = np.flatnonzero((frames > 0) & (needed > frames))
-    if len(crowded) and (text := data.get("text")):
-        rows = data.rows("text")[crowded]
-        message = (
-            f"{counted(len(crowded), 'transcript')} too long for the audio: {quoted(text.keys[rows[0]])} has "
-            f"{counted(int(text.field_counts[rows[0]]) - 1, 'word')}, which need at least {needed[crowded[0]]:,} "
-            f"frames, but it has {frames[crowded[0]]:,}"
-        )
-        hint = f"{TOO_MANY_WORDS.advice}, or run {filter_hint(data, TOO_MANY_WORDS.code, *options)}"
-        yield text.finding(TOO_MANY_WORDS, rows, message, hint=hint)
 
 
 def check_vocabulary(vocabulary: Vocabulary) -> Iterator[Finding]:

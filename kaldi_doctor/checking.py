@@ -1,0 +1,89 @@
+"""The `check` command: every fault of one or more data directories, and with chain options the forecast."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Finding, Result, Rule, ranked
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.lengths.settings import Level, ReadSettings
+from kaldi_doctor.rules.directory import check_directory
+from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.rules.summary import Summary, check_usual_widths, summarise
+from kaldi_doctor.tables.datadir import DataDir
+
+if TYPE_CHECKING:
+    from kaldi_doctor.chain.options import ChainOptions
+    from kaldi_doctor.chain.result import Forecast
+
+NO_FORECAST = Rule(
+    "no-forecast",
+    "note",
+    "check was given chain options, but the directory's errors leave nothing to forecast from.",
+    effect="the run may fail for further reasons",
+    advice="mend the errors and check again",
+)
+
+Directory = str | os.PathLike[str]
+
+
+@dataclass
+class Check(Result):
+    level: Level
+    summary: Summary
+    """Of the first directory."""
+    summaries: list[Summary]
+    forecast: "Forecast | None"
+    """For the first directory, if chain options were given. Its findings are among `findings` too."""
+    measured: Measurements = field(repr=False)
+
+
+def check(
+    directories: Directory | Sequence[Directory],
+    options: CheckOptions | None = None,
+    settings: ReadSettings | None = None,
+    *,
+    chain: "ChainOptions | Sequence[str] | str | None" = None,
+) -> Check:
+    """`chain` holds train.py's options, as a list or as one string."""
+    paths = [directories] if isinstance(directories, str | os.PathLike) else directories
+    if not paths:
+        raise DoctorError("give a data directory, such as data/train")
+    everything = [Measurements(DataDir(path), settings) for path in paths]
+    first = everything[0]
+    findings = [found for measured in everything for found in check_directory(measured, options or CheckOptions())]
+    if len(everything) > 1:
+        from kaldi_doctor.rules.comparison import compare
+
+        findings += [found for pair in combinations(everything, 2) for found in compare(*pair)]
+    forecast = None
+    if chain is None:
+        findings += check_usual_widths(first)
+    else:
+        forecast, foreseen = _forecast(first, chain, has_errors=not Result(findings).ok)
+        findings += foreseen
+    summaries = list(map(summarise, everything))
+    return Check(ranked(findings), first.settings.level, summaries[0], summaries, forecast, first)
+
+
+def _forecast(
+    measured: Measurements, chain: "ChainOptions | Sequence[str] | str", has_errors: bool
+) -> "tuple[Forecast | None, list[Finding]]":
+    from kaldi_doctor.chain.forecast import forecast_measured
+    from kaldi_doctor.chain.options import ChainOptions, parse_chain_args
+
+    if not isinstance(chain, ChainOptions):
+        chain = parse_chain_args(shlex.split(chain) if isinstance(chain, str) else chain)
+    try:
+        forecast = forecast_measured(measured, chain)
+    except DoctorError as error:
+        if not has_errors:
+            raise
+        return None, [NO_FORECAST.finding(f"no forecast: {error}")]
+    # An unknown length in a faulty directory has its cause among the other findings.
+    doubts = [found for found in measured.lengths.findings if not (has_errors and found.severity == "error")]
+    return forecast, [*forecast.findings, *doubts]

@@ -1,0 +1,42 @@
+"""The result of `check` as text."""
+
+from collections.abc import Iterator
+
+from kaldi_doctor.checking import Check
+from kaldi_doctor.render.text import finding_lines, verdict_line
+from kaldi_doctor.rules.summary import Summary
+from kaldi_doctor.wording import counted, duration, visible
+
+_UNSEEN = {
+    "tables": " (level tables: no audio or features were opened)",
+    "headers": " (level headers)",
+    "full": " (level full)",
+}
+
+
+def check_lines(result: Check) -> Iterator[str]:
+    if result.forecast:
+        from kaldi_doctor.render.forecast import summary_lines
+
+        yield from summary_lines(result.forecast)
+        yield ""
+    if result.findings:
+        yield from finding_lines(result.findings)
+        yield ""
+    for summary in result.summaries:
+        yield from _summary_lines(summary)
+    yield verdict_line(result.verdict, result.ok) + _UNSEEN[result.level]
+
+
+def _summary_lines(summary: Summary) -> Iterator[str]:
+    parts = [counted(summary.utterances, "utterance"), counted(summary.speakers, "speaker")]
+    parts += [counted(summary.recordings, "recording")] * (summary.recordings != summary.utterances)
+    if summary.hours is None:
+        parts.append("lengths unknown")
+    else:
+        partly = f" in the {summary.measured:,} of known length" * (summary.measured < summary.utterances)
+        parts.append(duration(summary.hours * 3600) + partly)
+    yield f"{visible(summary.directory)}: {', '.join(parts)}"
+    if summary.seconds:
+        percentiles = ", ".join(f"{name} {seconds:.2f}" for name, seconds in summary.seconds.items())
+        yield f"  seconds: {percentiles} (frames from {summary.length_source})"
