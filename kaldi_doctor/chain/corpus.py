@@ -8,6 +8,8 @@ import numpy as np
 
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 
+_AGES = 1e12  # seconds: keeps the sum of absurd durations finite
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -28,6 +30,8 @@ class Corpus:
     tree_jobs: int | None = None
     ivector_fits: Flags | None = None
     allowed_lengths: tuple[int, ...] | None = None
+    fewest_outputs: Ints | None = None
+    """In flat-start training, the subsampled frames that the utterance's phones need."""
     misfit: Literal["lda-input", "network-input"] | None = None
     """The first step to find that the egs do not fit the network's inputs, if they do not."""
 
@@ -37,7 +41,7 @@ class Corpus:
     @cached_property
     def num_frames(self) -> int:
         """The answer of get_num_frames.sh, summed in order as awk does."""
-        return round(float(np.cumsum(self.durations)[-1]) / self.frame_shift)
+        return round(float(np.cumsum(np.minimum(self.durations, _AGES))[-1]) / self.frame_shift)
 
     @cached_property
     def speakers_in_order(self) -> Ints:

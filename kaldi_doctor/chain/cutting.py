@@ -69,7 +69,8 @@ class Chunker:
         has_gaps = self._frames < lengths[length_of] + options.subsampling
         per_chunk = 1 + bool(options.ivectors) + (has_gaps & behaviour_of(options).seeded_shuffles)
         self._draws = self._chunks * per_chunk + np.minimum(ties.counts[length_of], 2)
-        self._fewest_draws, self._most_draws = np.zeros((2, len(lengths)), np.int64)
+        self._fewest_draws: Ints = np.zeros(len(lengths), np.int64)
+        self._most_draws: Ints = np.zeros(len(lengths), np.int64)
         if len(starts := self._first_choice[fits := ties.counts > 0]):
             self._fewest_draws[fits] = np.minimum.reduceat(self._draws, starts)
             self._most_draws[fits] = np.maximum.reduceat(self._draws, starts)
@@ -107,13 +108,14 @@ class Chunker:
         open_rows = np.flatnonzero(used < self._most_draws[lengths])
         open_lengths = lengths[open_rows]
         earliest = (np.cumsum(used) - used)[open_rows]
-        values, spare, shift, shifts = draws.data, self._spare_draws, 0, []
+        values, spare, shift, extras = draws.data, self._spare_draws, 0, []
         for place, first, ties in zip(
             earliest.tolist(), self._first_choice[open_lengths].tolist(), self._ties[open_lengths].tolist()
         ):
-            shift += spare[first + values[place + shift] % ties]
-            shifts.append(shift)
-        used[open_rows] += np.diff(np.array(shifts, np.int64), prepend=0)
+            extra = spare[first + values[place + shift] % ties]
+            shift += extra
+            extras.append(extra)
+        used[open_rows] += np.array(extras, np.int64)
         return np.cumsum(used) - used
 
     def _laid_out(self, choices: Ints, ascending: Flags) -> Ints:
@@ -145,10 +147,10 @@ class WholeUtterances:
         below = np.maximum(above - 1, 0)
         closer = np.abs(widths[below] - lengths) - np.abs(widths[above] - lengths)
         self._nearest = np.where((closer < 0) | ((closer == 0) & (rank[below] < rank[above])), below, above)
-        self._width = widths[self._nearest]
-        self.stops = np.abs(self._width - lengths) > E2E_TOLERANCE
+        self.widths = widths[self._nearest]
+        self.stops = np.abs(self.widths - lengths) > E2E_TOLERANCE
 
     def cut(self, lengths: Ints, seed: int) -> Cut:
         if (stops := self.stops[lengths]).any():
             lengths = lengths[: np.argmax(stops)]
-        return Cut(self._nearest[lengths], self._width[lengths], rand(seed, len(lengths)))
+        return Cut(self._nearest[lengths], self.widths[lengths], rand(seed, len(lengths)))

@@ -14,8 +14,10 @@ from kaldi_doctor.chain.cutting import Chunker, Cut, EgType, WholeUtterances
 from kaldi_doctor.chain.generators import subset
 from kaldi_doctor.chain.options import ChainOptions
 from kaldi_doctor.chain.partition import HoldOut
+from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.tables.arrays import Ints
 
+MOST_EGS = 2_000_000_000
 _SUPERVISION_TOLERANCE = 1
 
 
@@ -69,8 +71,13 @@ class Egs:
             fates[job.utts] = job.fates
         return fates
 
+    @cached_property
+    def too_short(self) -> Ints:
+        """The utterances that a job or the validation set finds too short."""
+        return np.sort(np.concatenate([job.having(Fate.TOO_SHORT) for job in (*self.jobs, self.valid_job)]))
 
-def supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Ints]:
+
+def _supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Ints]:
     """Each utterance's length as the program sees it, and whether it has all that the program needs."""
     frames = corpus.frames
     fates = np.zeros(len(corpus), np.int8)
@@ -88,15 +95,24 @@ def supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Ints
 
 def make_egs(corpus: Corpus, options: ChainOptions, held: HoldOut, members: list[Ints]) -> Egs:
     behaviour = behaviour_of(options)
-    frames, fates = supervised_frames(corpus, options)
+    frames, fates = _supervised_frames(corpus, options)
+    if (
+        options.script == "chain"
+        and (about := int(frames.sum()) // (options.rounded_widths[0] - options.overlap)) > MOST_EGS
+    ):
+        raise DoctorError(f"these lengths and chunk widths give about {about:,} egs; the limit is {MOST_EGS:,}")
     lengths, length_of = _distinct(frames)
     cutter, subset_cutter = _cutters(lengths, options, corpus)
+    if isinstance(cutter, WholeUtterances) and corpus.fewest_outputs is not None:
+        crowded = cutter.widths[length_of] // options.subsampling < corpus.fewest_outputs
+        fates[crowded & ~cutter.stops[length_of] & (fates == Fate.USED)] = Fate.TOO_SHORT
 
     def run(using: Chunker | WholeUtterances, utts: Ints, own_fates: Ints, seed: int) -> tuple[Job, Cut]:
         rows = np.flatnonzero(own_fates == Fate.USED)
         cut = using.cut(length_of[utts[rows]], seed)
         reached = rows[: len(cut.chunk_frames)]
-        own_fates[rows[len(reached) :]] = Fate.NOT_REACHED
+        if len(reached) < len(rows):
+            own_fates[rows[len(reached)] :] = Fate.NOT_REACHED
         own_fates[reached[cut.chunk_frames == 0]] = Fate.TOO_SHORT
         covered = np.minimum(cut.chunk_frames, frames[utts[reached]])
         return Job(utts, own_fates, len(cut.egs), int(covered.sum())), cut

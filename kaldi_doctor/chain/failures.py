@@ -173,7 +173,8 @@ def _no_egs(run: Run, setting: Setting) -> Stop:
     else:
         name, log = "the training subset", "create_train_subset.log"
     short = job.having(Fate.TOO_SHORT)
-    cause = f"{len(short):,} of its {len(job.utts):,} utterances are under {run.options.fewest_frames} frames"
+    why = "too short for their phones" if run.options.script == "e2e" else f"under {run.options.fewest_frames} frames"
+    cause = f"{len(short):,} of its {len(job.utts):,} utterances are {why}"
     if len(short) < len(job.utts):
         cause += " and the rest are skipped"
     others = f"; nor does job {listed(numbers[1:])}" * (len(numbers) > 1)

@@ -120,7 +120,7 @@ def _with_counts(result: Forecast, training: Training, setting: Setting) -> Fore
         result,
         exact=not doubts and egs.repeatable,
         chunk_widths=result.chunk_widths or tuple(eg_type.width for eg_type in egs.types),
-        too_short=int(np.count_nonzero(egs.fates == Fate.TOO_SHORT)) + len(egs.valid_job.having(Fate.TOO_SHORT)),
+        too_short=len(egs.too_short),
         num_archives=len(egs.archives),
         num_iters=training.schedule.num_iters,
         num_minibatches=training.minibatches,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kaldi_doctor.chain.behaviour import behaviour_of
 from kaldi_doctor.chain.corpus import Corpus
 from kaldi_doctor.chain.network import check_inputs, read_context, read_ivectors
 from kaldi_doctor.chain.options import EGS_NOT_MODELLED, EGS_OVERRIDDEN, ChainOptions
@@ -14,6 +15,10 @@ from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.wording import counted
 
 _EGS_STAGE_OF_TRAINER = -3
+_NOT_IN_E2E = """
+    acwt alignment-subsampling-factor constrained deriv-weights-scp frames-overlap-per-eg frames-per-eg
+    generate-egs-scp lattice-lm-scale lattice-prune-beam left-tolerance max-jobs-run right-tolerance
+"""
 
 OPTION_NOT_MODELLED = Rule(
     "option-not-modelled",
@@ -32,6 +37,7 @@ OPTION_WITHOUT_EFFECT = Rule(
 
 
 def gather(measured: Measurements, options: ChainOptions) -> Setting:
+    _refuse_foreign_options(options)
     setting = _data(measured, options)
     read_jobs(setting)
     read_context(setting)
@@ -40,6 +46,18 @@ def gather(measured: Measurements, options: ChainOptions) -> Setting:
     check_inputs(setting)
     _review_options(setting)
     return setting
+
+
+def _refuse_foreign_options(options: ChainOptions) -> None:
+    """The two egs scripts each lack some options of the other, and stop when given one."""
+    if options.script == "e2e":
+        script, foreign = "get_egs_e2e.sh", _NOT_IN_E2E.split()
+    else:
+        script, foreign = "get_egs.sh", ["normalize-egs", *["nj"] * behaviour_of(options).jobs_from_lattices]
+    for name, _ in options.egs_opts:
+        if name in foreign:
+            why = "; it takes the lattices' job count" * (name == "nj")
+            raise DoctorError(f"--egs.opts: {script} has no option --{name}{why}")
 
 
 def _data(measured: Measurements, options: ChainOptions) -> Setting:
@@ -55,11 +73,17 @@ def _data(measured: Measurements, options: ChainOptions) -> Setting:
         raise DoctorError(f"{data.path}: cannot forecast without lengths: {'; '.join(causes)}")
     extracted = "feats.scp" in data.names and not measured.settings.speed_perturb
     frames = np.where(data.rows("feats.scp") >= 0, lengths.frames, -1) if extracted else lengths.frames
+    if frames.max() < 0:
+        raise DoctorError(f"{data.path / 'feats.scp'}: has none of the directory's utterances")
     # Once features exist, Kaldi takes utt2spk as it stands. Before that, fix_data_dir.sh is still to come.
     rows: slice | Flags = slice(None) if extracted or known.all() else known
     groups = None if lengths.uniq is None else lengths.uniq.take(rows).first_rows()
     corpus = Corpus(
-        frames[rows], np.nan_to_num(lengths.durations[rows]), lengths.frame_shift, lengths.speaker_of[rows], groups
+        frames[rows].astype(np.int64),
+        np.nan_to_num(lengths.durations[rows]),
+        lengths.frame_shift,
+        lengths.speaker_of[rows],
+        groups,
     )
     setting = Setting(data.path, lengths.utts.take(rows), corpus, options, lengths.feat_dim)
     if not known.all():

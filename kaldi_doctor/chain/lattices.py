@@ -1,8 +1,10 @@
-"""The ids and lengths of the lattices in a lat.N.gz, read without building them."""
+"""The ids and lengths of the lattices in a lat.N.gz, or of the training graphs in an fst.N.ark."""
 
 import gzip
+import math
 import struct
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +18,8 @@ _HEADER = struct.Struct("<16xqq8x")
 _STATE = struct.Struct("<8xq")
 _ARC = struct.Struct("<i12xi")
 _ARC_COUNT = struct.Struct("<q")
+_GRAPH_STATE = struct.Struct("<fq")
+_GRAPH_ARC = struct.Struct("<i8xi")
 
 
 @dataclass
@@ -26,7 +30,7 @@ class LatticeArchive:
     damage: str | None = None
 
 
-def read_lattices(path: Path, *, most_measured: int, most_listed: int) -> LatticeArchive:
+def read_lattices(path: Path, *, most_measured: float = math.inf, most_listed: float = math.inf) -> LatticeArchive:
     """What a program would get from the archive, up to the point of any damage."""
     archive = LatticeArchive()
     try:
@@ -48,7 +52,7 @@ def _entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
     key, rest = None, b""
     if not path.is_file():
         raise FileNotFoundError("no such file")
-    with gzip.open(path) as file:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         while block := file.read1(max(_BLOCK, len(rest))):
             *whole, rest = (rest + block).split(_FST_START)
             for part in whole:
@@ -64,11 +68,39 @@ def _entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
 
 
 def _frames(fst: bytes) -> int:
-    """All paths through a lattice are equally long, so follow the first arcs."""
     (name_length,) = _INT.unpack_from(fst)
     start, states = _HEADER.unpack_from(fst, 4 + name_length)
+    measure = _shortest_path if fst.startswith(b"standard", 4) else _any_path
+    return measure(fst, 4 + name_length + _HEADER.size, start, states)
+
+
+def _shortest_path(fst: bytes, offset: int, start: int, states: int) -> int:
+    """The fewest frames that take a graph to a final state. Arcs without an input label take none."""
+    arcs_of, is_final = [], []
+    for _ in range(states):
+        weight, arcs = _GRAPH_STATE.unpack_from(fst, offset)
+        first, offset = offset + _GRAPH_STATE.size, offset + _GRAPH_STATE.size + max(arcs, 0) * _GRAPH_ARC.size
+        arcs_of.append(fst[first:offset])
+        is_final.append(weight != math.inf)
+    queue, seen = deque([(start, 0)] * (start >= 0)), set()
+    while queue:
+        state, frames = queue.popleft()
+        if is_final[state]:
+            return frames
+        if state not in seen:
+            seen.add(state)
+            for label, target in _GRAPH_ARC.iter_unpack(arcs_of[state]):
+                if label:
+                    queue.append((target, frames + 1))
+                else:
+                    queue.appendleft((target, frames))
+    return 0
+
+
+def _any_path(fst: bytes, offset: int, start: int, states: int) -> int:
+    """All paths through a lattice are equally long, so follow the first arcs."""
     read_state = _compact_state if fst.startswith(b"compact", 4) else _plain_state
-    offset, steps = 4 + name_length + _HEADER.size, []
+    steps = []
     for _ in range(states):
         previous = offset
         offset, *step = read_state(fst, offset)

@@ -1,5 +1,6 @@
 """What train.py reads from the directories around the data, or what is assumed while they do not exist."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from kaldi_doctor.chain.behaviour import behaviour_of
 from kaldi_doctor.chain.corpus import usual_ratio
-from kaldi_doctor.chain.lattices import read_lattices
+from kaldi_doctor.chain.lattices import LatticeArchive, read_lattices
 from kaldi_doctor.chain.options import MOST_JOBS
 from kaldi_doctor.chain.setting import Setting
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Rule
+from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.wording import quoted
@@ -19,6 +21,7 @@ from kaldi_doctor.wording import quoted
 _LATTICE_BYTES_LISTED = 200_000_000
 _LATTICE_BYTES_MEASURED = 10_000_000
 _LATTICES_SAMPLED = 20
+_GRAPH_BYTES_MEASURED = 50_000_000
 _LONGEST_ALLOWED = 1_000_000
 
 LATTICES_UNREADABLE = Rule(
@@ -73,7 +76,7 @@ def read_supervision(setting: Setting, *, everything: bool) -> None:
     """Which utterances have a lattice or training graph. Large lattice archives are read whole only on request."""
     if setting.options.script == "e2e":
         _read_allowed_lengths(setting)
-        _read_graphs(setting)
+        _read_graphs(setting, everything)
     elif not _read_lattices(setting, everything):
         options, frames = setting.options, setting.corpus.frames
         rate, rest = divmod(options.subsampling, options.alignment_subsampling)
@@ -96,19 +99,16 @@ def _read_lattices(setting: Setting, everything: bool) -> bool:
     if not folder or not jobs:
         return False
     paths = [folder / f"lat.{job}.gz" for job in range(1, jobs + 1)]
-    size = sum(path.stat().st_size for path in paths if path.exists())
+    size = _total_size(paths)
     listed = everything or size <= _LATTICE_BYTES_LISTED
     measured = everything or size <= _LATTICE_BYTES_MEASURED
-    most_listed, most_measured = (2**62 if whole else _LATTICES_SAMPLED for whole in (listed, measured))
+    most_listed, most_measured = (math.inf if whole else _LATTICES_SAMPLED for whole in (listed, measured))
     frames = setting.corpus.frames
     job_of, lengths, damaged = np.zeros(len(frames), np.int32), np.full(len(frames), -1), {}
     found = 0
     for job, path in enumerate(paths, 1):
         archive = read_lattices(path, most_measured=most_measured, most_listed=most_listed)
-        rows = setting.utts.find(Column.of(archive.keys))
-        job_of[rows[rows >= 0]] = job
-        rows = rows[: len(archive.frames)]
-        lengths[rows[rows >= 0]] = np.array(archive.frames, int)[rows >= 0]
+        job_of[_record_lengths(lengths, setting.utts, archive)] = job
         found += len(archive.keys)
         if archive.damage:
             damaged[path] = archive.damage
@@ -125,7 +125,8 @@ def _read_lattices(setting: Setting, everything: bool) -> bool:
     if not measured:
         unread = "are as long as their features" if listed else "are all there, and as long as their features"
         setting.assume(
-            f"past the first {_LATTICES_SAMPLED} of each job, the lattices {unread}; --level full reads them"
+            f"past the first {_LATTICES_SAMPLED} of each job, the lattices {unread}; --level full reads them",
+            None if listed else "everything",
         )
     return True
 
@@ -138,14 +139,30 @@ def _read_allowed_lengths(setting: Setting) -> None:
         setting.assume("for the counts, that every length is allowed", "everything")
 
 
-def _read_graphs(setting: Setting) -> None:
+def _read_graphs(setting: Setting, everything: bool) -> None:
     folder, jobs = setting.options.tree_dir, setting.corpus.tree_jobs
     if not (folder and jobs and (folder / "fst.1.scp").exists()):
         setting.assume("every utterance has a training graph, and enough frames for its phones")
         return
-    job_of = np.zeros(len(setting.utts), np.int32)
-    for job in range(1, jobs + 1):
-        rows = setting.utts.find(read_table(folder / f"fst.{job}.scp").keys)
-        job_of[rows[rows >= 0]] = job
-    setting.corpus = replace(setting.corpus, lattice_job=job_of)
-    setting.assume("every utterance has enough frames for its phones")
+    tables = [folder / f"fst.{job}.scp" for job in range(1, jobs + 1)]
+    listed = flags_at(np.concatenate([setting.utts.find(read_table(path).keys) for path in tables]), len(setting.utts))
+    paths = [table.with_suffix(".ark") for table in tables]
+    needed = np.zeros(len(setting.utts), np.int64)
+    if all(map(Path.exists, paths)) and (everything or _total_size(paths) <= _GRAPH_BYTES_MEASURED):
+        for path in paths:
+            _record_lengths(needed, setting.utts, read_lattices(path))
+    else:
+        setting.assume("every utterance has enough frames for its phones; --level full reads the graphs", "everything")
+    setting.corpus = replace(setting.corpus, lattice_job=listed.astype(np.int32), fewest_outputs=needed)
+
+
+def _total_size(paths: list[Path]) -> int:
+    return sum(path.stat().st_size for path in paths if path.exists())
+
+
+def _record_lengths(lengths: Ints, utts: Column, archive: LatticeArchive) -> Ints:
+    """Returns the utterances that the archive holds."""
+    rows = utts.find(Column.of(archive.keys))
+    measured = rows[: len(archive.frames)]
+    lengths[measured[measured >= 0]] = np.array(archive.frames, int)[measured >= 0]
+    return rows[rows >= 0]

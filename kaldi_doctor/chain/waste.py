@@ -24,9 +24,16 @@ SPEECH_WASTED = Rule(
 TOO_SHORT_FOR_CHUNK = Rule(
     "too-short-for-chunk",
     "note",
-    "Utterances are shorter than the narrowest chunk of this run",
+    "Utterances are shorter than the narrowest chunk of this run, or in flat-start training than their phones",
     effect="they yield no eg",
     advice="nothing, if they are few; --out-dir lists them",
+)
+EGS_WITHOUT_FEATURES = Rule(
+    "egs-without-features",
+    "warning",
+    "Utterances of utt2spk have no features to make egs from",
+    effect="they yield no eg",
+    advice="kaldi-doctor check DIR",
 )
 LATTICE_MISSING = Rule(
     "lattice-missing",
@@ -56,6 +63,7 @@ def skipped_findings(run: Run, setting: Setting) -> dict[Fate, Finding]:
     if not run.training:
         return {}
     describers = {
+        Fate.NO_FEATURES: _no_features,
         Fate.NO_LATTICE: _no_lattice,
         Fate.OTHER_LENGTH: _other_length,
         Fate.NO_IVECTOR: _no_ivector,
@@ -70,6 +78,15 @@ def _amount(run: Run, rows: Ints) -> str:
     seconds = float(run.corpus.frames[rows].sum()) * run.corpus.frame_shift
     return (
         f"{len(rows):,} of {counted(len(run.corpus) - len(run.held.valid), 'training utterance')} ({duration(seconds)})"
+    )
+
+
+def _no_features(run: Run, setting: Setting, rows: Ints) -> Finding:
+    return EGS_WITHOUT_FEATURES.finding(
+        f"has no features for {counted(len(rows), 'training utterance')}",
+        file=setting.directory / "feats.scp",
+        ids=setting.utts.take(rows),
+        hint=command("kaldi-doctor", "check", setting.directory),
     )
 
 
@@ -117,8 +134,13 @@ def _not_reached(run: Run, setting: Setting, rows: Ints) -> Finding:
 
 
 def _too_short(run: Run, setting: Setting, rows: Ints) -> Finding:
-    message = f"{_amount(run, rows)} are under the {run.options.fewest_frames} frames of the narrowest chunk"
-    return TOO_SHORT_FOR_CHUNK.finding(message, file=setting.directory, ids=setting.utts.take(rows))
+    assert run.training
+    short = run.training.egs.too_short
+    need = "their phones" if run.options.script == "e2e" else f"the narrowest chunk, {run.options.fewest_frames} frames"
+    message = f"too short for {need}: {len(short):,} of {counted(len(run.corpus), 'utterance')}"
+    if held_out := len(short) - len(rows):
+        message += f", {held_out:,} of them held out"
+    return TOO_SHORT_FOR_CHUNK.finding(message, file=setting.directory, ids=setting.utts.take(short))
 
 
 def waste_finding(run: Run, setting: Setting, speech: Speech) -> Finding:

@@ -24,6 +24,10 @@ _WARNINGS = {
     Fate.NO_IVECTOR: "No usable iVectors for utterance {}",
     Fate.OTHER_LENGTH: "Supervision does not have expected length for utterance {}",
 }
+_E2E_WARNINGS = {
+    Fate.TOO_SHORT: "For utterance {}, there are too many phones for too few frames",
+    Fate.NO_IVECTOR: _WARNINGS[Fate.NO_IVECTOR],
+}
 
 _Log = tuple[str, list[str], bool]
 """A name, its lines, and whether the job succeeds."""
@@ -66,7 +70,7 @@ def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
     if not run.training:
         return
     egs = run.training.egs
-    yield "too_short_uttlist", forecast.utts.take(egs.fates == Fate.TOO_SHORT).as_lines()
+    yield "too_short_uttlist", forecast.utts.take(egs.too_short).as_lines()
     widths = run.corpus.allowed_lengths if run.options.script == "e2e" else run.options.chunk_widths
     info = {
         "num_archives": forecast.num_archives,
@@ -104,11 +108,11 @@ def _egs_logs(forecast: Forecast, egs: Egs) -> Iterator[_Log]:
 def _job_lines(forecast: Forecast, job: Job) -> Iterator[str]:
     frames, e2e = forecast.run.corpus.frames, forecast.run.options.script == "e2e"
     program = "nnet3-chain-e2e-get-egs" if e2e else "nnet3-chain-get-egs"
-    # The flat-start program reads the graphs in turn, so it never meets an utterance that has none.
-    noisy = np.isin(job.fates, [fate for fate in _WARNINGS if not (e2e and fate == Fate.NO_LATTICE)])
+    warnings = _E2E_WARNINGS if e2e else _WARNINGS
+    noisy = np.isin(job.fates, list(warnings))
     rows = job.utts[noisy]
     for utt, length, fate in zip(forecast.utts.take(rows), frames[rows].tolist(), job.fates[noisy].tolist()):
-        yield _line(program, _WARNINGS[fate].format(utt, length), "WARNING")
+        yield _line(program, warnings[fate].format(utt, length), "WARNING")
     if len(unreached := job.having(Fate.NOT_REACHED)):
         yield _line(program, f"Too much length difference for utterance {forecast.utts[unreached[0]]}", "ERROR")
     if e2e:
