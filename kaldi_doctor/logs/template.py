@@ -12,7 +12,7 @@ Fields = dict[str, str]
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?(?:e[-+]?\d+)?|nan|inf)"
 # Every Kaldi line opens with a bracket, so a word cannot run on into the next line.
-_SQUEEZED = {"": rb"[^(]{1,300}?", "n": _NUMBER.encode(), "t": rb".{0,400}?"}
+_GAPS = {"": (b"[^(]", b"{1,300}?"), "t": (b".", b"{0,400}?")}
 
 
 class Template:
@@ -39,8 +39,18 @@ class Template:
         return self._compiled(b"(%s)")
 
     def _compiled(self, group: bytes) -> re.Pattern[bytes]:
-        parts = (re.escape(p) if isinstance(p, bytes) else group % _SQUEEZED[p[1]] for p in self._pieces)
-        return re.compile(b"".join(parts))
+        """A gap with another after it stops at the first chance, since trying every pair takes cubic time."""
+        pattern, run, gap_follows = b"", b"", False
+        for piece in reversed(self._pieces):
+            if isinstance(piece, bytes):
+                pattern, run = re.escape(piece) + pattern, re.escape(piece) + run
+            elif piece[1] == "n":
+                pattern, run = group % _NUMBER.encode() + pattern, _NUMBER.encode() + run
+            else:
+                character, repeat = _GAPS[piece[1]]
+                step = b"(?:(?!%s)%s)" % (run, character) if gap_follows else character
+                pattern, run, gap_follows = group % (step + repeat) + pattern, b"", True
+        return re.compile(pattern)
 
     def occurs_in(self, squeezed: bytes) -> bool:
         return self.anchor in squeezed and self.pattern.search(squeezed) is not None

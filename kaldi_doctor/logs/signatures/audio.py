@@ -7,6 +7,7 @@ from kaldi_doctor.logs.template import Fields
 
 _AUDIO_NAME = re.compile(r"\.(wav|flac|sph|mp3|m4a|ogg|opus|pcm|wv1)\b", re.IGNORECASE)
 _CHECK = "`kaldi-doctor check {dir}` lists every such file"
+_CONVERT = "`kaldi-doctor fix {dir} --level headers --convert-audio` writes such pipes"
 _TO_PCM = "convert it to 16-bit PCM WAV, or use a pipe in wav.scp: sox FILE -t wav -b 16 -e signed-integer - |"
 _MAGIC = {"ID3": "MP3", "fLaC": "FLAC", "NIST": "NIST SPHERE", "OggS": "Ogg", "RF64": "RF64", "FORM": "AIFF"}
 _DECODERS = {"FLAC": "flac -c -d -s FILE |", "NIST SPHERE": "sph2pipe -f wav -p -c 1 FILE |"}
@@ -49,7 +50,7 @@ SIGNATURES = [
         ],
         "a command in wav.scp lacks the final pipe sign, so Kaldi takes it for a file name[: {entry}]",
         "add | at the end of each such line of wav.scp, as in: id sox FILE -t wav - |",
-        caught_by="pipe-sign-missing",
+        caught_by="pipe-lacks-bar",
         when=lambda fields: "place" in fields or _is_command(fields),
         hides=["audio-missing", "audio-path-wrong", "archive-missing"],
     ),
@@ -59,7 +60,7 @@ SIGNATURES = [
         "an entry of wav.scp is a bare audio path[, {entry},] that ends in |, so the shell tries to execute the audio "
         "file as a command",
         "remove the trailing | from those lines of wav.scp, or put a command such as sox before the path",
-        caught_by="pipe-without-command",
+        caught_by="program-missing",
         when=lambda fields: re.fullmatch(rf"(?i)\S+{_AUDIO_NAME.pattern}", fields.get("entry", "")),
         hides=["program-missing", "permission-denied", "audio-missing"],
     ),
@@ -68,7 +69,7 @@ SIGNATURES = [
         ["Please do not use tilde (~) in your wav.scp"],
         "wav.scp has paths that start with a tilde (~), which Kaldi does not expand to the home directory",
         "replace ~ with the absolute path in {dir}/wav.scp",
-        caught_by="audio-missing",
+        caught_by="entry-tilde",
     ),
     Signature(
         "audio-missing",
@@ -90,7 +91,7 @@ SIGNATURES = [
         "wav.scp or the manifest names audio that does not exist or cannot be opened[, such as {path}]: the files "
         "were moved, or a relative path was written for another working directory[; {trap}]",
         "correct the paths in wav.scp, best to absolute ones; " + _CHECK,
-        caught_by="audio-missing",
+        caught_by="file-missing",
         when=_may_be_audio,
         derive=_path_trap,
         hides=["audio-path-wrong", "archive-missing", "file-missing"],
@@ -101,7 +102,7 @@ SIGNATURES = [
         "an entry of wav.scp is not the path of an existing audio file[: {path}]; it may lack its extension, or have "
         "a column too many",
         "correct the entries of wav.scp; " + _CHECK,
-        caught_by="audio-missing",
+        caught_by="file-missing",
         needs=["WARNING (compute-{}-feats", "WARNING (extract-segments", "WARNING (wav-", "WARNING (online2-wav"],
         hides=["archive-missing"],
     ),
@@ -109,8 +110,9 @@ SIGNATURES = [
         "not-wav",
         ["WaveData: expected RIFF or RIFX, got {magic}", "WaveData: expected WAVE", "File format b'{magic}' not under"],
         "the audio[ ({path})] is not a RIFF WAV file but another format[, {format}], whatever its name says",
-        "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]; " + _CHECK,
-        caught_by="audio-not-wav",
+        "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]; "
+        + _CONVERT,
+        caught_by="audio-format",
         details=[_LOADED],
         derive=_real_format,
     ),
@@ -123,8 +125,8 @@ SIGNATURES = [
         ],
         "the WAV file[ {path}] holds[ {encoding}] samples that are not integer PCM, such as 32-bit float or mu-law; "
         "Kaldi reads only 16-bit PCM",
-        f"{_TO_PCM}; {_CHECK}",
-        caught_by="audio-encoding",
+        f"{_TO_PCM}; {_CONVERT}",
+        caught_by="audio-format",
         details=[_LOADED],
         derive=lambda f: {"encoding": _ENCODINGS[f["format_id"]]} if f.get("format_id") in _ENCODINGS else {},
     ),
@@ -132,8 +134,8 @@ SIGNATURES = [
         "audio-bit-depth",
         ["unsupported bits_per_sample = {bits:n}", "bits_per_sample is {bits:n}"],
         "the WAV file[ {path}] has an unsupported bit depth[, {bits}-bit]; Kaldi reads only 16-bit PCM",
-        f"{_TO_PCM}; {_CHECK}",
-        caught_by="audio-encoding",
+        f"{_TO_PCM}; {_CONVERT}",
+        caught_by="audio-format",
         needs=["WaveData"],
         details=[_LOADED],
     ),
@@ -150,7 +152,7 @@ SIGNATURES = [
         ],
         "the WAV header[ of {path}] is corrupt, cut short, or has a chunk that Kaldi cannot skip",
         "rewrite the file with sox or ffmpeg, which repairs the header, or drop it; " + _CHECK,
-        caught_by="audio-header",
+        caught_by="audio-damaged",
         details=[_LOADED],
     ),
     Signature(
@@ -160,7 +162,7 @@ SIGNATURES = [
         "interrupted copy or download",
         "copy or download the file again, or drop the utterance; " + _CHECK,
         effect="the end of the speech is missing while the transcript stays whole",
-        caught_by="audio-truncated",
+        caught_by="audio-cut-short",
         # A program that writes to a pipe cannot know the length, and claims about 2 GB.
         when=lambda fields: float(fields["due"]) < 1e9,
     ),
@@ -183,7 +185,7 @@ SIGNATURES = [
         "an audio file or segment is empty or too short[ ({samples} samples)] for one analysis window[ of {window}]",
         "remove the empty and very short utterances; `kaldi-doctor check {dir}` lists them, and "
         "`kaldi-doctor filter` writes a directory without them",
-        caught_by="audio-empty",
+        caught_by="audio-too-short",
     ),
     Signature(
         "sample-rate",
@@ -198,7 +200,7 @@ SIGNATURES = [
         "--allow-downsample=true or --allow-upsample=true there, or resample with "
         "utils/data/resample_data_dir.sh[ {wanted} {dir}] or sox",
         effect="these utterances get no features",
-        caught_by="sample-rate",
+        caught_by="audio-rate",
         details=["Failed to compute features for utterance {id}"],
         out_of=["Done {:n} out of {total:n} utterances"],
     ),
@@ -212,13 +214,13 @@ SIGNATURES = [
         ],
         "the recordings do not all have the expected sample rate[ ({one} Hz against {other} Hz)]",
         "resample them to one rate, with sox, ESPnet's --fs or lhotse's resample(); " + _CHECK,
-        caught_by="sample-rate",
+        caught_by="audio-rate",
     ),
     Signature(
         "stereo-segments",
         ["data has multiple channels"],
         "a recording is stereo or has more channels, and extract-segments needs mono audio",
-        "select or mix down to one channel in wav.scp, as in: sox FILE -t wav - remix 1 |; " + _CHECK,
+        "select or mix down to one channel in wav.scp, as in: sox FILE -t wav - remix 1 |; " + _CONVERT,
         effect="the job stops at that recording",
         caught_by="audio-channels",
     ),
@@ -269,8 +271,8 @@ SIGNATURES = [
         ],
         "an audio file[, {path},] cannot be decoded: it is corrupt, empty, or in another format than its name says",
         "convert it to WAV with ffmpeg, or remove it; `kaldi-doctor check {dir} --level full` lists every such file",
-        caught_by="audio-not-wav",
         when=lambda fields: "BytesIO" not in fields.get("path", ""),
+        caught_by="audio-damaged",
     ),
     Signature(
         "audio-unreadable",

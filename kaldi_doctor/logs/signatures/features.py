@@ -13,7 +13,7 @@ SIGNATURES = [
         "or deleted, or the directory was copied from another machine",
         f"correct the paths in the scp file, or {_AGAIN}; `kaldi-doctor check {{dir}}` lists the missing archives",
         effect="the job stops, or silently loses the rest of its utterances",
-        caught_by="archive-missing",
+        caught_by="file-missing",
         needs=["kaldi-table"],
     ),
     Signature(
@@ -35,7 +35,7 @@ SIGNATURES = [
         "`kaldi-doctor check {dir} --level full` lists the damaged entries",
         role=Role.SYMPTOM,
         effect="the job stops, or silently loses the rest of its utterances",
-        caught_by="matrix-damaged",
+        caught_by="archive-cut-short",
         details=["Failed to load object from {path}", "Object read failed, reading archive {path}"],
     ),
     Signature(
@@ -44,7 +44,7 @@ SIGNATURES = [
         "a row or column range in feats.scp[, in {path},] is malformed or lies outside its matrix",
         "correct the ranges, or cut the features again with utils/data/subsegment_data_dir.sh; "
         "`kaldi-doctor check {dir}` lists them",
-        caught_by="range-invalid",
+        caught_by="range-outside",
         details=["Failed to load object from {path}"],
     ),
     Signature(
@@ -92,7 +92,7 @@ SIGNATURES = [
         "the CMVN statistics do not fit the dimension of the features[ ({columns} columns, one more than is due, "
         "against features of {found})]: cmvn.scp is stale, or the features are mixed or empty",
         _CMVN_AGAIN + "; if it persists, `kaldi-doctor check {dir}` finds the odd matrices",
-        caught_by="cmvn-mismatch",
+        caught_by="cmvn-shape",
     ),
     Signature(
         "cmvn-missing",
@@ -136,7 +136,7 @@ SIGNATURES = [
         "another config (13 MFCCs or 40 hires, with or without pitch)",
         "use the directory that the model was built for (often the _hires one, as --feat-dir), re-extract with its "
         "mfcc config, or correct the input dim in the xconfig",
-        caught_by="feature-dims-mixed",
+        caught_by="feature-dims",
     ),
     Signature(
         "feature-dimensions-mixed",
@@ -144,7 +144,7 @@ SIGNATURES = [
         "the features have mixed dimensions[, {one} and {other}], as after combining directories made with different "
         "configs",
         f"with one config for all parts, {_AGAIN}; `kaldi-doctor check {{dir}}` lists the odd ones",
-        caught_by="feature-dims-mixed",
+        caught_by="feature-dims",
     ),
     Signature(
         "feature-lengths-differ",
@@ -159,6 +159,7 @@ SIGNATURES = [
         role=Role.LOSS,
         broken_at=0.05,
         out_of=["Done {done:n} utts, errors on {lost:n}", "processed {done:n} utterances, {lost:n} had errors"],
+        caught_by="vad-length",
     ),
     Signature(
         "ivectors-mismatch",
@@ -180,6 +181,7 @@ SIGNATURES = [
         "listen to them; remove them, or lower --vad-energy-threshold in conf/vad.conf",
         role=Role.LOSS,
         out_of=["processed {done:n} utterances, {lost:n} had errors", "processed {total:n} utterances successfully"],
+        caught_by="vad-no-speech",
     ),
     Signature(
         "feature-config",
@@ -221,7 +223,7 @@ SIGNATURES = [
         "run `kaldi-doctor explain` on the step's log directory, or `kaldi-doctor check {dir}`, to see why; "
         "`kaldi-doctor fix {dir}` drops them",
         role=Role.KNOCK_ON,
-        caught_by="audio-missing",
+        caught_by="file-missing",
     ),
     Signature(
         "no-features-read",

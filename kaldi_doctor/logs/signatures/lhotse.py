@@ -34,7 +34,7 @@ SIGNATURES = [
         "truncated or was changed, or the duration came from a stale or rounded reco2dur or an MP3 header",
         "rebuild the manifest from the audio (delete reco2dur before importing), or raise "
         "lhotse.set_audio_duration_mismatch_tolerance() if the gap is tiny; " + _VALIDATE,
-        caught_by="duration-stale",
+        caught_by="reco2dur-stale",
         details=["recording=Recording(id='{id}', sources"],
     ),
     Signature(

@@ -20,7 +20,7 @@ SIGNATURES = [
         "utt2spk sorts differently by utterance and by speaker: the speaker id is not a prefix of the utterance ids, "
         "or ids of uneven length sort differently once the separator follows them (13_a comes before 1_a)",
         "rename the utterances to start with the speaker id and a hyphen, or pad speaker ids to the same length; "
-        "sorting again cannot help. `kaldi-doctor check {dir}` shows the ids that clash",
+        "sorting again cannot help. `kaldi-doctor fix {dir} --prefix-speakers` renames them and keeps the mapping",
         effect=_STOPS,
         caught_by="speaker-order",
     ),
@@ -101,7 +101,7 @@ SIGNATURES = [
         "ids-differ",
         [
             "Error: in {dir}, {}s extracted from {one} and {other}",
-            "Utterance list differs between {dir}/{one} and {other}",
+            "Utterance list differs between {dir}/utt2spk and {other}",
             "error: in {dir}, {other} and {one} do not have identical utterance-id list",
             "#lines is ({one},text) is ({first:n},{second:n})",
         ],
@@ -213,8 +213,8 @@ SIGNATURES = [
         ],
         "a text file is not in the encoding that its reader expects[, {codec}][ (byte {byte})]: it was saved as GBK, "
         "Latin-1, cp949 or UTF-16 and not UTF-8, or it is UTF-8 and the locale is not",
-        "convert it with iconv -f ENCODING -t UTF-8; if it is UTF-8 already, set PYTHONUTF8=1. "
-        "`kaldi-doctor check {dir}` gives the line",
+        "convert it to UTF-8 with iconv or `kaldi-doctor fix {dir} --text-encoding NAME`; if it is UTF-8 already, set "
+        "PYTHONUTF8=1",
         caught_by="not-utf8",
     ),
     Signature(
