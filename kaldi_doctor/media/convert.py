@@ -8,6 +8,7 @@ from kaldi_doctor.media.entries import split_offset
 from kaldi_doctor.media.faults import Unusable
 from kaldi_doctor.media.pipes import PipeReader
 from kaldi_doctor.media.sound import Sound
+from kaldi_doctor.media.sox import is_beyond_sox
 
 _SOX_TYPES = {"WAV": "wav", "FLAC": "flac", "SPHERE": "sph", "AIFF": "aiff", "AU": "au"}
 
@@ -33,7 +34,7 @@ class Converter:
         name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
         if offset >= 0:
             return None if sound.refusal else self._converting(f"wav-copy {shlex.quote(entry)} - | ", "-", sound)
-        if sound.container == "shorten SPHERE" and "sph2pipe" in self._installed:
+        if is_beyond_sox(sound) and "sph2pipe" in self._installed:
             return self._converting(f"sph2pipe -f wav -p -c 1 {name} | ", "-", sound.decoded())
         return self._converting("", name, sound) if sound.container else None
 
@@ -44,9 +45,7 @@ class Converter:
             return Sound("WAV")
 
     def _converting(self, before: str, name: str, sound: Sound) -> str | None:
-        # sox stops at a wrong byte rate, believes a size of 0, and expands wildcards in names itself.
-        suits_sox = not sound.open_ended and not (sound.quirk and sound.bits == 16 and "odd-sized" not in sound.quirk)
-        if "sox" in self._installed and sound.container in _SOX_TYPES and sound.encoding != "MP3" and suits_sox:
+        if "sox" in self._installed and _suits_sox(sound):
             source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"
             first = "" if sound.channels == 1 else " remix 1"
             return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{first} |"
@@ -54,3 +53,9 @@ class Converter:
             first = "-ac 1" if sound.channels == 1 else "-af 'pan=mono|c0=c0'"
             return f"{before}ffmpeg -nostdin -v error -i {name} {first} -ar {self._rate} -acodec pcm_s16le -f wav - |"
         return None
+
+
+def _suits_sox(sound: Sound) -> bool:
+    """Beside what it cannot decode, sox believes a size of 0 and may stumble over an odd header."""
+    is_odd = sound.open_ended or (sound.bits == 16 and sound.quirk and "odd-sized" not in sound.quirk)
+    return sound.container in _SOX_TYPES and sound.encoding != "MP3" and not is_beyond_sox(sound) and not is_odd

@@ -11,7 +11,7 @@ from kaldi_doctor.tables.column import Column
 LARGEST_OFFSET = 1 << 50
 """A petabyte. Larger numbers are held as this one."""
 
-_MOST_DIGITS = 32
+_MOST_DIGITS = 100
 _LARGEST_INDEX = 2**31 - 1
 _SPAN = r"(?::|\s*\+?([0-9]{1,10})\s*:\s*\+?([0-9]{1,10}))"
 _RANGE = re.compile(rf"\[{_SPAN}(?:,{_SPAN})?\]".encode())

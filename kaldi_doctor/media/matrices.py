@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -26,7 +27,7 @@ _OTHER_FILES = {
     b"\x80": "a Python pickle",
     b"\x1f\x8b": "gzip",
 }
-_SWEEP = 1 << 20
+_SWEEP = 1 << 18
 
 
 def read_matrices(shard: Shard) -> MatrixReadings:
@@ -44,6 +45,7 @@ class _ShardReader:
         self.key_width = min(int(shard.keys.lengths.max(initial=0)) + 8, WINDOW) // 8 * 8
         self.details: dict[int, str] = {}
         self.total = np.full(count, np.nan) if shard.full else np.broadcast_to(np.nan, count)
+        self._scratch = np.empty(_SWEEP, np.uint8).data
         self.piped = entries.piped & ~entries.refused
         self.runs = np.append(run_starts(entries.targets), count) if count else np.zeros(1, np.int64)
 
@@ -141,11 +143,13 @@ class _ShardReader:
         return binary_values(content)
 
     def _sweep(self, file: MediaFile, rows: Ints) -> None:
+        if not len(rows):
+            return
         starts, ends = self.offsets[rows], self.offsets[rows] + self.sizes[rows]
         gaps = np.flatnonzero(starts[1:] - ends[:-1] > 4096)
-        for start, end in zip(starts[np.append(0, gaps + 1)[: len(rows)]], ends[np.append(gaps, -1)[: len(rows)]]):
+        for start, end in zip(starts[np.append(0, gaps + 1)].tolist(), ends[np.append(gaps, -1)].tolist()):
             for place in range(start, end, _SWEEP):
-                file.read(place, min(_SWEEP, end - place))
+                os.preadv(file.descriptor, [self._scratch[: end - place]], place)
 
     def _read_pipes(self) -> None:
         if not self.piped.any():

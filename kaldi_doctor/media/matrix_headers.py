@@ -1,5 +1,6 @@
 """The headers of Kaldi's binary matrices and vectors, gathered from archives and decoded many at a time."""
 
+import functools
 import os
 from typing import NamedTuple
 
@@ -98,7 +99,7 @@ def _decoded(heads: Bytes, available: Ints, layout: _Layout, vectors: bool) -> H
 def gather(file: MediaFile, starts: Ints, width: int) -> bytes:
     """The `width` bytes at each of the ascending starts, with zeros for what lies outside the file."""
     if len(starts) < 16 or starts[-1] - starts[0] > _DENSE * len(starts):
-        return b"".join(overlapped(lambda start: window_at(file, start, width), starts.tolist()))
+        return b"".join(overlapped(functools.partial(window_at, file, width=width), starts.tolist()))
     buffer = np.empty((1 << _BLOCK_BITS) + width, np.uint8)
     windows = np.ndarray((len(buffer) - width + 1,), f"V{width}", buffer.data, strides=(1,))
     parts = []
@@ -112,5 +113,6 @@ def gather(file: MediaFile, starts: Ints, width: int) -> bytes:
 
 
 def window_at(file: MediaFile, start: int, width: int) -> bytes:
-    found = file.read(start, width) if start >= 0 else bytes(-start) + file.read(0, width + start)
-    return found.ljust(width, b"\0")
+    if start < 0:
+        return bytes(-start) + window_at(file, 0, width + start)
+    return os.pread(file.descriptor, width, min(start, file.size)).ljust(width, b"\0")

@@ -107,9 +107,6 @@ class PipeReader:
         for name in filter(None, (response, *noises)):
             if name not in self._extras:
                 self._extras[name] = self._as_kaldi_reads(name, load, depth)
-            if name != response and 0 < self._extras[name].rate != sound.rate > 0:
-                reason = f"wav-reverberate is to add noise at {self._extras[name].rate} Hz to audio at {sound.rate} Hz"
-                raise Unusable(Fault.PIPE_FAILED, reason, sound.source)
         samples, shifts = sound.samples, options.pop("shift-output", "true").lower() in ("true", "t", "1", "")
         try:
             seconds = float(options.pop("duration", 0))

@@ -63,6 +63,10 @@ def sox(arguments: list[str], load: Callable[[str], Sound]) -> Sound:
     )
 
 
+def is_beyond_sox(sound: Sound) -> bool:
+    return sound.container == "shorten SPHERE" or (sound.container == "SPHERE" and sound.encoding == "a-law")
+
+
 def _file(words: list[str]) -> tuple[dict[str, str], str]:
     """Take the next file name, with the options before it, from the end of the list."""
     options: dict[str, str] = {}
@@ -98,8 +102,8 @@ def _as_read(sound: Sound, name: str, options: dict[str, str]) -> Sound:
     kind = options.get("type") or ("" if sound.container else name.rpartition(".")[2].lower())
     if kind in _RAW_TYPES:
         return _raw(sound, options, *_RAW_TYPES[kind])
-    if sound.container == "shorten SPHERE":
-        raise Unusable(Fault.PIPE_FAILED, "sox cannot decode shorten-compressed SPHERE; sph2pipe can", sound.source)
+    if is_beyond_sox(sound):
+        raise Unusable(Fault.PIPE_FAILED, "sox cannot decode shorten or a-law SPHERE; sph2pipe can", sound.source)
     if kind in _CONTAINERS and sound.container not in (_CONTAINERS[kind], *_ALSO_READ_AS.get(kind, ())):
         found = f"{sound.container} data" if sound.container else "no known audio"
         raise Unusable(Fault.PIPE_FAILED, f"sox is to read {kind}, but its input is {found}", sound.source)

@@ -15,7 +15,6 @@ from kaldi_doctor.tables.arrays import pieces
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-_MOST_SHARDS = 8192
 _SECONDS_TO_STOP = 2
 
 
@@ -35,7 +34,7 @@ def reader_of(shard: Shard) -> Callable[[Shard], Readings]:
 
 def read_locally(whole: Shard, workers: int, advance: Callable[[int], object]) -> Readings:
     read = reader_of(whole)
-    shards = [whole.take(piece) for piece in pieces(len(whole.keys), _shard_size(whole))] or [whole]
+    shards = [whole.take(piece) for piece in pieces(len(whole.keys), _shard_size(whole, workers))] or [whole]
     workers = min(workers, len(shards))
     parts = {}
     with closing(_in_processes(read, shards, workers) if workers > 1 else _in_turn(read, shards)) as results:
@@ -45,18 +44,14 @@ def read_locally(whole: Shard, workers: int, advance: Callable[[int], object]) -
     return merged([parts[index] for index in range(len(shards))])
 
 
-def _shard_size(whole: Shard) -> int:
-    """Entries for about 50 ms of work: long enough to be worth handing over, short enough to share out evenly."""
-    sample = whole.entries.take(slice(0, None, max(len(whole.keys) // 1000, 1)))
-    if whole.full and sample.piped.any():
-        size = 1
-    elif whole.kind == "audio":
-        size = 64 if whole.full else 2048
-    elif whole.full or len(run_starts(whole.entries.targets[:1000])) > 500:
-        size = 2048
-    else:
-        size = 32768
-    return max(size, len(whole.keys) // _MOST_SHARDS)
+def _shard_size(whole: Shard, workers: int) -> int:
+    """Long enough to be worth handing over, and short enough to share out evenly and to show progress."""
+    count = len(whole.keys)
+    if whole.full and (whole.kind == "audio" or whole.entries.piped.any()):
+        return min(max(count // (32 * workers), 1), 256)
+    if whole.kind == "audio" or len(run_starts(whole.entries.targets[:1000])) > 500:
+        return 2048
+    return min(max(count // (4 * workers), 2048), 8192) if whole.full else 32768
 
 
 def _in_turn(read: Callable[[Shard], Readings], shards: list[Shard]) -> Generator[tuple[int, Readings], None, None]:
