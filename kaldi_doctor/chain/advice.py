@@ -95,11 +95,11 @@ class _Search:
             args += ["--egs.opts", " ".join(f"--{name} {shlex.quote(value)}" for name, value in merged.items())]
         return args
 
-    def _try(self, changes: dict[str, Change], steps: int) -> _Trial | None:
+    def _try(self, changes: dict[str, Change], steps: int, overdraft: int = 0) -> _Trial | None:
         try:
             options = parse_chain_args(self.args(changes), self._options)
             if self._replayer.needs_new_egs(options):
-                if not self._remakes:
+                if self._remakes + overdraft <= 0:
                     return None
                 self._remakes -= 1
             return _Trial(changes, steps, self._replayer.run(options))
@@ -126,7 +126,8 @@ class _Search:
             _, _, changes, steps = heapq.heappop(queue)
             if any(cure.changes.keys() <= changes.keys() for cure in found):
                 continue
-            if trial := self._try(changes, steps):
+            # The first cure of a failing run is worth a longer wait.
+            if trial := self._try(changes, steps, 0 if found or start.steps else _MOST_REMAKES // 2):
                 (extend if trial.run.failures else found.append)(trial)
         return found
 

@@ -15,6 +15,7 @@ _COLUMN_HEADER = 8
 # The supervision depends on the lattices and the tree, so these are averages for one output frame.
 _SUPERVISION_ON_DISK = {"constrained": 88, "unconstrained": 32, "e2e": 19}
 _SUPERVISION_IN_MEMORY = {"constrained": 415, "unconstrained": 125, "e2e": 87}
+_LARGER_BEFORE_NORMALIZATION = {"constrained": 122, "unconstrained": 0, "e2e": 0}
 _INDEX_IN_MEMORY = 12
 _PROGRAM = 16_000_000
 
@@ -42,4 +43,5 @@ def estimate_cost(egs: Egs, options: ChainOptions, feat_dim: int, ivector_dim: i
     subsets = int(((egs.combine + egs.train_diagnostic + egs.valid_diagnostic) @ on_disk).sum())
     shuffled_at_once = (egs.archives @ in_memory).reshape(-1, egs.multiple).sum(axis=1)
     # The unshuffled archives stay until the last shuffled one is written.
-    return Cost(2 * archives + subsets, archives + subsets, _PROGRAM + int(shuffled_at_once.max()))
+    unshuffled = archives + int((egs.archives @ outputs).sum()) * _LARGER_BEFORE_NORMALIZATION[kind]
+    return Cost(unshuffled + archives + subsets, archives + subsets, _PROGRAM + int(shuffled_at_once.max()))

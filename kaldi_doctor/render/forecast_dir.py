@@ -82,7 +82,7 @@ def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
     }
     yield from ((f"info/{name}", f"{value}\n".encode()) for name, value in info.items())
     logs = list(_egs_logs(forecast, egs))
-    if forecast.fails_at not in ("get_egs", "setup"):
+    if forecast.fails_at not in ("get_egs", "setup") and not run.corpus.misfit:
         logs += _training_logs(run.training)
     for name, lines, succeeds in logs:
         text = job_log(_NOTICE, lines, started, int(not succeeds))
