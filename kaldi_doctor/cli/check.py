@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     epilog="Example: kaldi-doctor check data/train --egs.chunk-width 140,100,160 --trainer.num-chunk-per-minibatch 128",
 )
 @chain_arguments("DIR...")
-@check_options
+@check_options()
 @reading_options("headers", speed_perturb=True)
 @output_options
 def command(

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Content, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
@@ -70,6 +70,12 @@ class Draft:
         self.original(name)
         self.edited.add(name)
         self.data.substitute(name, lines.as_lines())
+
+    def settle(self, name: str, content: Content | None) -> None:
+        """Take a table's final content. Rows have moved, so later edits are recorded by their new lines."""
+        self.data.substitute(name, content)
+        self.edited.discard(name)
+        self._originals.pop(name, None)
 
     def put_aside(self, name: str, reason: str) -> None:
         """Take a table or a folder out of the directory; the backup keeps it."""

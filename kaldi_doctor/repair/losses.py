@@ -105,7 +105,7 @@ def drop_unusable(drops: Drops, for_recipes: bool) -> None:
         extracted = has_features(data, segments)
         for rule, rows in time_faults(segments).items():
             if rule in (BAD_TIME, BACKWARDS) or (rule in (NEGATIVE_START, TOO_SHORT) and not for_recipes):
-                drops.drop_rows(segments, rows & ~extracted, rule.code)
+                drops.drop_rows(segments, rows & ~extracted if rule is TOO_SHORT else rows, rule.code)
 
 
 def orphans(data: DataDir) -> Column:

@@ -10,13 +10,16 @@ from kaldi_doctor.rules.order import CONFLICTING_LINES, DUPLICATE_LINE, UNSORTED
 from kaldi_doctor.rules.speakers import SPK2UTT_MISMATCH, spk2utt_mismatch
 from kaldi_doctor.tables.arrays import Content, Flags, Ints, picked
 from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import Spec
 from kaldi_doctor.tables.table import Table
 
 
-def selected_content(draft: Draft, drops: Drops, table: Table, spec: Spec) -> Content | None:
+def selected_content(draft: Draft, drops: Drops, name: str) -> Content | None:
     """None if the file can stay as it is."""
-    data, name = draft.data, table.name
+    data = draft.data
+    table, spec = data.get(name), data.spec(name)
+    assert table and spec
     alignment = data.alignment(name)
     wanted = kept_ids(data, spec.space, drops.kept)
     keep = picked(wanted, alignment.places, False)
@@ -64,11 +67,16 @@ def prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
         draft.rewrite(table, np.unique(rows[remaining]), lines, "utterances were dropped")
 
 
+def spk2utt_is_sound(data: DataDir) -> bool:
+    table = data.get("spk2utt")
+    return table is not None and data.alignment("spk2utt").exact and not spk2utt_mismatch(data, table)
+
+
 def spk2utt_content(draft: Draft, kept: Flags, is_changing: bool) -> Content | None:
     """None if the file can stay. When other tables change it is made afresh, as fix_data_dir.sh makes it."""
     data = draft.data
     table = data.get("spk2utt")
-    is_sound = table and data.alignment("spk2utt").exact and not spk2utt_mismatch(data, table)
+    is_sound = spk2utt_is_sound(data)
     if is_sound and not is_changing and "spk2utt" not in draft.edited:
         return None
     utterances = np.flatnonzero(kept)

@@ -1,6 +1,7 @@
 """Repairs that change how lines are written and lose nothing."""
 
 import os
+from collections.abc import Callable
 
 import numpy as np
 
@@ -22,6 +23,12 @@ _PLAIN_SPELLINGS = {
     "spk2gender": {"m": "m", "f": "f", "male": "m", "female": "f"},
     "reco2file_and_channel": {"a": "A", "b": "B"},
 }
+
+
+def steps_for(name: str) -> list[Callable[[Draft, Table], None]]:
+    """In order; each takes the table as the one before has left it."""
+    particular = {"text": tidy_spaces, "wav.scp": expand_home}
+    return [tidy_layout, particular.get(name, tidy_values)] if name in KNOWN else [tidy_layout]
 
 
 def tidy_layout(draft: Draft, table: Table) -> None:

@@ -1,12 +1,18 @@
 """Which findings would make Kaldi's own validate_data_dir.sh fail."""
 
 import os
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding
+from kaldi_doctor.findings import Finding, Result
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.rules import characters, coverage, layout, order, presence, segment_times, speakers, values
+from kaldi_doctor.rules.directory import check_directory
 from kaldi_doctor.rules.entries import ENTRY_TILDE
+from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.rules.transcripts import RESERVED_WORD
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
@@ -28,14 +34,30 @@ _ALWAYS = _COVERAGE | {
 _STOPPED_BY_CR = ("utt2spk", "text", "spk2gender", "reco2file_and_channel", "utt2num_frames")
 
 
-def fails_kaldi_validator(data: DataDir, finding: Finding) -> bool:
-    """For findings of the tables that Kaldi examines, which `--no-text` makes one fewer."""
+def validate_as_kaldi(
+    directory: Path, options: CheckOptions, extra_tables: Iterable[str] = ()
+) -> tuple[list[Finding], list[Finding]]:
+    """The findings at level tables that Kaldi's validator stops at, and the others."""
+    data = DataDir(directory, extra_tables)
+    has_text = "text" in data.names
+    findings = examined = check_directory(Measurements(data, ReadSettings("tables")), options)
+    if options.no_text and has_text and not Result(findings).ok:
+        # Kaldi does not look at text then, and a finding on text may stand for other tables too.
+        data = DataDir(directory)
+        data.substitute("text", None)
+        examined = check_directory(Measurements(data, ReadSettings("tables")), options)
+    fatal = [finding for finding in examined if _fails_kaldi(data, finding, has_text)]
+    reported = {(finding.code, finding.file) for finding in fatal}
+    return fatal, [finding for finding in findings if (finding.code, finding.file) not in reported]
+
+
+def _fails_kaldi(data: DataDir, finding: Finding, has_text: bool) -> bool:
     name = os.path.basename(finding.file or "")
     table = data.get(name)
     if finding.severity != "error" or (name == "reco2file_and_channel" and "wav.scp" not in data.names):
         return False
     if finding.code in _COVERAGE and name == "segments":
-        return "text" in data.files
+        return has_text
     if finding.code in _ALWAYS or not table:
         return finding.code in _ALWAYS
     if finding.code == layout.CRLF.code:

@@ -43,13 +43,16 @@ class Roster(NamedTuple):
 class DataDir:
     """Ids are distinct and in byte order whatever the state of the tables; of repeated keys the first row counts."""
 
-    def __init__(self, path: str | os.PathLike[str], extra_tables: Iterable[str] = ()) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], extra_tables: Iterable[str] = (), *, guess_tables: bool = True
+    ) -> None:
+        """Without `guess_tables`, only plain names such as utt2emo are taken for side tables."""
         self.path = Path(path)
         if not self.path.is_dir():
             raise DoctorError(f"{self.path}: {'not a' if self.path.exists() else 'no such'} directory")
         self.files = sorted(os.listdir(self.path))
         extra = set(extra_tables).difference(KNOWN)
-        side = [name for name in self.files if may_be_side_table(name) or name in extra]
+        side = [name for name in self.files if may_be_side_table(name, guess_tables) or name in extra]
         self.names = [name for name in KNOWN if name in self.files]
         """The known tables that exist, in the schema's order, then the files that may be side tables."""
         self.names += [name for name in side if (self.path / name).is_file()]
@@ -89,6 +92,13 @@ class DataDir:
                 self.__dict__.pop(derived, None)
             self._alignments = {}
         self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
+
+    def relocate(self, path: Path) -> None:
+        """Say that the tables have been written to another directory, whose name findings should carry."""
+        self.path, self.files = path, sorted(os.listdir(path))
+        self.names = [name for name in self.names if name in self.files]
+        for table in self._tables.values():
+            table.path = path / table.path.name
 
     def release(self, name: str) -> None:
         """Free a table's memory. It is read again if it is needed after all."""

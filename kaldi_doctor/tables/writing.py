@@ -1,7 +1,7 @@
 """Write files so that a crash or a full disk leaves the old content or the new, never a part."""
 
 import os
-import shutil
+import stat
 from pathlib import Path
 
 from kaldi_doctor.tables.arrays import Content
@@ -13,11 +13,11 @@ def table_bytes(keys: Column, values: Column) -> memoryview:
     return joined(keys, b" ", values, b"\n").packed_bytes()
 
 
-def write_synced(path: Path, content: Content, mode_of: Path | None = None) -> None:
+def write_synced(path: Path, content: Content, mode_of: Path | None = None, *, writable: bool = False) -> None:
     """Write a new file through to the disk, with the mode of another if that exists."""
     with path.open("xb") as file:
-        if mode_of and mode_of.exists():
-            shutil.copymode(mode_of, path)
+        if mode_of and mode_of.is_file():
+            path.chmod(stat.S_IMODE(mode_of.stat().st_mode) | stat.S_IWUSR * writable)
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from kaldi_doctor.cli.output import Output, output_options
+from kaldi_doctor.cli.reading import reading_options
+from kaldi_doctor.cli.requirements import check_options
+from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.render.repair import repair_lines
+from kaldi_doctor.repair.fix import fix
+from kaldi_doctor.repair.options import RepairOptions
+from kaldi_doctor.rules.options import CheckOptions
+
+
+@click.command("fix", epilog="Example: kaldi-doctor fix data/train --level headers --dry-run")
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Print the plan and change nothing.")
+@click.option(
+    "--max-loss",
+    type=click.FloatRange(0, 1),
+    default=RepairOptions.max_loss,
+    show_default=True,
+    metavar="SHARE",
+    help="Refuse to drop more than this share of the utterances.",
+)
+@click.option("--prefix-speakers", is_flag=True, help="Rename utterances so that they sort as their speakers do.")
+@click.option("--convert-audio", is_flag=True, help="Pipe audio of the wrong format, rate or channels through sox.")
+@click.option("--text-encoding", metavar="NAME", help="Recode tables from this encoding, such as gbk, to UTF-8.")
+@check_options()
+@reading_options("tables")
+@output_options
+def command(
+    directory: Path,
+    dry_run: bool,
+    max_loss: float,
+    prefix_speakers: bool,
+    convert_audio: bool,
+    text_encoding: str | None,
+    options: CheckOptions,
+    settings: ReadSettings,
+    output: Output,
+) -> None:
+    """Repair DIR in place, dropping only what cannot be used. `undo` takes it back.
+
+    Exits with 0 if `check` at the same level then passes.
+    """
+    repair = RepairOptions(prefix_speakers, convert_audio, text_encoding, max_loss)
+    output.finish(fix(directory, repair, options, settings, dry_run=dry_run), repair_lines)

@@ -1,0 +1,102 @@
+"""Which utterances `filter` leaves out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Finding
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.repair.losses import Drops, utterances_of
+from kaldi_doctor.tables.arrays import Flags, flags_at
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.reader import parse_table
+from kaldi_doctor.tables.schema import KNOWN, Space
+from kaldi_doctor.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from kaldi_doctor.chain.options import ChainOptions
+
+_SLACK = 1e-6
+"""Seconds: a segment from 0.2 to 0.3 lasts 0.1 s, whatever the subtraction gives."""
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """An utterance is kept if it meets them all. Bounds are inclusive; of a list, each line's first field counts."""
+
+    min_frames: int | None = None
+    max_frames: int | None = None
+    min_duration: float | None = None
+    max_duration: float | None = None
+    utt_list: str | PathLike[str] | None = None
+    exclude_utt_list: str | PathLike[str] | None = None
+    spk_list: str | PathLike[str] | None = None
+    exclude_spk_list: str | PathLike[str] | None = None
+    exclude_codes: Sequence[str] = ()
+    """Leave out what the findings of these rules name."""
+    chain: "ChainOptions | None" = None
+    """Keep the utterances that give at least one eg under these options."""
+
+    @property
+    def needs_lengths(self) -> bool:
+        bounds = self.min_frames, self.max_frames, self.min_duration, self.max_duration, self.chain
+        return any(bound is not None for bound in bounds)
+
+
+def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
+    lists: tuple[tuple[str | PathLike[str] | None, Space, bool], ...] = (
+        (criteria.utt_list, "utterance", False),
+        (criteria.exclude_utt_list, "utterance", True),
+        (criteria.spk_list, "speaker", False),
+        (criteria.exclude_spk_list, "speaker", True),
+    )
+    for path, space, is_exclusion in lists:
+        if path is not None:
+            ids = drops.data.ids(space)
+            # Read as a stream, so that a list can come from <(...).
+            names = parse_table(Path(path), Path(path).read_bytes()).keys
+            is_listed = flags_at(ids.find(names), len(ids))
+            if len(names) and not is_listed.any() and not is_exclusion:
+                raise DoctorError(
+                    f"{path}: names no {space} of {drops.data.path}: {listed(names)} against {listed(ids)}"
+                )
+            reason = f"{space} {'is' if is_exclusion else 'is not'} in {path}"
+            drops.drop(utterances_of(drops.data, space, is_listed == is_exclusion), reason)
+
+
+def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> None:
+    lengths = measured.lengths
+    frames, seconds = np.where(lengths.frames >= 0, lengths.frames, np.nan), lengths.durations
+    fewest = criteria.chain.fewest_frames if criteria.chain else None
+    for values, bound, sign, reason in (
+        (frames, criteria.min_frames, -1, "fewer than {} frames"),
+        (frames, criteria.max_frames, 1, "more than {} frames"),
+        (seconds, criteria.min_duration, -1, "shorter than {} s"),
+        (seconds, criteria.max_duration, 1, "longer than {} s"),
+        (frames, fewest, -1, "fewer than the {} frames of one eg"),
+    ):
+        if bound is None:
+            continue
+        if len(unknown := lengths.utts.take(np.isnan(values) & drops.kept)):
+            raise DoctorError(
+                f"{drops.data.path}: no length is known for {counted(len(unknown), 'utterance')}, such as "
+                f"{quoted(unknown[0])}; --level headers drops unusable audio, and --level full also runs the pipes"
+            )
+        drops.drop(sign * (values - bound) > _SLACK, reason.format(bound))
+
+
+def named_utterances(data: DataDir, finding: Finding) -> Flags:
+    """A finding names keys of its file, or else utterances, recordings or speakers, in that order of likelihood."""
+    names = finding.ids if isinstance(finding.ids, Column) else Column.of(finding.ids)
+    spec = KNOWN.get(Path(finding.file or "").name)
+    spaces: list[Space] = ["utterance", "recording", "speaker"]
+    for space in [spec.space, *spaces] if spec else spaces:
+        if (named := flags_at(data.ids(space).find(names), len(data.ids(space)))).any():
+            return utterances_of(data, space, named)
+    return np.zeros(len(data.utterances), bool)

@@ -1,0 +1,146 @@
+"""Work out a repair in memory. The same plan is previewed, applied and recorded, by `fix` and by `filter`."""
+
+import numpy as np
+
+from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.repair import tidy
+from kaldi_doctor.repair.caches import rebuild_caches
+from kaldi_doctor.repair.draft import Draft
+from kaldi_doctor.repair.gauge import Gauge
+from kaldi_doctor.repair.losses import Drops, Loss, drop_unusable, hours, orphans
+from kaldi_doctor.repair.media import convert_audio, drop_unreadable, mend_times
+from kaldi_doctor.repair.options import RepairOptions
+from kaldi_doctor.repair.recode import recode
+from kaldi_doctor.repair.rename import prefixed_ids, rename_utterances
+from kaldi_doctor.repair.selection import prune_lists, selected_content, spk2utt_content, spk2utt_is_sound
+from kaldi_doctor.repair.side_tables import complete_or_set_aside
+from kaldi_doctor.rules.coverage import IDS_MISSING
+from kaldi_doctor.rules.speakers import speakers_are_reliable, speakers_in_order, uneven_spacing
+from kaldi_doctor.rules.splits import SPLIT_STALE, SPLIT_TABLES, split_folders, stale_ids
+from kaldi_doctor.rules.transcripts import misplaced_paths
+from kaldi_doctor.tables.arrays import Content
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.reader import UnreadableTable
+from kaldi_doctor.tables.schema import KNOWN
+
+
+class Refusal(Exception):
+    """The directory cannot be repaired without a decision of its owner. The message says why."""
+
+
+class Plan:
+    """Making one mends what loses nothing and finds what has to be dropped; `contents` then gives the files."""
+
+    def __init__(self, data: DataDir, options: RepairOptions, settings: ReadSettings) -> None:
+        self.data = data
+        self.options = options
+        self.draft = Draft(data)
+        self.gauge = Gauge(data, settings)
+        self._tidy()
+        if options.convert_audio:
+            convert_audio(self.draft, self.gauge)
+        self._retimed = mend_times(self.draft, self.gauge, clip=not options.for_recipes)
+        self.drops = Drops(data)
+        drop_unusable(self.drops, options.for_recipes)
+        measured = self.gauge.measure()
+        if not options.for_recipes:
+            drop_unreadable(self.drops, measured)
+        self._seconds = measured.lengths.durations
+        self._orphans = orphans(data)
+
+    @property
+    def utterances_before(self) -> int:
+        return len(self._seconds) + len(self._orphans)
+
+    @property
+    def utterances_kept(self) -> int:
+        return int(np.count_nonzero(self.drops.kept))
+
+    @property
+    def hours_before(self) -> float | None:
+        return hours(self._seconds, np.ones(len(self._seconds), bool))
+
+    @property
+    def hours_kept(self) -> float | None:
+        return hours(self._seconds, self.drops.kept)
+
+    def losses(self) -> list[Loss]:
+        unlisted = Loss(f"{IDS_MISSING.code} in utt2spk", len(self._orphans), None, self._orphans)
+        return [unlisted] * bool(self._orphans) + self.drops.losses(self._seconds)
+
+    def _tables(self) -> list[str]:
+        return [name for name in self.data.names if self.data.get(name) and self.data.spec(name)]
+
+    def _tidy(self) -> None:
+        data, draft = self.data, self.draft
+        recode(draft, self.options.text_encoding)
+        self._require_essentials()
+        if not data.get("utt2spk") and (spk2utt := data.get("spk2utt")):
+            listed, owners = spk2utt.items()
+            draft.append("utt2spk", listed, spk2utt.keys.take(owners), "made from spk2utt")
+        for name in self._tables():
+            for step in tidy.steps_for(name):
+                if table := data.get(name):
+                    step(draft, table)
+        if (text := data.get("text")) and not self.options.for_recipes and misplaced_paths(data, text):
+            raise Refusal("text holds paths instead of words")
+
+    def _require_essentials(self) -> None:
+        data = self.data
+        for name in data.names:
+            if name in KNOWN and KNOWN[name].role == "essential":
+                if isinstance(table := data.load(name), UnreadableTable):
+                    raise Refusal(f"{name} {table.reason}")
+                if not len(table) and name != "utt2spk":
+                    raise Refusal(f"{name} is empty, so no utterance would remain")
+        if data.roster.source not in ("utt2spk", "spk2utt") or not len(data.utterances):
+            raise Refusal("neither utt2spk nor spk2utt says which utterances and speakers there are")
+        if data.segmented and "wav.scp" not in data.names:
+            raise Refusal("there is a segments file but no wav.scp")
+
+    def contents(self) -> dict[str, Content | None]:
+        """The new content of each file that changes, and None for what is set aside. Call it once, after all drops.
+
+        From then on `data` is the repaired directory.
+        """
+        data, draft, for_recipes = self.data, self.draft, self.options.for_recipes
+        complete_or_set_aside(draft, self.drops.kept, first_line_wins=for_recipes)
+        rebuild_caches(draft, self.gauge, self.drops.kept, self._retimed, first_line_wins=for_recipes)
+        files = self._selected()
+        if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
+            rename_utterances(draft, self._tables(), prefixed_ids(data))
+            files |= self._selected(Drops(data))
+        for folder in split_folders(data):
+            tables = filter(None, map(data.get, SPLIT_TABLES))
+            if not files.keys().isdisjoint(SPLIT_TABLES) or any(len(stale_ids(folder, table)) for table in tables):
+                draft.put_aside(folder.name, SPLIT_STALE.code)
+        return files | dict.fromkeys(draft.set_aside)
+
+    def _selected(self, drops: Drops | None = None) -> dict[str, Content | None]:
+        data, draft, drops = self.data, self.draft, drops or self.drops
+        tables = [name for name in self._tables() if name != "spk2utt"]
+        for name in tables:
+            if name.endswith("2utt") and (table := data.get(name)):
+                prune_lists(draft, table, data.utterances.take(~drops.kept))
+        spacing = self._changes_anything(tables, drops)
+        for name in ("utt2spk", "segments") if spacing else ():
+            if table := data.get(name):
+                tidy.single_space(draft, table)
+        files: dict[str, Content | None] = {}
+        for name in tables:
+            if (content := selected_content(draft, drops, name)) is not None:
+                files[name] = content
+        if (content := spk2utt_content(draft, drops.kept, is_changing=spacing)) is not None:
+            files["spk2utt"] = content
+        for name, content in files.items():
+            draft.settle(name, content)
+        return files
+
+    def _changes_anything(self, tables: list[str], drops: Drops) -> bool:
+        """Only then are tables that Kaldi accepts brought to fix_data_dir.sh's spacing."""
+        data = self.data
+        if self.draft.edited or not drops.kept.all() or not spk2utt_is_sound(data):
+            return True
+        utt2spk = data.get("utt2spk")
+        uneven = utt2spk is not None and speakers_in_order(data) and uneven_spacing(data, utt2spk) is not None
+        return uneven or not all(data.alignment(name).exact for name in tables if name in KNOWN)

@@ -1,0 +1,38 @@
+"""The account of a repair: counts for the user, and every line that was touched for the record."""
+
+from dataclasses import dataclass
+
+from kaldi_doctor.repair.draft import Action, Entry
+from kaldi_doctor.repair.transaction import RECORD_FORMAT
+from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.wording import visible
+
+
+@dataclass(frozen=True)
+class Change:
+    table: str
+    action: Action
+    reason: str
+    lines: int
+    """0 where the change concerns the file as a whole."""
+
+
+def changes(entries: list[Entry]) -> list[Change]:
+    by_table: dict[str, list[Change]] = {}
+    for entry in entries:
+        by_table.setdefault(entry.table, []).append(Change(entry.table, entry.action, entry.reason, len(entry.lines)))
+    return [change for group in by_table.values() for change in group]
+
+
+def line_record(entries: list[Entry]) -> bytes:
+    """Tab-separated. The line comes last and unescaped, so `cut -f5-` gives it back."""
+    parts: list[bytes | memoryview] = [b"# format %d: table, line number, action, reason, line\n" % RECORD_FORMAT]
+    for entry in entries:
+        table, why = (visible(text).encode() for text in (entry.table, entry.reason))
+        middle = b"\t%s\t%s\t" % (entry.action.encode(), why)
+        if len(entry.lines):
+            numbers = Column.of_integers(entry.numbers)
+            parts.append(joined(table + b"\t", numbers, middle, entry.lines, b"\n").packed_bytes())
+        else:
+            parts.append(table + b"\t0" + middle + b"\n")
+    return b"".join(parts)

@@ -1,0 +1,154 @@
+"""The `filter` command: write a consistent subset of a directory as a new one."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.findings import Finding, Rule, ranked
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, named_utterances
+from kaldi_doctor.repair.fix import Repair, outline, refused, remaining, set_aside, summary
+from kaldi_doctor.repair.options import RepairOptions
+from kaldi_doctor.repair.plan import Plan, Refusal
+from kaldi_doctor.repair.record import changes
+from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
+from kaldi_doctor.rules.directory import check_content
+from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.rules.summary import check_usual_widths
+from kaldi_doctor.rules.unfinished import check_unfinished
+from kaldi_doctor.tables.arrays import Content, in_threads
+from kaldi_doctor.tables.backups import BACKUP
+from kaldi_doctor.tables.column import joined
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.table import Table
+from kaldi_doctor.tables.writing import write_synced
+from kaldi_doctor.wording import listed, visible
+
+NOT_COPIED = Rule(
+    "files-not-copied",
+    "note",
+    "filter found files that are no tables of the directory's ids, and left them where they are.",
+    effect="the new directory does not have them",
+    advice="copy those that it needs",
+)
+CODE_UNMATCHED = Rule(
+    "code-unmatched",
+    "warning",
+    "--exclude-code names a rule that found nothing at this level.",
+    effect="no utterance was left out for it",
+    advice="give filter the --level, --lang and --feat-config with which check reported it",
+)
+
+_SETTINGS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
+_BY_FILE_ID = ("stm", "ctm")
+
+
+def filter_directory(
+    source: str | os.PathLike[str],
+    destination: str | os.PathLike[str],
+    criteria: Criteria | None = None,
+    options: CheckOptions | None = None,
+    settings: ReadSettings | None = None,
+    *,
+    overwrite: bool = False,
+) -> Repair:
+    """The copy also gets the repairs of `fix`. The level is `tables` unless `settings` says otherwise."""
+    criteria, options, settings = criteria or Criteria(), options or CheckOptions(), settings or ReadSettings("tables")
+    data, destination = DataDir(source), Path(destination)
+    _require_free(data.path, destination, overwrite)
+    if not (unfinished := Repair(list(check_unfinished(data.path)), "refused")).ok:
+        return unfinished
+    try:
+        plan = Plan(data, RepairOptions(), settings)
+    except Refusal as refusal:
+        return Repair(refused(data.path, str(refusal), options, settings), "refused")
+    notes = _select(plan, criteria, options)
+    result = outline(plan, "written" if plan.utterances_kept else "refused")
+    if not plan.utterances_kept:
+        why = f"no utterance would remain: {', '.join(f'{loss.utterances:,} {loss.reason}' for loss in result.dropped)}"
+        result.findings = refused(data.path, why, options, settings)
+        return result
+    plan.contents()
+    tables = {name: table for name in data.names if (table := data.get(name)) and data.spec(name)}
+    copies = [name for name in _SETTINGS if name in data.files]
+    files: dict[str, Content] = {name: table.content.data for name, table in tables.items()}
+    files |= {name: _lines_of_recordings(data, name) for name in _BY_FILE_ID if (data.path / name).is_file()}
+    strays = [name for name in data.files if name[0] != "." and name not in (*files, *copies)]
+    if strays := [name for name in strays if (data.path / name).is_file()]:
+        notes.append(NOT_COPIED.finding(f"not copied: {listed(strays, 8)}", file=data.path))
+    result.changes = [change for change in changes(plan.draft.entries) if change.action not in ("dropped", "rebuilt")]
+    result.record = destination / BACKUP / "filter"
+    _publish(data.path, destination, files, copies, result)
+    data.relocate(destination)
+    result.findings = ranked([*remaining(plan, options), *set_aside(result, destination, Path(source)), *notes])
+    return result
+
+
+def _require_free(source: Path, destination: Path, overwrite: bool) -> None:
+    if source.resolve().is_relative_to(destination.resolve()):
+        raise DoctorError(f"{destination}: is the source or holds it; name a new directory")
+    if os.path.lexists(destination) and (not destination.is_dir() or any(destination.iterdir())):
+        if not overwrite:
+            raise DoctorError(f"{destination}: exists; pass --overwrite to replace it")
+        if not (destination / "utt2spk").exists():
+            raise DoctorError(f"{destination}: has no utt2spk, and --overwrite replaces only data directories")
+
+
+def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Finding]:
+    notes = []
+    drop_by_lists(plan.drops, criteria)
+    if criteria.exclude_codes:
+        # The source as it is on disk, since mending has already done away with some findings.
+        as_saved = Measurements(DataDir(plan.data.path), plan.gauge.settings)
+        findings = [*check_content(as_saved, options), *check_usual_widths(as_saved)]
+        for code in criteria.exclude_codes:
+            for finding in (matches := [finding for finding in findings if finding.code == code]):
+                plan.drops.drop(named_utterances(plan.data, finding), code)
+            if not matches:
+                notes.append(CODE_UNMATCHED.finding(f"no {code} at level {as_saved.settings.level}"))
+    if criteria.needs_lengths:
+        drop_by_length(plan.drops, criteria, _best_lengths(plan))
+    return notes
+
+
+def _best_lengths(plan: Plan) -> Measurements:
+    """At level tables the caches serve if they are complete; an estimate never decides while headers can."""
+    measured = plan.gauge.measure()
+    is_whole = measured.lengths.exact and (measured.lengths.frames[plan.drops.kept] >= 0).all()
+    return measured if is_whole else plan.gauge.measure_media()
+
+
+def _lines_of_recordings(data: DataDir, name: str) -> bytes:
+    """Scoring references go by the file ids of reco2file_and_channel."""
+    channels: Table | None = data.get("reco2file_and_channel")
+    file_ids = set(bytes((channels.field(1) if channels else data.recordings).as_lines()).split())
+    lines = (data.path / name).read_bytes().splitlines(keepends=True)
+    return b"".join(line for line in lines if line.startswith(b";;") or not file_ids.isdisjoint(line.split()[:1]))
+
+
+def _publish(source: Path, destination: Path, files: dict[str, Content], copies: list[str], result: Repair) -> None:
+    """Build the directory beside its place and rename it there. What it replaces moves into its .backup."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    workshop = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", dir=destination.parent))
+    staged = workshop / "new"
+    replaced = staged / BACKUP / "replaced"
+    try:
+        (record := staged / BACKUP / "filter").mkdir(parents=True)
+        in_threads(lambda name: write_synced(staged / name, files[name], source / name, writable=True), list(files))
+        for name in copies:
+            (shutil.copytree if (source / name).is_dir() else shutil.copyfile)(source / name, staged / name)
+        left_out = [joined(loss.ids, f"\t{visible(loss.reason)}\n".encode()).packed_bytes() for loss in result.dropped]
+        write_synced(record / "left_out.tsv", b"".join(left_out))
+        described = {"format": RECORD_FORMAT, "source": str(source), **summary(result)}
+        write_synced(record / RECORD, json.dumps(described, indent=1).encode() + b"\n")
+        if destination.is_symlink() or (destination.is_dir() and any(destination.iterdir())):
+            destination.rename(replaced)
+        staged.rename(destination)
+    finally:
+        if os.path.lexists(replaced):
+            replaced.rename(destination)
+        shutil.rmtree(workshop)
