@@ -101,3 +101,8 @@ def kaldi_samples(entry):
     if done.returncode or len(done.stdout) <= 44:
         return None
     return (len(done.stdout) - 44) // struct.unpack_from("<H", done.stdout, 32)[0]
+
+
+def as_lists(readings):
+    """Every field, in a form that compares equal even where it holds NaN."""
+    return {name: list(map(str, values)) for name, values in vars(readings).items()}

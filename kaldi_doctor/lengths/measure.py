@@ -76,13 +76,14 @@ class Measurements:
         settings = self.settings
         if settings.level == "tables" or not (table := self.data.get(name)):
             return None
-        from kaldi_doctor.media.workers import cores, read_locally
+        from kaldi_doctor.media.workers import cores, read_locally, unwinding_on_termination
 
-        whole = Shard(kind, settings.level == "full", settings.pipe_timeout, table.keys, parse_entries(table.values))
+        longest_key, entries = int(table.keys.lengths.max()), parse_entries(table.values)
+        whole = Shard(kind, settings.level == "full", settings.pipe_timeout, longest_key, table.keys, entries)
         if (order := reading_order(whole.entries)) is not None:
             whole = whole.take(order)
         progress = settings.progress(name, len(table)) if settings.progress else contextlib.nullcontext(_unwatched)
-        with progress as advance:
+        with unwinding_on_termination(), progress as advance:
             if settings.cmd:
                 readings = self._cluster.read(name, whole, settings.nj or cores(), advance)
             else:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from kaldi_doctor.media.shard_files import Stored, digest, parse_shard, save_readings, state_of_files
-from kaldi_doctor.media.workers import exit_on_termination, read_locally
+from kaldi_doctor.media.workers import read_locally, unwinding_on_termination
 
 
 def run_job(path: Path) -> None:
@@ -18,8 +18,8 @@ def run_job(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    exit_on_termination()
     try:
-        run_job(Path(sys.argv[1]).absolute())
+        with unwinding_on_termination():
+            run_job(Path(sys.argv[1]).absolute())
     except (OSError, MemoryError) as error:
         sys.exit(f"ERROR (kaldi-doctor:job) {type(error).__name__}: {error}")

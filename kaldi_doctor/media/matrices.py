@@ -42,7 +42,7 @@ class _ShardReader:
         self.count = count = len(shard.keys)
         self.vectors = shard.kind == "vector"
         self.offsets = np.maximum(entries.offsets, 0)
-        self.key_width = min(int(shard.keys.lengths.max(initial=0)) + 8, WINDOW) // 8 * 8
+        self.key_width = min(shard.longest_key + 9, WINDOW) // 8 * 8
         self.details: dict[int, str] = {}
         self.total = np.full(count, np.nan) if shard.full else np.broadcast_to(np.nan, count)
         self._scratch = np.empty(_SWEEP, np.uint8).data
@@ -227,10 +227,7 @@ class _ShardReader:
         rows = np.flatnonzero(~own)
         rows = rows[(self.fault[rows] == Fault.NONE) & ~self.entries.ranged[rows] & (windows[rows, room] == ord(" "))]
         before = windows[rows, :room]
-        # A key reaches back to the end of the matrix before it, if that is listed, or else to a byte that no key has.
         lengths = np.argmax(np.pad(before[:, ::-1], ((0, 0), (0, 1))) <= ord(" "), axis=1)
-        gaps = self.offsets[rows] - 1 - (self.offsets[rows - 1] + self.sizes[rows - 1])
-        lengths = np.where((gaps > 0) & (gaps < lengths), gaps, lengths)
         data = np.concatenate([before.ravel(), padded_buffer(0)])
         ends = np.arange(1, len(rows) + 1) * room
         return sparse_column(self.count, rows, Column(data, ends - lengths, ends))

@@ -20,6 +20,8 @@ class Shard(NamedTuple):
     kind: Kind
     full: bool
     time_limit: float
+    longest_key: int
+    """Of the whole table, so that what is read does not depend on where the shards are cut."""
     keys: Column
     entries: Entries
 
@@ -66,7 +68,8 @@ class MatrixReadings(Readings):
     """After the range is applied, or -1. Under a bad range or a cut, this and `columns` are as stored."""
     columns: Ints
     stored_key: Column
-    """The key before the matrix in its archive, where that is not the entry's own."""
+    """The word before the matrix in its archive, unless it ends in the entry's own key. It may start with bytes of
+    the matrix before."""
     total: Floats
     """At level full, the count of cmvn statistics or the sum of a vector; else NaN."""
 

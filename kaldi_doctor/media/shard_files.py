@@ -31,7 +31,7 @@ class Stored(NamedTuple):
 
 def shard_bytes(shard: Shard) -> bytes:
     """A line of settings, then the lines of the table."""
-    how = {"kind": shard.kind, "full": shard.full, "time_limit": shard.time_limit}
+    how = {"kind": shard.kind, "full": shard.full, "time_limit": shard.time_limit, "longest_key": shard.longest_key}
     where = {"version": __version__, "cwd": os.getcwd()}
     return json.dumps(how | where).encode() + b"\n" + table_bytes(shard.keys, shard.entries.values)
 
@@ -40,7 +40,8 @@ def parse_shard(path: Path, content: bytes) -> tuple[Shard, str]:
     """The shard, and the directory against which its paths resolve."""
     settings, _, lines = content.partition(b"\n")
     how, table = json.loads(settings), parse_table(path, lines)
-    return Shard(how["kind"], how["full"], how["time_limit"], table.keys, parse_entries(table.values)), how["cwd"]
+    entries = parse_entries(table.values)
+    return Shard(how["kind"], how["full"], how["time_limit"], how["longest_key"], table.keys, entries), how["cwd"]
 
 
 def digest(content: bytes) -> str:

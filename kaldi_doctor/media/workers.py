@@ -3,8 +3,9 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
 from kaldi_doctor.errors import DoctorError
@@ -14,8 +15,10 @@ from kaldi_doctor.tables.arrays import pieces
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
 
 _SECONDS_TO_STOP = 2
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def cores() -> int:
@@ -65,17 +68,19 @@ def _in_processes(
     import multiprocessing
     from multiprocessing.connection import wait
 
-    context = multiprocessing.get_context("fork")
     if multiprocessing.current_process().daemon:  # it may have no children
         yield from _in_turn(read, shards)
         return
-    waiting, busy, processes = iter(range(len(shards))), {}, []
-    try:
-        for index in (next(waiting) for _ in range(count)):
+    context, waiting = multiprocessing.get_context("fork"), iter(range(count, len(shards)))
+    busy: dict[Connection, int] = {}
+    with ExitStack() as workers:
+        for index in range(count):
             ours, theirs = context.Pipe()
             busy[ours] = index
-            processes.append(context.Process(target=_serve, args=(read, shards, theirs, list(busy)), daemon=True))
-            processes[-1].start()
+            process = context.Process(target=_serve, args=(read, shards, theirs, list(busy)), daemon=True)
+            with _signals_held():
+                process.start()
+                workers.callback(_stop, process, ours)
             theirs.close()
             ours.send(index)
         while busy:
@@ -87,13 +92,16 @@ def _in_processes(
                     connection.send(following)
                     busy[connection] = following
                 yield done
-    finally:
-        started = [process for process in processes if process.pid]
-        for process in started:
+
+
+def _stop(process: "BaseProcess", connection: "Connection") -> None:
+    """A worker whose connection is closed is already on its way out."""
+    with _signals_held():
+        if not connection.closed:
             process.terminate()
-        for process in started:
-            process.join(_SECONDS_TO_STOP)
-            process.kill()
+        process.join(_SECONDS_TO_STOP)
+        process.kill()
+        connection.close()
 
 
 def _received(connection: "Connection") -> Readings:
@@ -106,17 +114,39 @@ def _received(connection: "Connection") -> Readings:
     return answer
 
 
-def exit_on_termination() -> None:
-    """Unwind instead of dying at once, so that the running command is ended too."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _frame: sys.exit(128 + received))
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, *_ENDINGS))
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _unwind(number: int, _frame: object) -> None:
+    sys.exit(128 + number)
+
+
+@contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """Where a signal would kill the process outright, exit through the code that ends workers and commands."""
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in _ENDINGS if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, _unwind)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _serve(
     read: Callable[[Shard], Readings], shards: list[Shard], parent: "Connection", inherited: "list[Connection]"
 ) -> None:
     signal.signal(signal.SIGINT, lambda _number, _frame: None)  # the parent answers Ctrl-C by ending its workers
-    exit_on_termination()
+    signal.signal(signal.SIGTERM, _unwind)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, (signal.SIGINT, *_ENDINGS))
     for connection in inherited:
         connection.close()  # so that the death of the parent shows as the end of its pipe
     with suppress(EOFError, ConnectionError):

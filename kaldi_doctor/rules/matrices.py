@@ -1,5 +1,6 @@
 """Matrices and vectors that Kaldi cannot read, in feats.scp, cmvn.scp and vad.scp alike."""
 
+import string
 from collections.abc import Iterator
 
 import numpy as np
@@ -60,8 +61,9 @@ MATRIX_NOT_FINITE = Rule(
     advice=f"{AGAIN} with dither or an energy floor, or run `kaldi-doctor fix DIR --level full`",
 )
 
-_STRAY_BYTES = 3
-_SHORTEST_TRIMMED_KEY = 5
+_SAMPLE = 2000
+_TELLING_LENGTH = 5
+_ID_BYTES = list(f"{string.ascii_letters}{string.digits}-_.".encode())
 
 
 def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
@@ -118,16 +120,27 @@ def borrowed_rows(keys: Column, values: Column, matrices: MatrixReadings) -> tup
     Renamed ids rightly differ from the stored keys, and copies of an utterance rightly share its matrix.
     """
     rows = np.flatnonzero(matrices.stored_key.lengths)
-    stored, owners = matrices.stored_key.take(rows), np.full(len(rows), -1)
-    # The last bytes of an unlisted matrix before the key can look like part of it.
-    for stray in range(_STRAY_BYTES + 1 if len(rows) else 0):
-        tried = (owners < 0) & (stored.lengths - stray >= (_SHORTEST_TRIMMED_KEY if stray else 1))
-        owners[tried] = keys.find(Column(stored.data, stored.starts[tried] + stray, stored.ends[tried]))
+    stored = matrices.stored_key.take(rows)
+    if len(rows) > _SAMPLE and (_owners(keys, stored[:: len(rows) // _SAMPLE]) < 0).all():
+        return rows[:0], rows[:0]  # the ids were renamed
+    owners = _owners(keys, stored)
     rows, owners = rows[owners >= 0], owners[owners >= 0]
     apart = ~values.take(rows).equals(values.take(owners))
     rows, owners = rows[apart], owners[apart]
     is_derived = np.array([_derives_from(*pair) for pair in zip(keys.take(rows), keys.take(owners))], bool)
     return rows[~is_derived], owners[~is_derived]
+
+
+def _owners(keys: Column, stored: Column) -> Ints:
+    """The row of the longest key in which each stored word ends, or -1."""
+    owners = np.full(len(stored), -1)
+    for length in np.flatnonzero(np.bincount(keys.lengths))[::-1].tolist() if stored else ():
+        tried = (owners < 0) & (stored.lengths >= length)
+        if length < _TELLING_LENGTH:
+            # A short key also ends longer ones, so the byte before it has to be one that ids do not have.
+            tried &= (stored.lengths == length) | ~np.isin(stored.data[stored.ends - length - 1], _ID_BYTES)
+        owners[tried] = keys.find(Column(stored.data, stored.ends[tried] - length, stored.ends[tried]))
+    return owners
 
 
 def _derives_from(key: str, original: str) -> bool:

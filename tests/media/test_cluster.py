@@ -1,0 +1,88 @@
+from pathlib import Path
+
+import pytest
+from media_support import archive, as_lists, directory, matrix, measure, numbered
+from support import kaldi_recipe, run, write_wav
+
+from kaldi_doctor.errors import DoctorError
+
+# Runs each job as Kaldi's wrappers do, notes its number, and loses those that the file `lose` lists.
+WRAPPER = r"""#!/bin/sh
+range=${1#JOB=}; log=$2; shift 2
+for job in $(seq "${range%:*}" "${range#*:}"); do
+  name=$(echo "$log" | sed "s/JOB/$job/")
+  echo "${3##*/}" | sed "s/JOB/$job/" >> ran
+  grep -qsx "$(echo "${3##*/}" | sed "s/JOB/$job/")" lose || $(echo "$*" | sed "s/JOB/$job/") > "$name" 2>&1
+done
+"""
+
+
+@pytest.fixture(autouse=True)
+def _corpus(_in_scratch_directory):
+    Path("wrapper").write_text(WRAPPER)
+    Path("wrapper").chmod(0o755)
+    audio = [str(write_wav(f"{index}.wav", 2000 + 160 * index)) for index in range(6)] + ["cat '0.wav' |", "gone é.wav"]
+    features = archive("a.ark", numbered(matrix(11 + index) for index in range(8)))
+    directory({"wav.scp": numbered(audio), "feats.scp": numbered(reversed(features.values()))})
+
+
+def on_cluster():
+    """The audio, and the jobs that ran for it and for the features."""
+    Path("ran").write_text("")
+    measured = measure(cmd="./wrapper", nj=4)
+    assert measured.features
+    return measured.audio, sorted(Path("ran").read_text().split())
+
+
+def fail(*jobs):
+    Path("lose").write_text("".join(f"wav.scp.{job}\n" for job in jobs))
+    with pytest.raises(DoctorError, match=rf"{len(jobs)} of 4 jobs .* data/.kaldi-doctor/log/wav.scp.{jobs[0]}.log"):
+        on_cluster()
+    Path("lose").unlink()
+
+
+@pytest.mark.parametrize("level", ["headers", "full"])
+def test_run_pl_gives_the_local_result(level, tmp_path):
+    kaldi_recipe(tmp_path)
+    local, remote = measure(level=level), measure(level=level, cmd="run.pl --mem 2G", nj=3)
+    assert as_lists(remote.audio) == as_lists(local.audio)
+    assert as_lists(remote.features) == as_lists(local.features)
+    assert "Ended (code 0)" in Path("data/.kaldi-doctor/log/wav.scp.3.log").read_text()
+
+
+def test_a_rerun_redoes_only_the_lost_shards():
+    fail(2, 4)
+    audio, ran = on_cluster()
+    assert ran == ["wav.scp.2", "wav.scp.4"]
+    assert as_lists(audio) == as_lists(measure().audio)
+    assert len(on_cluster()[1]) == 8, "the results of a finished run are not used again"
+
+
+def test_a_rerun_redoes_shards_whose_files_or_entries_changed():
+    fail(2)
+    write_wav("0.wav", 999)  # a file of shard 1, and the source of a pipe in shard 4
+    Path("data/wav.scp").write_text(Path("data/wav.scp").read_text().replace("5.wav", "1.wav"))
+    audio, ran = on_cluster()
+    assert ran == [f"wav.scp.{job}" for job in (1, 2, 3, 4)]
+    assert as_lists(audio) == as_lists(measure().audio)
+
+
+def test_a_damaged_result_is_redone():
+    fail(2)
+    result = Path("data/.kaldi-doctor/wav.scp.3.npz")
+    result.write_bytes(result.read_bytes()[:200])
+    assert on_cluster()[1] == ["wav.scp.2", "wav.scp.3"]
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--cmd", "true"], "log/feats.scp.1.log"),
+        (["--cmd", "no-such.pl"], "not on PATH"),
+        (["--cmd", "./wrapper", "--work-dir", "my JOBS"], "--work-dir"),
+    ],
+)
+def test_a_run_that_cannot_happen_is_no_pass(options, complaint):
+    done = run("frames", "data", *options)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr
