@@ -43,6 +43,7 @@ MOST_FRAMES = 2**31 - 1
 EDGE_FRAMES = 3
 """How far two counts of the same audio may differ through the window, the edges and pasted pitch."""
 
+_RUN_PIPES = "pass --level full"
 _SKIPPED_FOR = {
     Outcome.BAD_AUDIO: "Kaldi cannot use the audio",
     Outcome.BAD_TIMES: "extract-segments skips the segment, whose times are wrong or under 0.1 s apart",
@@ -139,7 +140,7 @@ def explain_counts(measured: "Measurements", counts: Counts) -> Iterator[Finding
     yield from _unknown(measured, counts.frames < 0)
     best = _best_source(measured)
     for source, rows in counts.sources.items():
-        if best and source != best and not (best == "audio" and source == "features"):
+        if best and source != best:
             yield _second_hand(measured, best, source, rows)
     framing = measured.framing
     if framing.path is None and not counts.sources.keys().isdisjoint(("audio", "segments", "utt2dur")):
@@ -174,7 +175,7 @@ def _why_unread(measured: "Measurements", best: Source | None, rows: Flags) -> t
     if readings is None or place < 0 or (row := data.rows(name)[place]) < 0:
         return f"{name} has no entry", _check_hint(measured)
     if readings.fault[row] == Fault.UNCHECKED:
-        return f"the pipe in {name} has to be run to tell the length", "pass --level full"
+        return f"the pipe in {name} has to be run to tell the length", _RUN_PIPES
     state = "does not exist" if readings.fault[row] == Fault.MISSING else "cannot be read"
     return f"the file in {name} {state}", _check_hint(measured)
 
@@ -202,6 +203,6 @@ def _second_hand(measured: "Measurements", best: Source, source: Source, rows: F
         file=measured.data.path,
         ids=ids,
         hint=hint,
-        severity="warning" if best in measured.counts.sources and "--level full" not in hint[:20] else None,
+        severity="warning" if best in measured.counts.sources and hint != _RUN_PIPES else None,
         effect=None if source == "utt2num_frames" else "they are estimates, and may be a frame or two off",
     )

@@ -27,7 +27,7 @@ NO_FRAMES = Rule(
 NOT_WRITTEN = Rule(
     "frames-not-written",
     "error",
-    "`frames --write` wrote nothing, because some utterances have no frames.",
+    "`frames --write` wrote nothing, because some utterances have no frames, or their features cannot be read.",
     effect="with a line missing or 0, the directory would not validate, and fix_data_dir.sh would delete the utterance",
     advice="kaldi-doctor fix DIR --level headers",
 )
@@ -65,14 +65,26 @@ def frames(directory: str | os.PathLike[str], settings: ReadSettings | None = No
     result = _result(
         measured, findings, measured.data.utterances, counts.frames, counts.source, is_exact(measured, counts)
     )
-    if write and (counts.frames > 0).all():
-        result.written = _write(measured)
+    if write and (refusal := _refusal(measured)):
+        result.findings = ranked([*result.findings, refusal])
     elif write:
-        message = (
-            f"nothing was written, since {counted(int((counts.frames <= 0).sum()), 'utterance')} would have no frames"
-        )
-        result.findings = ranked([*result.findings, NOT_WRITTEN.finding(message, file=directory, hint=_drop(measured))])
+        result.written = _write(measured)
     return result
+
+
+def _refusal(measured: Measurements) -> Finding | None:
+    data, counts = measured.data, measured.counts
+    if lacking := int(np.count_nonzero(counts.frames <= 0)):
+        message = f"nothing was written, since {counted(lacking, 'utterance')} would have no frames"
+        return NOT_WRITTEN.finding(message, file=data.path, hint=_drop(measured))
+    if data.get("feats.scp") and not is_exact(measured, counts):
+        return NOT_WRITTEN.finding(
+            "nothing was written, since not all the features could be read",
+            file=data.path / "feats.scp",
+            effect="utt2num_frames has to match the features, which estimates may not",
+            hint="pass --level full if the features come through pipes; else mend or remove feats.scp",
+        )
+    return None
 
 
 def _opened(directory: str | os.PathLike[str]) -> DataDir:

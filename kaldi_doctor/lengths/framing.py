@@ -25,6 +25,9 @@ _NUMBERS = {
     "channel": ("channel", -1, 1e5),
 }
 _SWITCHES = ("snip-edges", "allow-downsample", "allow-upsample")
+_OTHER_OPTIONS = ("resample-frequency", "frames-per-chunk", "use-energy", "dither", "num-mel-bins", "num-ceps")
+"""Those that resemble the above without being misspelt, and the commonest, which need no second look."""
+_SIMILAR = 0.65
 _TRUTH = {"": True, "true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
@@ -107,6 +110,11 @@ def _with_option(framing: Framing, text: str) -> Framing:
         if not lowest <= number <= highest:
             raise ValueError(f"needs a number from {lowest:g} to {highest:,.0f}")
         return dataclasses.replace(framing, **{field: number})  # type: ignore[arg-type]
+    if name not in _OTHER_OPTIONS:
+        import difflib
+
+        if meant := difflib.get_close_matches(name, [*_NUMBERS, *_SWITCHES], 1, _SIMILAR):
+            raise ValueError(f"is an option that Kaldi refuses; did you mean --{meant[0]}?")
     return framing
 
 

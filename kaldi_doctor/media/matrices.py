@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from kaldi_doctor.media.entries import LARGEST_OFFSET, run_starts
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile, overlapped
-from kaldi_doctor.media.matrix_headers import HEADER, LARGEST_MATRIX, decode_headers, gather, window_at
-from kaldi_doctor.media.matrix_values import binary_values, text_at, text_values
+from kaldi_doctor.media.matrix_headers import HEADER, decode_headers, gather, window_at
+from kaldi_doctor.media.matrix_values import binary_values, text_at, text_values, what_else
 from kaldi_doctor.media.readings import MatrixReadings, Shard, sparse_column
 from kaldi_doctor.tables.arrays import Bytes, Flags, Ints
 from kaldi_doctor.tables.column import WINDOW, Column, padded_buffer
@@ -21,12 +21,6 @@ from kaldi_doctor.tables.column import WINDOW, Column, padded_buffer
 ROW_TOLERANCE = 3
 """How many rows a range may overshoot."""
 
-_OTHER_FILES = {
-    b"\x93NUMPY": "a NumPy file",
-    b"PKL": "a Python pickle",
-    b"\x80": "a Python pickle",
-    b"\x1f\x8b": "gzip",
-}
 _SWEEP = 1 << 18
 
 
@@ -102,7 +96,7 @@ class _ShardReader:
         self.fault[rows[in_archive]] = Fault.BAD_OFFSET
         self.fault[rows[(available[rows] < len(b"\0BCM2 ")) & (self.offsets[rows] < LARGEST_OFFSET)]] = Fault.CUT_SHORT
         for row in rows[~in_archive | (heads[rows, :3] == list(b"PKL")).all(axis=1)].tolist():
-            self.details[row] = _what_else(heads[row].tobytes())
+            self.details[row] = what_else(heads[row].tobytes())
         return is_text
 
     def _apply_ranges(self, rows: Ints) -> None:
@@ -154,6 +148,7 @@ class _ShardReader:
     def _read_pipes(self) -> None:
         if not self.piped.any():
             return
+        from kaldi_doctor.media.matrix_pipes import piped_values
         from kaldi_doctor.media.shell import Programs, stages
 
         programs = Programs()
@@ -168,7 +163,7 @@ class _ShardReader:
             if missing:
                 self._blame(rows, Unusable(Fault.NO_PROGRAM, missing))
             elif self.shard.full:
-                self._judge(rows, functools.partial(self._output_of, command[:-1]))
+                self._judge(rows, functools.partial(piped_values, command[:-1], self.shard.time_limit, self.vectors))
 
     def _judge(self, rows: list[int], load: Callable[[], NDArray[Any]]) -> None:
         """Decode one stored matrix, and measure each entry that takes all or part of it."""
@@ -192,29 +187,6 @@ class _ShardReader:
             elif self.shard.full and self.shard.kind != "matrix":
                 self.total[row] = values.sum(dtype=np.float64) if self.vectors else values[0, -1]
 
-    def _output_of(self, text: str) -> NDArray[Any]:
-        from kaldi_doctor.media.commands import Command
-
-        with Command(text, self.shard.time_limit) as command:
-            content = bytearray()
-            for chunk in command.output():
-                content += chunk
-                if len(content) >= HEADER and not content[:HEADER].lstrip().startswith((b"\0B", b"[")):
-                    raise Unusable(Fault.DAMAGED, _what_else(bytes(content[:HEADER])))
-                if len(content) > LARGEST_MATRIX:
-                    raise Unusable(Fault.TOO_LARGE, "the output does not end")
-            if failure := command.failure():
-                raise failure
-            if not content:
-                raise Unusable(Fault.PIPE_FAILED, command.with_complaint("no output"))
-        if content[:HEADER].lstrip().startswith(b"["):
-            return text_values(bytes(content), vector=self.vectors)
-        head = np.frombuffer(content[:HEADER].ljust(HEADER, b"\0"), np.uint8).reshape(1, -1)
-        fault = Fault(decode_headers(head, np.array([len(content)]), vectors=self.vectors).fault[0])
-        if fault not in (Fault.NONE, Fault.EMPTY, Fault.NOT_FINITE):
-            raise Unusable(fault, "the output is not one whole matrix")
-        return np.zeros((0, 0)) if fault == Fault.EMPTY else binary_values(bytes(content))
-
     def _blame(self, rows: list[int], failure: Unusable) -> None:
         self.fault[rows] = failure.fault
         self.details.update(dict.fromkeys(rows, failure.detail))
@@ -231,12 +203,3 @@ class _ShardReader:
         data = np.concatenate([before.ravel(), padded_buffer(0)])
         ends = np.arange(1, len(rows) + 1) * room
         return sparse_column(self.count, rows, Column(data, ends - lengths, ends))
-
-
-def _what_else(head: bytes) -> str:
-    for signature, name in _OTHER_FILES.items():
-        if head.startswith(signature):
-            return f"it is {name}, not a Kaldi matrix"
-    if b" \0B" in head or b"  [" in head or head.decode("latin-1").isprintable():
-        return "it starts with a key, so it is an archive and needs an offset"
-    return "it is not a Kaldi matrix"

@@ -8,9 +8,15 @@ from numpy.typing import NDArray
 
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile
-from kaldi_doctor.media.matrix_headers import LARGEST_MATRIX
 
+LONGEST_TEXT = 256 << 20
 _LARGEST_READ = 16 << 20
+_OTHER_FILES = {
+    b"\x93NUMPY": "a NumPy file",
+    b"PKL": "a Python pickle",
+    b"\x80": "a Python pickle",
+    b"\x1f\x8b": "gzip",
+}
 
 
 def binary_values(content: bytes) -> NDArray[Any]:
@@ -25,14 +31,28 @@ def binary_values(content: bytes) -> NDArray[Any]:
 def text_at(file: MediaFile, offset: int) -> bytes:
     """The text of the matrix at an offset, up to its closing bracket."""
     content, step = bytearray(), 1 << 13
-    while len(content) <= LARGEST_MATRIX:
+    while len(content) <= LONGEST_TEXT:
         piece = file.read(offset + len(content), step)
         body, bracket, _ = piece.partition(b"]")
         content += body + bracket
         if bracket or len(piece) < step or b"\0" in piece:
             return bytes(content)
         step = min(2 * step, _LARGEST_READ)
-    raise Unusable(Fault.TOO_LARGE, "a text matrix that does not end")
+    raise too_much_text()
+
+
+def too_much_text() -> Unusable:
+    return Unusable(Fault.TOO_LARGE, f"a text matrix does not end within {LONGEST_TEXT >> 20} MiB")
+
+
+def what_else(head: bytes) -> str:
+    """What some bytes are that start no matrix."""
+    for signature, name in _OTHER_FILES.items():
+        if head.startswith(signature):
+            return f"it is {name}, not a Kaldi matrix"
+    if b" \0B" in head or b"  [" in head:
+        return "it starts with a key, so it is an archive and needs an offset"
+    return "it does not start like a Kaldi matrix"
 
 
 def text_values(content: bytes, *, vector: bool) -> NDArray[Any]:

@@ -21,6 +21,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
+_PLAIN_WORD = re.compile(r"[\w/.,:+@%-]+")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _SHELL_WORDS = frozenset(
     re.split(" ", ". : ! case cd command eval exec exit export for if set source time trap ulimit umask until while")
@@ -34,14 +36,23 @@ class Stage(NamedTuple):
 
 
 def stages(command: str) -> list[Stage]:
-    """The stages of a command without its final bar. Variables, globs, lists and the like are not understood."""
+    """The stages of a command without its final bar. Globs, lists, substitutions and the like are not understood."""
     if len(command) > LONGEST_COMMAND:
         raise not_understood("a command of more than 128 KiB")
+    if "$" in command and "'" not in command and "\\" not in command:
+        command = _VARIABLE.sub(_value_of, command)
     found = _tokenised(command) if _SPECIAL.search(command) else [Stage(part.split()) for part in command.split("|")]
     for stage in found:
         if not stage.words or "=" in stage.words[0] or stage.words[0] in _SHELL_WORDS:
             raise not_understood("shell syntax")
     return found
+
+
+def _value_of(variable: re.Match[str]) -> str:
+    """The value of a variable that is set to one plain word. Any other stays as it is."""
+    name = variable[1] or variable[2]
+    value = os.getcwd() if name == "PWD" else os.environ.get(name, "")
+    return value if _PLAIN_WORD.fullmatch(value) else variable[0]
 
 
 def _tokenised(command: str) -> list[Stage]:

@@ -162,6 +162,8 @@ class _Signal:
             factor = max(int(_number(values[0])), 1) if values else 2
             self.rate /= factor
             self.samples = -(-self.samples // factor) if self.samples >= 0 else -1
+            if self.rate != self.goal:
+                self._lose_length(effect)
         elif effect == "channels" and len(values) == 1:
             self.channels = int(_number(values[0]))
         elif effect == "remix":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import Outcome, audio_rows
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
@@ -201,6 +202,8 @@ def _too_short(scp: Inspection) -> Iterator[Finding]:
     if not extraction or not (table := data.get(name)):
         return
     whole = ~picked(scp.readings.fault > 0, audio_rows(data), True)
+    if (extracted := feature_frames(scp.measured)) is not None:
+        whole &= extracted <= 0  # the others were made with another config
     frameless = f"shorter than one frame ({framing.window_ms if framing.snip_edges else framing.shift_ms / 2:g} ms)"
     brief = f"shorter than the config's --min-duration of {framing.min_duration:g} s"
     for utts, what, effect in (

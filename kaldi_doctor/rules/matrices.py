@@ -86,7 +86,7 @@ def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Findin
         return f"{entry(row)}, where the matrix is {shape(row)}"
 
     wanted = "vector" if table.name == "vad.scp" else "matrix"
-    huge = f"with a size that is negative or above the limit of {(LARGEST_MATRIX + 1) >> 30} GiB"
+    huge = f"with a size that is negative or past the limit of {(LARGEST_MATRIX + 1) >> 30} GiB for a binary matrix"
     swapped = "holding a matrix, not a vector" if table.name == "vad.scp" else "holding a vector, not a matrix"
     for rule, fault, what, evidence, way_out in (
         (OFFSET_WRONG, Fault.BAD_OFFSET, f"with an offset at which no {wanted} starts", entry, hint),

@@ -124,7 +124,7 @@ class Inspection:
     def report(
         self, rule: Rule, rows: Flags, what: str, evidence: Callable[[int], str], **how: Any
     ) -> Iterator[Finding]:
-        """ "3 entries `what`: `evidence` of the first". Errors in spare audio are reported apart, as a warning."""
+        """Count the rows and quote the evidence of the first. Errors in spare audio stand apart, as a warning."""
         rows = rows & self.in_use
         if not rows.any():
             return

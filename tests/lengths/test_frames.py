@@ -102,6 +102,12 @@ def test_write_is_all_or_nothing():
     assert sorted(os.listdir("data")) == ["spk2utt", "utt2spk", "wav.scp"]
 
 
+def test_write_puts_no_estimate_beside_features():
+    directory(audio(3440) | {"feats.scp": numbered(["gone.ark:5"]), "utt2num_frames": numbered([22])})
+    assert codes(frames("data", write=True)) == ["frames-not-written"]
+    assert numbers(Path("data/utt2num_frames").read_text()) == numbered([22])
+
+
 def test_cache_values_keep_what_cannot_be_measured():
     tables = {
         "wav.scp": {"a": write_wav("a.wav", 8000), "b": "gone.wav", "c": "gone.wav"},
@@ -133,7 +139,15 @@ def test_perturbing_twice_is_refused():
 
 
 @pytest.mark.parametrize(
-    "line", ["frame-shift=10", "--frame-shift 10", "--frame-shift=0", "--sample-frequency=16k", "--snip-edges=no"]
+    "line",
+    [
+        "frame-shift=10",
+        "--frame-shift 10",
+        "--frame-shift=0",
+        "--sample-frequency=16k",
+        "--snip-edges=no",
+        "--sample-rate=8000",
+    ],
 )
 def test_a_bad_config_names_its_line(line):
     Path("mfcc.conf").write_text(f"# comment\n\n--use-energy=false\n{line}\n")

@@ -103,6 +103,8 @@ def test_pipes_run_at_level_full_only():
     features = read(entries, level="full")
     assert faults(features) == [Fault.NONE, Fault.NONE, Fault.CUT_SHORT, Fault.PIPE_FAILED, Fault.NO_PROGRAM]
     assert list(features.rows[:2]) == [10, 3]
+    endless = read([f"{pipe} cat - /dev/zero |", "yes |", "echo '[ 1 2 ]'; yes |"], level="full")
+    assert (faults(endless), list(endless.rows[::2])) == ([Fault.NONE, Fault.DAMAGED, Fault.NONE], [10, 1])
 
 
 @pytest.mark.filterwarnings("error")
