@@ -53,7 +53,7 @@ class RuleList(Result):
         return counted(len(self.rules), "rule")
 
 
-def rules(code: str | None = None) -> RuleList:
+def list_rules(code: str | None = None) -> RuleList:
     """All the rules by topic, or the one with this code."""
     known = all_rules()
     chosen = [known[known_code(code)]] if code else list(known.values())

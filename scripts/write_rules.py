@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from kaldi_doctor.catalog import rules
+from kaldi_doctor.catalog import list_rules
 from kaldi_doctor.render.rules import manual_page
 
-(Path(__file__).parent.parent / "docs" / "rules.md").write_text(manual_page(rules()), encoding="utf-8")
+(Path(__file__).parent.parent / "docs" / "rules.md").write_text(manual_page(list_rules()), encoding="utf-8")

@@ -39,7 +39,7 @@ class Output:
 
             lines = [as_json(result)] if self.format == "json" else shell_lines(result)
         if printed := "\n".join(lines):
-            click.echo(printed)
+            click.echo(printed, color=None if self.format == "text" else True)  # else click strips escapes from data
         if self.log:
             self.log.parent.mkdir(parents=True, exist_ok=True)
             log = job_log(command("kaldi-doctor", *sys.argv[1:]), log_lines(result, name), self.started, status)

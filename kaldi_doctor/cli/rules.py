@@ -1,6 +1,6 @@
 import click
 
-from kaldi_doctor.catalog import rules
+from kaldi_doctor.catalog import list_rules
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.render.rules import rule_lines
 
@@ -10,4 +10,4 @@ from kaldi_doctor.render.rules import rule_lines
 @output_options
 def command(code: str | None, output: Output) -> None:
     """List the rules, or explain the one with CODE."""
-    output.finish(rules(code), rule_lines)
+    output.finish(list_rules(code), rule_lines)

@@ -25,14 +25,15 @@ class Entry(NamedTuple):
 
 
 class Draft:
-    """Edits keep each row in its place and add rows at the end, so a row's number always leads back to its line."""
+    """Whatever is done to a table, each of its rows leads back to the line that it was."""
 
     def __init__(self, data: DataDir) -> None:
         self.data = data
         self.entries: list[Entry] = []
-        self.edited: set[str] = set()
-        self.set_aside: list[str] = []
+        self.files: dict[str, Content | None] = {}
+        """The new content of each file that has changed, and None for what is set aside."""
         self._originals: dict[str, Table | None] = {}
+        self._origins: dict[str, Ints] = {}
 
     def original(self, name: str) -> Table | None:
         if name not in self._originals:
@@ -43,6 +44,7 @@ class Draft:
         """Record what happens to some rows, or without rows to the file."""
         numbers, lines = np.zeros(0, int), Column.of([])
         if rows is not None:
+            rows = self._origins[name][rows] if name in self._origins else rows
             if not (original := self.original(name)) or not len(rows := rows[rows < len(original)]):
                 return
             numbers, lines = original.line_numbers(rows), original.lines.take(rows)
@@ -68,19 +70,21 @@ class Draft:
 
     def replace(self, name: str, lines: Column) -> None:
         self.original(name)
-        self.edited.add(name)
-        self.data.substitute(name, lines.as_lines())
+        self.store(name, lines.as_lines())
 
-    def settle(self, name: str, content: Content | None) -> None:
-        """Take a table's final content. Rows have moved, so later edits are recorded by their new lines."""
+    def store(self, name: str, content: Content | None) -> None:
+        self.files[name] = content
         self.data.substitute(name, content)
-        self.edited.discard(name)
-        self._originals.pop(name, None)
+
+    def keep_rows(self, table: Table, rows: Ints) -> None:
+        """Leave only these rows, in this order."""
+        name = table.name
+        self.replace(name, table.lines.take(rows))
+        self._origins[name] = self._origins[name][rows] if name in self._origins else rows
 
     def put_aside(self, name: str, reason: str) -> None:
         """Take a table or a folder out of the directory; the backup keeps it."""
         table = self.original(name)
         self.entries = [entry for entry in self.entries if entry.table != name]
         self.note(name, "set aside", reason, np.arange(len(table)) if table else None)
-        self.set_aside.append(name)
-        self.data.substitute(name, None)
+        self.store(name, None)

@@ -12,10 +12,10 @@ from kaldi_doctor.repair.media import convert_audio, drop_unreadable, mend_times
 from kaldi_doctor.repair.options import RepairOptions
 from kaldi_doctor.repair.recode import recode
 from kaldi_doctor.repair.rename import prefixed_ids, rename_utterances
-from kaldi_doctor.repair.selection import prune_lists, selected_content, spk2utt_content, spk2utt_is_sound
+from kaldi_doctor.repair.selection import keep_only, rebuild_spk2utt
 from kaldi_doctor.repair.side_tables import complete_or_set_aside
 from kaldi_doctor.rules.coverage import IDS_MISSING
-from kaldi_doctor.rules.speakers import speakers_are_reliable, speakers_in_order, uneven_spacing
+from kaldi_doctor.rules.speakers import speakers_are_reliable, speakers_in_order, spk2utt_mismatch, uneven_spacing
 from kaldi_doctor.rules.splits import SPLIT_STALE, SPLIT_TABLES, split_folders, stale_ids
 from kaldi_doctor.rules.transcripts import misplaced_paths
 from kaldi_doctor.tables.arrays import Content
@@ -106,41 +106,27 @@ class Plan:
         data, draft, for_recipes = self.data, self.draft, self.options.for_recipes
         complete_or_set_aside(draft, self.drops.kept, first_line_wins=for_recipes)
         rebuild_caches(draft, self.gauge, self.drops.kept, self._retimed, first_line_wins=for_recipes)
-        files = self._selected()
+        is_changing = self._changes_anything()
+        for table in filter(None, map(data.get, ("utt2spk", "segments") if is_changing else ())):
+            tidy.single_space(draft, table)
+        keep_only(draft, self.drops, self._tables())
         if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
             rename_utterances(draft, self._tables(), prefixed_ids(data))
-            files |= self._selected(Drops(data))
+            keep_only(draft, Drops(data), self._tables())
+        if is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}:
+            rebuild_spk2utt(draft)
         for folder in split_folders(data):
             tables = filter(None, map(data.get, SPLIT_TABLES))
-            if not files.keys().isdisjoint(SPLIT_TABLES) or any(len(stale_ids(folder, table)) for table in tables):
+            if draft.files.keys() & set(SPLIT_TABLES) or any(len(stale_ids(folder, table)) for table in tables):
                 draft.put_aside(folder.name, SPLIT_STALE.code)
-        return files | dict.fromkeys(draft.set_aside)
+        return draft.files
 
-    def _selected(self, drops: Drops | None = None) -> dict[str, Content | None]:
-        data, draft, drops = self.data, self.draft, drops or self.drops
-        tables = [name for name in self._tables() if name != "spk2utt"]
-        for name in tables:
-            if name.endswith("2utt") and (table := data.get(name)):
-                prune_lists(draft, table, data.utterances.take(~drops.kept))
-        spacing = self._changes_anything(tables, drops)
-        for name in ("utt2spk", "segments") if spacing else ():
-            if table := data.get(name):
-                tidy.single_space(draft, table)
-        files: dict[str, Content | None] = {}
-        for name in tables:
-            if (content := selected_content(draft, drops, name)) is not None:
-                files[name] = content
-        if (content := spk2utt_content(draft, drops.kept, is_changing=spacing)) is not None:
-            files["spk2utt"] = content
-        for name, content in files.items():
-            draft.settle(name, content)
-        return files
-
-    def _changes_anything(self, tables: list[str], drops: Drops) -> bool:
-        """Only then are tables that Kaldi accepts brought to fix_data_dir.sh's spacing."""
+    def _changes_anything(self) -> bool:
+        """Only then are the tables that fix_data_dir.sh writes afresh brought to its spacing."""
         data = self.data
-        if self.draft.edited or not drops.kept.all() or not spk2utt_is_sound(data):
+        utt2spk, spk2utt = data.get("utt2spk"), data.get("spk2utt")
+        if self.draft.files or not self.drops.kept.all() or not utt2spk or not spk2utt:
             return True
-        utt2spk = data.get("utt2spk")
-        uneven = utt2spk is not None and speakers_in_order(data) and uneven_spacing(data, utt2spk) is not None
-        return uneven or not all(data.alignment(name).exact for name in tables if name in KNOWN)
+        if not all(data.alignment(name).exact for name in data.names if name in KNOWN):
+            return True
+        return bool(spk2utt_mismatch(data, spk2utt) or (speakers_in_order(data) and uneven_spacing(data, utt2spk)))

@@ -33,8 +33,7 @@ def recode(draft: Draft, encoding: str | None) -> None:
 
 
 def _reread(draft: Draft, name: str, content: bytes, reason: str) -> None:
-    draft.data.substitute(name, content)
-    draft.edited.add(name)
+    draft.store(name, content)
     if table := draft.original(name):
         draft.note(name, "changed", reason, np.arange(len(table)))
 

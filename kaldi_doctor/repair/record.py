@@ -18,10 +18,9 @@ class Change:
 
 
 def changes(entries: list[Entry]) -> list[Change]:
-    by_table: dict[str, list[Change]] = {}
-    for entry in entries:
-        by_table.setdefault(entry.table, []).append(Change(entry.table, entry.action, entry.reason, len(entry.lines)))
-    return [change for group in by_table.values() for change in group]
+    tables = list(dict.fromkeys(entry.table for entry in entries))
+    counted = dict.fromkeys(Change(entry.table, entry.action, entry.reason, len(entry.lines)) for entry in entries)
+    return sorted(counted, key=lambda change: tables.index(change.table))
 
 
 def line_record(entries: list[Entry]) -> bytes:

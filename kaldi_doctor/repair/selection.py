@@ -7,19 +7,26 @@ from kaldi_doctor.repair.losses import Drops
 from kaldi_doctor.repair.side_tables import kept_ids
 from kaldi_doctor.rules.coverage import IDS_UNUSED
 from kaldi_doctor.rules.order import CONFLICTING_LINES, DUPLICATE_LINE, UNSORTED, repeats
-from kaldi_doctor.rules.speakers import SPK2UTT_MISMATCH, spk2utt_mismatch
-from kaldi_doctor.tables.arrays import Content, Flags, Ints, picked
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, joined
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import Spec
 from kaldi_doctor.tables.table import Table
 
 
-def selected_content(draft: Draft, drops: Drops, name: str) -> Content | None:
-    """None if the file can stay as it is."""
-    data = draft.data
-    table, spec = data.get(name), data.spec(name)
-    assert table and spec
+def keep_only(draft: Draft, drops: Drops, names: list[str]) -> None:
+    data, names = draft.data, [name for name in names if name != "spk2utt"]
+    for name in names:
+        if name.endswith("2utt") and (table := data.get(name)):
+            _prune_lists(draft, table, data.utterances.take(~drops.kept))
+    # All are chosen before any changes, since the tables are lined up with each other as they stand.
+    tables = [(table, spec) for name in names if (table := data.get(name)) and (spec := data.spec(name))]
+    for table, rows in [(table, _kept_rows(draft, drops, table, spec)) for table, spec in tables]:
+        if len(rows) < len(table) or (np.diff(rows) < 0).any():
+            draft.keep_rows(table, rows)
+
+
+def _kept_rows(draft: Draft, drops: Drops, table: Table, spec: Spec) -> Ints:
+    data, name = draft.data, table.name
     alignment = data.alignment(name)
     wanted = kept_ids(data, spec.space, drops.kept)
     keep = picked(wanted, alignment.places, False)
@@ -33,16 +40,12 @@ def selected_content(draft: Draft, drops: Drops, name: str) -> Content | None:
         draft.note(name, "dropped", CONFLICTING_LINES.code, np.flatnonzero(keep & conflicting))
         keep &= ~identical & ~conflicting
     rows = np.flatnonzero(keep)
-    original = draft.original(name)
-    if (np.diff(alignment.places[rows[rows < len(original or ())]]) < 0).any():
+    places = alignment.places[rows]
+    if not len(falls := np.flatnonzero(np.diff(places) < 0)):
+        return rows
+    if rows[falls[0] + 1] < len(draft.original(name) or ()):  # else only lines added at the end are out of place
         draft.note(name, "sorted", UNSORTED.code)
-    if (np.diff(alignment.places[rows]) < 0).any():
-        rows = (
-            rows[np.argsort(alignment.places[rows], kind="stable")] if spec.role == "side" else alignment.rows[wanted]
-        )
-    elif len(rows) == len(table) and name not in draft.edited:
-        return None
-    return table.lines.take(rows).as_lines()
+    return rows[np.argsort(places, kind="stable")] if spec.role == "side" else alignment.rows[wanted]
 
 
 def _note_dropped(draft: Draft, drops: Drops, table: Table, spec: Spec, dropped: Flags) -> None:
@@ -57,7 +60,7 @@ def _note_dropped(draft: Draft, drops: Drops, table: Table, spec: Spec, dropped:
         draft.note(table.name, "dropped", f"no utterance of the {spec.space} is left", rows)
 
 
-def prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
+def _prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
     """Take dropped utterances out of a side table that lists them, such as reco2utt."""
     items, rows = table.items()
     gone = dropped.find(items) >= 0
@@ -67,30 +70,16 @@ def prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
         draft.rewrite(table, np.unique(rows[remaining]), lines, "utterances were dropped")
 
 
-def spk2utt_is_sound(data: DataDir) -> bool:
-    table = data.get("spk2utt")
-    return table is not None and data.alignment("spk2utt").exact and not spk2utt_mismatch(data, table)
-
-
-def spk2utt_content(draft: Draft, kept: Flags, is_changing: bool) -> Content | None:
-    """None if the file can stay. When other tables change it is made afresh, as fix_data_dir.sh makes it."""
+def rebuild_spk2utt(draft: Draft) -> None:
     data = draft.data
+    by_speaker = np.argsort(data.speaker_of, kind="stable")
+    lines = _lists(data.speakers, data.speaker_of[by_speaker], data.utterances.take(by_speaker))
     table = data.get("spk2utt")
-    is_sound = spk2utt_is_sound(data)
-    if is_sound and not is_changing and "spk2utt" not in draft.edited:
-        return None
-    utterances = np.flatnonzero(kept)
-    utterances = utterances[np.argsort(data.speaker_of[utterances], kind="stable")]
-    lines = _lists(data.speakers, data.speaker_of[utterances], data.utterances.take(utterances))
-    if not table:
-        draft.note("spk2utt", "rebuilt", "made from utt2spk")
-    elif len(lines) != len(table) or not lines.equals(table.lines).all():
-        stale = (lines.find(table.lines) < 0) | (table.lines.first_rows() != np.arange(len(table)))
-        reason = "follows utt2spk" if is_sound else SPK2UTT_MISMATCH.code
-        draft.note("spk2utt", "rebuilt", reason, np.flatnonzero(stale) if stale.any() else None)
-    elif "spk2utt" not in draft.edited:
-        return None
-    return lines.as_lines()
+    if table and len(lines) == len(table) and lines.equals(table.lines).all():
+        return
+    gone = np.flatnonzero(~flags_at(table.lines.find(lines), len(table))) if table else np.zeros(0, int)
+    draft.note("spk2utt", "rebuilt", "from utt2spk", gone if len(gone) else None)
+    draft.replace("spk2utt", lines)
 
 
 def _lists(keys: Column, owners: Ints, items: Column) -> Column:

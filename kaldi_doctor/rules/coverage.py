@@ -77,7 +77,7 @@ def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
     if not spec or name in ("utt2spk", "spk2utt") or (alignment := data.alignment(name)).exact:
         return
     table = data.get(name)
-    if not table or not len(data.ids(spec.space)) or (spec.space == "speaker" and not speakers_are_reliable(data)):
+    if not table or not len(data.ids(spec.space)) or (spec.space == "speaker" and _speakers_in_doubt(data, table)):
         return
     if spec.space == "recording" and not data.segmented:
         spec = spec._replace(space="utterance")
@@ -92,6 +92,13 @@ def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
         yield _Gap("unused", table, spec, missing[:0], unused)
 
 
+def _speakers_in_doubt(data: DataDir, table: Table) -> bool:
+    """If the table sides with spk2utt against utt2spk, their disagreement is the finding."""
+    spk2utt = data.get("spk2utt")
+    sides = spk2utt and len(spk2utt) == len(table) and spk2utt.keys.equals(table.keys).all()
+    return not speakers_are_reliable(data) or bool(sides and data.get("utt2spk"))
+
+
 def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unused: Ints) -> str | None:
     source, ids = _source(data, spec.space), data.ids(spec.space)
     found, wanted = table.keys.take(unused), ids.take(missing)
@@ -103,7 +110,12 @@ def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unu
     if mostly_in(wanted, table.values.take(unused)):
         return f"the columns of {table.name} are swapped: its lines should be {spec.form}"
     if spec.space != "speaker" and mostly_in(data.speakers, found):
-        return f"{table.name} has speakers where it needs {spec.space}s, or the columns of {source} are swapped"
+        cause = (
+            "segments is missing"
+            if table.name == "wav.scp" and not data.segmented
+            else f"the columns of {source} are swapped"
+        )
+        return f"{table.name} has speakers where it needs {spec.space}s, unless {cause}"
     if spec.space == "recording" and mostly_in(data.utterances, found):
         return f"{table.name} has utterances, but beside segments it needs the recordings in its second column"
     if how := describe_difference(found, wanted, table.name, source):
