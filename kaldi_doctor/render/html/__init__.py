@@ -1,0 +1,1 @@
+"""The report as one HTML page, with inline SVG and no scripts."""

@@ -1,0 +1,69 @@
+"""The charts of the data: lengths, speakers and speaking rates."""
+
+import math
+from itertools import pairwise
+
+from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis, log_axis
+from kaldi_doctor.report.amounts import Histogram, Speakers
+from kaldi_doctor.report.rates import Rates
+from kaldi_doctor.wording import counted, duration, listed, shortened
+
+_USUAL_WIDTH = 150
+_MOST_WIDTHS = 60
+_SHADES = 5
+
+
+def lengths_chart(histogram: Histogram, forecast: Forecast | None) -> Plot:
+    edges, shift = histogram.edges, histogram.frame_shift
+    plot = Plot(
+        "Histogram of utterance lengths",
+        log_axis("length in seconds", edges[0] * shift, edges[-1] * shift),
+        linear_axis("utterances", max(histogram.counts)),
+    )
+    widths = sorted(set(forecast.chunk_widths)) if forecast else [_USUAL_WIDTH] * (edges[0] < _USUAL_WIDTH < edges[-1])
+    is_chunked = bool(forecast and forecast.run.options.script == "chain")
+    if any(histogram.too_short):
+        plot.legend = {"kept": "long enough", "too_short": "too short: no eg"}
+        if is_chunked:
+            plot.box((plot.x.low, widths[0] * shift), (0, plot.y.high), "zone")
+    for (start, end), count, lost in zip(pairwise(edges), histogram.counts, histogram.too_short):
+        title = f"{start:,} to {end - 1:,} frames: {counted(count, 'utterance')}"
+        plot.box((start * shift, end * shift), (lost, count), "bin kept", title)
+        plot.box((start * shift, end * shift), (0, lost), "bin too_short", f"{title}, {lost:,} too short")
+    if widths:
+        kind = "chunk widths" if is_chunked else "allowed lengths" if forecast else "a usual chunk width"
+        plot.legend["rule"] = f"{kind}: {listed(list(map(str, widths)), most=6)} frames"
+        plot.uprights = [plot.x.at(width * shift) for width in widths[:: math.ceil(len(widths) / _MOST_WIDTHS)]]
+    return plot
+
+
+def speakers_chart(speakers: Speakers) -> Plot:
+    most = speakers.largest[0].seconds
+    unit, size = ("hours", 3600) if most >= 7200 else ("minutes", 60) if most >= 120 else ("seconds", 1)
+    plot = Plot(
+        "Speech per speaker, from the largest to the smallest",
+        column_axis("speakers by rank", list(speakers.seconds_by_rank)),
+        linear_axis(unit, most / size, least_step=0.1),
+    )
+    for place, (rank, seconds) in enumerate(speakers.seconds_by_rank.items()):
+        plot.column(place, (0, seconds / size), "kept", f"rank {rank:,}: {duration(seconds)}")
+    return plot
+
+
+def rates_chart(rates: Rates) -> Plot:
+    plot = Plot(
+        "Speaking rate against utterance length",
+        log_axis("length in seconds", rates.second_edges[0], rates.second_edges[-1]),
+        log_axis("characters a second", rates.rate_edges[0], rates.rate_edges[-1]),
+        {"kept": "utterances; a stronger colour for more", "rule": f"median, {rates.median:.1f}"},
+    )
+    fullest = max(map(max, rates.cells))
+    for across, column in zip(pairwise(rates.second_edges), rates.cells):
+        for up, count in zip(pairwise(rates.rate_edges), column):
+            if count:
+                plot.box(across, up, f"cell shade{1 + int(_SHADES * math.log(count) / math.log(fullest + 1))}")
+    plot.levels.append(plot.y.at(rates.median))
+    for number, outlier in enumerate([*rates.fastest, *rates.slowest], 1):
+        plot.dot(outlier.seconds, outlier.rate, "outlier", shortened(outlier.utt), str(number))
+    return plot

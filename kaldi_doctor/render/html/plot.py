@@ -1,0 +1,111 @@
+"""A chart as shapes placed in percent, so that it stretches with the page while its text keeps its size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_MOST_TICKS = 8
+
+
+class Tick(NamedTuple):
+    at: float
+    label: str
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    style: str
+    title: str
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    style: str
+    label: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    marked: dict[float, str]
+    """The values that have a tick, with their labels."""
+    scale: Callable[[float], float] = float
+
+    def at(self, value: float) -> float:
+        low, high = self.scale(self.low), self.scale(self.high)
+        return round(100 * (self.scale(value) - low) / (high - low), 2)
+
+    @property
+    def ticks(self) -> list[Tick]:
+        return [Tick(self.at(value), label) for value, label in self.marked.items()]
+
+
+def _short(value: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if size <= value < size * 1000:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
+
+
+def _round_numbers(low: float, high: float, digits: tuple[int, ...] = (1, 2, 5)) -> list[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    return [value for power in powers for digit in digits if low <= (value := digit * 10.0**power) <= high]
+
+
+def linear_axis(title: str, highest: float, *, least_step: float = 1) -> Axis:
+    """From 0 to the first round number that is not below the highest value."""
+    least = max(highest / 5, least_step)
+    step = _round_numbers(least, least * 10)[0]
+    values = [step * place for place in range(max(math.ceil(highest / step), 1) + 1)]
+    return Axis(title, 0, values[-1], {value: _short(value) for value in values})
+
+
+def log_axis(title: str, low: float, high: float) -> Axis:
+    values = _round_numbers(low, high)
+    if len(values) > _MOST_TICKS:
+        values = _round_numbers(low, high, (1,))
+        values = values[:: math.ceil(len(values) / _MOST_TICKS)]
+    return Axis(title, low, high, {value: _short(value) for value in values}, math.log)
+
+
+def column_axis(title: str, numbers: list[int]) -> Axis:
+    """Column i spans from i to i + 1, and some columns carry their number."""
+    every = math.ceil(len(numbers) / (2 * _MOST_TICKS if numbers[-1] < 100 else _MOST_TICKS - 2))
+    spare = max(_MOST_TICKS - len(numbers), 0) / 2
+    marked = {place + 0.5: f"{numbers[place]:,}" for place in range(0, len(numbers), every)}
+    return Axis(title, -spare, len(numbers) + spare, marked)
+
+
+@dataclass
+class Plot:
+    description: str
+    x: Axis
+    y: Axis
+    legend: dict[str, str] = field(default_factory=dict)
+    """What each style stands for."""
+    boxes: list[Box] = field(default_factory=list)
+    dots: list[Dot] = field(default_factory=list)
+    uprights: list[float] = field(default_factory=list)
+    levels: list[float] = field(default_factory=list)
+
+    def box(self, across: tuple[float, float], up: tuple[float, float], style: str, title: str = "") -> None:
+        left, right = map(self.x.at, across)
+        bottom, top = map(self.y.at, up)
+        if up[1] > up[0]:
+            height = max(top - bottom, 0.8)  # one utterance among a million still shows
+            y = max(100 - bottom - height, 0)
+            self.boxes.append(Box(left, round(y, 2), round(right - left, 2), round(height, 2), style, title))
+
+    def column(self, place: int, up: tuple[float, float], style: str, title: str) -> None:
+        self.box((place + 0.1, place + 0.9), up, style, title)
+
+    def dot(self, x: float, y: float, style: str, title: str, label: str = "") -> None:
+        self.dots.append(Dot(self.x.at(x), round(100 - self.y.at(y), 2), style, label, title))

@@ -1,0 +1,88 @@
+"""The charts of a forecast: where the hours go, and the egs of each job and archive."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kaldi_doctor.chain.advice import LOSSES
+from kaldi_doctor.chain.replay import Speech
+from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis
+from kaldi_doctor.wording import counted
+
+MOST_COLUMNS = 60
+
+
+class Share(NamedTuple):
+    style: str
+    label: str
+    seconds: float
+    start: float
+    percent: float
+
+
+def shares(speech: Speech, finishes: bool) -> list[Share]:
+    parts, start = [], 0.0
+    for name, label in {"trained": "trained on" if finishes else "would be trained on", **LOSSES}.items():
+        hours = getattr(speech, name)
+        if hours or name == "trained":
+            parts.append(Share(name, label, hours * 3600, start, 100 * speech.share(hours)))
+            start += parts[-1].percent
+    return parts
+
+
+def weakest_of_groups(merits: Sequence[int]) -> list[int]:
+    """Every place if they fit in a chart; else the weakest of each run of neighbours, so no failure is hidden."""
+    size = math.ceil(len(merits) / MOST_COLUMNS) or 1
+    groups = (range(start, min(start + size, len(merits))) for start in range(0, len(merits), size))
+    return [min(group, key=merits.__getitem__) for group in groups]
+
+
+def shown_jobs(forecast: Forecast) -> list[int]:
+    return weakest_of_groups([job.egs for job in forecast.jobs])
+
+
+def shown_archives(forecast: Forecast) -> list[int]:
+    return weakest_of_groups([archive.egs - archive.discarded for archive in forecast.archives])
+
+
+def jobs_chart(forecast: Forecast) -> Plot:
+    places = shown_jobs(forecast)
+    jobs = [forecast.jobs[place] for place in places]
+    plot = Plot(
+        "Egs made by each job of get_egs.sh",
+        column_axis("get_egs job", [place + 1 for place in places]),
+        linear_axis("egs", max(job.egs for job in jobs)),
+    )
+    for column, (place, job) in enumerate(zip(places, jobs)):
+        title = f"job {place + 1}: {counted(job.egs, 'eg')} from {counted(job.utterances, 'utterance')}"
+        plot.column(column, (0, job.egs), "kept", title)
+        if not job.egs:
+            plot.dot(column + 0.5, 0, "barren", title)
+            plot.legend["barren"] = "no eg: the job fails"
+    return plot
+
+
+def archives_chart(forecast: Forecast) -> Plot:
+    assert forecast.run.training
+    egs, places = forecast.run.training.egs, shown_archives(forecast)
+    archives = [forecast.archives[place] for place in places]
+    sizes = sorted({forecast.run.options.minibatch_rule.smallest_for(eg_type.size) for eg_type in egs.types})
+    plot = Plot(
+        "Egs in each archive against the minibatch size",
+        column_axis("archive", [place + 1 for place in places]),
+        linear_axis("egs", max([*sizes, *(archive.egs for archive in archives)])),
+        {"kept": "in minibatches", "discarded": "discarded"},
+    )
+    for column, (place, archive) in enumerate(zip(places, archives)):
+        kept = archive.egs - archive.discarded
+        minibatches = counted(archive.minibatches, "minibatch", "minibatches")
+        title = f"archive {place + 1}: {counted(archive.egs, 'eg')}, {minibatches}, {archive.discarded:,} discarded"
+        plot.column(column, (0, kept), "kept", title)
+        plot.column(column, (kept, archive.egs), "discarded", title)
+        if not archive.minibatches:
+            plot.dot(column + 0.5, int(egs.archives[place].max(initial=0)), "barren", title)
+            plot.legend["barren"] = "no minibatch: the egs of its fullest kind reach only this high"
+    plot.levels = list(map(plot.y.at, sizes))
+    plot.legend["rule"] = f"smallest minibatch: {', '.join(map(str, sizes))}"
+    return plot

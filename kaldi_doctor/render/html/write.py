@@ -1,0 +1,61 @@
+"""The `report` command: check, measure, and write the page without harming another file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from kaldi_doctor.chain.options import ChainOptions
+from kaldi_doctor.checking import Directory, check
+from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.render.html.page import SIGNATURE, page
+from kaldi_doctor.report.contents import Report, gather_report
+from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.tables.schema import may_be_side_table
+from kaldi_doctor.tables.writing import replace_file
+
+_HEAD = 512
+
+
+def write_report(
+    directories: Directory | Sequence[Directory],
+    out: str | os.PathLike[str],
+    options: CheckOptions | None = None,
+    settings: ReadSettings | None = None,
+    *,
+    chain: ChainOptions | Sequence[str] | str | None = None,
+    command_line: str | None = None,
+) -> Report:
+    """Write one HTML page to `out`. `command_line` is shown at its foot; the other arguments are those of `check`."""
+    paths = [directories] if isinstance(directories, str | os.PathLike) else directories
+    out, options = Path(out), options or CheckOptions()
+    _refuse_harm(out, paths)
+    report = gather_report(check(paths, options, settings, chain=chain), options, out)
+    content = page(report, command_line).encode()
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(out, content)
+    except OSError as error:
+        raise DoctorError(f"{out}: cannot write the report: {error.strerror}") from error
+    return report
+
+
+def _refuse_harm(out: Path, directories: Sequence[Directory]) -> None:
+    is_page = out.suffix.lower() in (".html", ".htm")
+    folder = Path(os.path.realpath(out.parent))
+    among_tables = any(folder.is_relative_to(os.path.realpath(directory)) for directory in directories)
+    if among_tables and (not is_page or may_be_side_table(out.name, guess=True)):
+        fault = "would take the place of a table of the data directory"
+    elif out.exists() and not out.is_file():
+        fault = "is not a regular file"
+    elif out.exists() and not is_page and (out.is_symlink() or not _is_empty_or_report(out)):
+        fault = "exists and is not an earlier report"
+    else:
+        return
+    raise DoctorError(f"{out}: {fault}; give --out a name such as report.html")
+
+
+def _is_empty_or_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    return not head or SIGNATURE in head

@@ -1,0 +1,1 @@
+"""The statistics behind the HTML report. None grows with the corpus."""
