@@ -5,7 +5,7 @@ import re
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile
 from kaldi_doctor.media.sound import Sound
-from kaldi_doctor.media.wav import Reader, plain_wav, read_wav, with_samples_present
+from kaldi_doctor.media.wav import Reader, read_wav, with_samples_present
 
 _HEAD = 512
 _SIGNATURES = {
@@ -47,8 +47,6 @@ def describe_file(path: str, offset: int = -1) -> Sound:
     with MediaFile(path) as file:
         base = max(offset, 0)
         head, size = file.read(base, _HEAD), file.size - base
-        if plain := plain_wav(head, size):
-            return Sound("WAV", "PCM", 16, plain[0], 1, plain[1], path, size, 44)
         container = container_of(head)
         if offset >= 0 and container != "WAV":
             raise Unusable(Fault.BAD_OFFSET, f"no WAV starts at byte {offset:,} of its {file.size:,}")

@@ -11,7 +11,10 @@ from kaldi_doctor.media.faults import Fault, Unusable
 T = TypeVar("T")
 R = TypeVar("R")
 
-_BATCH = 32
+DENSE = 6 << 10
+"""With headers closer than this on average, reading everything is quicker than a call for each."""
+OPEN_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+_BATCH = 64
 _READS_IN_FLIGHT = 16
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _THIS_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
@@ -27,7 +30,7 @@ class MediaFile:
 
     def __enter__(self) -> "MediaFile":
         try:
-            self.descriptor = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+            self.descriptor = os.open(self.path, OPEN_FLAGS)
         except OSError as error:
             raise self._failure(error) from None
         try:
@@ -63,5 +66,5 @@ def overlapped(read: Callable[[T], R], items: Sequence[T]) -> list[R]:
             from concurrent.futures import ThreadPoolExecutor
 
             with ThreadPoolExecutor(_READS_IN_FLIGHT) as pool:
-                results += pool.map(read, items[len(results) : len(results) + 32 * _BATCH])
+                results += pool.map(read, items[len(results) : len(results) + 16 * _BATCH])
     return results

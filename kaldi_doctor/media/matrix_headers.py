@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.files import MediaFile, overlapped
+from kaldi_doctor.media.files import DENSE, MediaFile, overlapped
 from kaldi_doctor.tables.arrays import Bytes, Flags, Ints
 
 HEADER = 24
@@ -16,8 +16,6 @@ LARGEST_MATRIX = 2**31 - 1
 """In bytes, which Kaldi's compressed matrices count in 32 bits."""
 
 _BLOCK_BITS = 19
-_DENSE = 6 << 10
-"""With headers closer than this on average, reading everything is quicker than a call for each."""
 
 
 class _Layout(NamedTuple):
@@ -98,7 +96,7 @@ def _decoded(heads: Bytes, available: Ints, layout: _Layout, vectors: bool) -> H
 
 def gather(file: MediaFile, starts: Ints, width: int) -> bytes:
     """The `width` bytes at each of the ascending starts, with zeros for what lies outside the file."""
-    if len(starts) < 16 or starts[-1] - starts[0] > _DENSE * len(starts):
+    if len(starts) < 16 or starts[-1] - starts[0] > DENSE * len(starts):
         return b"".join(overlapped(functools.partial(window_at, file, width=width), starts.tolist()))
     buffer = np.empty((1 << _BLOCK_BITS) + width, np.uint8)
     windows = np.ndarray((len(buffer) - width + 1,), f"V{width}", buffer.data, strides=(1,))

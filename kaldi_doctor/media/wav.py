@@ -5,6 +5,7 @@ import struct
 from collections.abc import Callable
 
 from kaldi_doctor.media.faults import Fault, Unusable
+from kaldi_doctor.media.plain_wavs import HIGHEST_RATE
 from kaldi_doctor.media.sound import Sound
 
 Reader = Callable[[int, int], bytes]
@@ -14,26 +15,14 @@ _ENCODINGS = {1: "PCM", 2: "ADPCM", 3: "float", 6: "a-law", 7: "mu-law", 17: "AD
 _FIXED_SIZE = ("PCM", "float", "a-law", "mu-law")
 _EXTENSIBLE = 0xFFFE
 _GUID_REST = (0x00100000, 0xAA000080, 0x719B3800)
-_PLAIN = struct.Struct("<4s4x16sII8sI")
 _UNKNOWN_SIZES = (0, 0xFFFFFFFF)
 _SOX_UNKNOWN_SIZE = 0x7FFFF000
 _PLACEHOLDER_SIZES = 0x7FFF0000
 """Programs that cannot seek back write sizes from here up. Kaldi warns, reads what there is, and loses nothing."""
 _MOST_CHUNKS = 1000
-_HIGHEST_RATE = 10_000_000
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][ -~]{3}")
 _TAG_STARTS = (b"ID3", b"TAG", b"APETAGEX", b"LIST", b"id3 ")
 TRAILER = 4096
-
-
-def plain_wav(head: bytes, size: int) -> tuple[int, int] | None:
-    """The rate and samples of the usual file: 44 bytes of header, then mono 16-bit samples up to its very end."""
-    if len(head) < _PLAIN.size + 2:
-        return None
-    riff, form, rate, byte_rate, data, declared = _PLAIN.unpack_from(head)
-    is_plain = riff == b"RIFF" and form == b"WAVEfmt \x10\0\0\0\1\0\1\0" and data == b"\2\0\x10\0data"
-    is_whole = declared == size - _PLAIN.size and 0 < byte_rate == 2 * rate <= _HIGHEST_RATE
-    return (rate, declared // 2) if is_plain and is_whole else None
 
 
 def read_wav(read: Reader, size: int | None, *, in_archive: bool = False) -> Sound:
@@ -106,7 +95,7 @@ def _format(form: bytes, order: str) -> tuple[str, int, int, int, str]:
         subtype, *rest = struct.unpack_from(order + "4I", form, 24)
         code = subtype if tuple(rest) == _GUID_REST else code
     encoding = _ENCODINGS.get(code, f"format {code:#x}")
-    if not channels or not 0 < rate <= _HIGHEST_RATE or (encoding in _FIXED_SIZE and not bits):
+    if not channels or not 0 < rate <= HIGHEST_RATE or (encoding in _FIXED_SIZE and not bits):
         raise Unusable(Fault.DAMAGED, f"its WAV header gives {channels} channels of {bits} bits at {rate} Hz")
     quirk = ""
     if byte_rate != rate * channels * 2:

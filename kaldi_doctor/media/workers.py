@@ -8,8 +8,11 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.media.entries import run_starts
+from kaldi_doctor.media.files import DENSE
 from kaldi_doctor.media.readings import Readings, Shard, merged
 from kaldi_doctor.tables.arrays import pieces
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
 
+_MOST_THREADS = 8
 _SECONDS_TO_STOP = 2
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
@@ -40,7 +44,8 @@ def read_locally(whole: Shard, workers: int, advance: Callable[[int], object]) -
     shards = [whole.take(piece) for piece in pieces(len(whole.keys), _shard_size(whole, workers))] or [whole]
     workers = min(workers, len(shards))
     parts = {}
-    with closing(_in_processes(read, shards, workers) if workers > 1 else _in_turn(read, shards)) as results:
+    spread = _in_threads if _is_array_work(whole) else _in_processes
+    with closing(spread(read, shards, workers) if workers > 1 else _in_turn(read, shards)) as results:
         for index, readings in results:
             parts[index] = readings
             advance(len(readings.fault))
@@ -55,6 +60,21 @@ def _shard_size(whole: Shard, workers: int) -> int:
     if whole.kind == "audio" or len(run_starts(whole.entries.targets[:1000])) > 500:
         return 2048
     return min(max(count // (4 * workers), 2048), 8192) if whole.full else 32768
+
+
+def _is_array_work(whole: Shard) -> bool:
+    """Headers close together are read in blocks, outside the interpreter lock, so threads save the cost of forking."""
+    steps = np.diff(whole.entries.offsets[:1000])
+    return whole.kind != "audio" and not whole.full and len(steps) > 0 and 0 < np.abs(steps).mean() < DENSE
+
+
+def _in_threads(
+    read: Callable[[Shard], Readings], shards: list[Shard], count: int
+) -> Generator[tuple[int, Readings], None, None]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(count, _MOST_THREADS)) as pool:
+        yield from enumerate(pool.map(read, shards))
 
 
 def _in_turn(read: Callable[[Shard], Readings], shards: list[Shard]) -> Generator[tuple[int, Readings], None, None]:

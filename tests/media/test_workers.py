@@ -1,7 +1,9 @@
 import contextlib
+import itertools
 import os
 import pty
 import signal
+import struct
 import subprocess
 import sys
 import termios
@@ -47,6 +49,15 @@ def test_workers_give_what_one_process_does():
     alone = measure(level="full", nj=1).audio
     assert as_lists(measure(level="full", nj=3).audio) == as_lists(alone)
     assert list(alone.samples[:10]) == [*range(500, 507), -1, 501, -1]
+
+
+def test_threads_keep_the_order_of_a_large_archive():
+    heights = [1 + index % 7 for index in range(70_000)]
+    objects = [b"k \0BCM3 " + struct.pack("<ffii", 0, 1, height, 1) + bytes(height) for height in heights]
+    Path("a.ark").write_bytes(b"".join(objects))
+    starts = list(itertools.accumulate(map(len, objects[:-1]), initial=2))
+    directory({"feats.scp": numbered(f"a.ark:{start}" for start in reversed(starts))})
+    assert measure(nj=3).features.rows.tolist() == heights[::-1]
 
 
 def test_pipes_that_hang_flood_or_die():
