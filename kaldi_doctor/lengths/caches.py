@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaldi_doctor.lengths.counts import EDGE_FRAMES
-from kaldi_doctor.lengths.extraction import seconds_of
+from kaldi_doctor.lengths.extraction import seconds_in, seconds_of
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.utterances import first_known, or_from_frames, segment_seconds
@@ -31,7 +31,7 @@ def cache_values(measured: Measurements, name: str) -> Column:
 
 
 def _stated(measured: Measurements, name: str, count: int) -> Floats:
-    return measured.data.numbers(name) if measured.data.get(name) else np.full(count, np.nan)
+    return seconds_in(measured.data, name) if measured.data.get(name) else np.full(count, np.nan)
 
 
 def actual_seconds(measured: Measurements) -> Floats:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule
-from kaldi_doctor.lengths.extraction import Outcome, segment_times, sound_times
+from kaldi_doctor.lengths.extraction import Outcome, seconds_in, segment_times, sound_times
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import MatrixReadings
 from kaldi_doctor.tables.arrays import Flags, Ints, picked
@@ -118,7 +118,7 @@ def _from_segments(measured: "Measurements") -> Ints | None:
 
 
 def _from_durations(measured: "Measurements") -> Ints | None:
-    return measured.framing.frames_in(measured.data.numbers("utt2dur")) if measured.data.get("utt2dur") else None
+    return measured.framing.frames_in(seconds_in(measured.data, "utt2dur")) if measured.data.get("utt2dur") else None
 
 
 _SOURCES: dict[Source, Callable[["Measurements"], Ints | None]] = {

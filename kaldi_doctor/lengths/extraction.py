@@ -16,6 +16,7 @@ MAX_OVERSHOOT = 0.5
 SHORTEST_SEGMENT = float(np.float32(0.1))
 """extract-segments holds 0.1 in single precision, so a segment of exactly 0.1 s can fall short."""
 
+_MOST_SECONDS = 1e12
 _OUT_OF_REACH = (Fault.UNCHECKED, Fault.MISSING, Fault.UNREADABLE, Fault.NO_PROGRAM, Fault.TIMED_OUT)
 
 
@@ -61,8 +62,14 @@ def seconds_of(samples: Ints, rate: Ints) -> Floats:
     return np.where((samples >= 0) & (rate > 0), seconds.astype(np.float64), np.nan)
 
 
+def seconds_in(data: DataDir, name: str, index: int = 1) -> Floats:
+    """A field of a table for each id, NaN where there is none, held within bounds that keep arithmetic finite."""
+    seconds = data.numbers(name, index)
+    return np.clip(seconds, -_MOST_SECONDS, _MOST_SECONDS) if (np.abs(seconds) > _MOST_SECONDS).any() else seconds
+
+
 def segment_times(data: DataDir) -> tuple[Floats, Floats] | None:
-    return (data.numbers("segments", 2), data.numbers("segments", 3)) if data.segmented else None
+    return (seconds_in(data, "segments", 2), seconds_in(data, "segments", 3)) if data.segmented else None
 
 
 def audio_rows(data: DataDir) -> Ints:

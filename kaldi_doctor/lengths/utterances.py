@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.lengths.counts import explain_counts, is_exact
-from kaldi_doctor.lengths.extraction import segment_times
+from kaldi_doctor.lengths.extraction import seconds_in, segment_times
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.tables.arrays import Floats, Ints
 from kaldi_doctor.tables.column import Column, stacked
@@ -112,7 +112,7 @@ def segment_seconds(data: DataDir) -> Floats:
 def timed_seconds(measured: "Measurements") -> Floats:
     """utt2dur as it stands, unless feature extraction is still to come and overwrite it; else the segments."""
     data = measured.data
-    seconds = data.numbers("utt2dur") if data.get("utt2dur") else np.full(len(data.utterances), np.nan)
+    seconds = seconds_in(data, "utt2dur") if data.get("utt2dur") else np.full(len(data.utterances), np.nan)
     if "audio" in measured.counts.sources and measured.extraction:
         heard = as_written(measured.extraction.seconds)
         seconds = first_known(seconds, heard) if "feats.scp" in data.names else first_known(heard, seconds)

@@ -16,6 +16,7 @@ DENSE = 6 << 10
 OPEN_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 _BATCH = 64
 _READS_IN_FLIGHT = 16
+_READS_PER_TURN = 8
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG)
 _THIS_THREAD = getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)
 
@@ -65,6 +66,9 @@ def overlapped(read: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if len(results) < len(items) and resource.getrusage(_THIS_THREAD).ru_nvcsw - waits > _BATCH // 2:
             from concurrent.futures import ThreadPoolExecutor
 
+            rest = items[len(results) : len(results) + _READS_IN_FLIGHT * _BATCH]
+            turns = [rest[start : start + _READS_PER_TURN] for start in range(0, len(rest), _READS_PER_TURN)]
             with ThreadPoolExecutor(_READS_IN_FLIGHT) as pool:
-                results += pool.map(read, items[len(results) : len(results) + 16 * _BATCH])
+                for done in pool.map(lambda turn: list(map(read, turn)), turns):
+                    results += done
     return results

@@ -173,19 +173,24 @@ class _ShardReader:
             self._blame(rows, failure)
             return
         for row in rows:
-            self.rows[row], self.columns[row] = whole.shape
-            self.fault[row] = Fault.NONE if whole.size else Fault.EMPTY
-            values = whole
-            if self.entries.ranged[row]:
-                self._apply_ranges(np.array([row]))
-                top, _, left, _ = np.maximum(self.entries.bounds[row], 0).tolist()
-                values = whole[top:, left:][: self.rows[row], : self.columns[row]]
+            if self.fault.item(row):  # text or a pipe, whose shape no header has told
+                self._set_shape(row, whole)
             if self.fault.item(row):
                 continue
+            values = whole
+            if self.entries.ranged[row]:
+                top, _, left, _ = self.entries.bounds[row].tolist()
+                values = whole[max(top, 0) :, max(left, 0) :][: self.rows[row], : self.columns[row]]
             if not np.isfinite(values).all():
                 self.fault[row] = Fault.NOT_FINITE
             elif self.shard.full and self.shard.kind != "matrix":
                 self.total[row] = values.sum(dtype=np.float64) if self.vectors else values[0, -1]
+
+    def _set_shape(self, row: int, whole: NDArray[Any]) -> None:
+        self.rows[row], self.columns[row] = whole.shape
+        self.fault[row] = Fault.NONE if whole.size else Fault.EMPTY
+        if self.entries.ranged[row]:
+            self._apply_ranges(np.array([row]))
 
     def _blame(self, rows: list[int], failure: Unusable) -> None:
         self.fault[rows] = failure.fault

@@ -8,6 +8,7 @@ import numpy as np
 from kaldi_doctor.findings import Finding, Rule
 from kaldi_doctor.lengths.caches import fits, fitting_shift, measured_recordings
 from kaldi_doctor.lengths.counts import EDGE_FRAMES, cached_frames
+from kaldi_doctor.lengths.extraction import seconds_in
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.utterances import segment_seconds
@@ -90,7 +91,7 @@ def _differ(stated: Floats, actual: Floats, tolerance: float, slack: Floats | fl
 
 
 def _durations(measured: Measurements, timing: Timing, fit: Fit | None) -> Iterator[Finding]:
-    data, stated = measured.data, measured.data.numbers("utt2dur")
+    data, stated = measured.data, seconds_in(measured.data, "utt2dur")
     shift = (fit and fit.shift) or measured.framing.shift
     tolerance = max(_SECONDS_OFF, 2.5 * shift)
     stale = _differ(stated, timing.seconds, tolerance, timing.slack)

@@ -40,6 +40,12 @@ def test_segments_outrank_a_leftover_cache_that_contradicts_them():
     assert list(frames("data").frames) == [100, 198]
 
 
+@pytest.mark.filterwarnings("error")
+def test_absurd_times_give_no_count():
+    directory({"segments": numbered(["r 0 1e308", "r -1e308 3", "r 0 1"]), "utt2dur": numbered([1e308, "N/A", 1])})
+    assert list(measure(speed_perturb=("0.9", "1.0")).lengths.frames) == [-1, -1, 109, -1, -1, 98]
+
+
 def test_audio_that_kaldi_skips_has_no_count_whatever_the_caches_say():
     directory(audio(3440, 3440) | {"utt2dur": numbered([0.215] * 2)})
     Path("1.wav").write_text("not audio")
