@@ -25,8 +25,8 @@ class Report(Check):
     rates: Rates | None = None
     alphabet: Alphabet | None = None
     unknown_words: UnknownWords | None = None
-    quotations: dict[tuple[str | None, int | None], str] = field(default_factory=dict, repr=False)
-    """The table lines that findings point to, by file and line number."""
+    quotations: dict[tuple[str, str | None, int | None], str] = field(default_factory=dict, repr=False)
+    """The table lines that findings point to, by code, file and line number."""
 
 
 def gather_report(checked: Check, options: CheckOptions, out: Path) -> Report:
@@ -45,7 +45,7 @@ def gather_report(checked: Check, options: CheckOptions, out: Path) -> Report:
         report.unknown_words = unknown_words(text, options.lang) if options.lang else None
     for finding in checked.findings:
         if line := _quotation(data, finding):
-            report.quotations[finding.file, finding.line] = line
+            report.quotations[finding.code, finding.file, finding.line] = line
     return report
 
 
@@ -56,4 +56,7 @@ def _quotation(data: DataDir, finding: Finding) -> str | None:
     if path.parent != data.path or not (table := data.get(path.name)):
         return None
     rows = np.flatnonzero(table.line_numbers(np.arange(min(finding.line, len(table)))) == finding.line)
-    return table.lines[rows[0]] if len(rows) else None
+    # A finding about a missing id points to where its line belongs, and the line that stands there is innocent.
+    if len(rows) and (not len(finding.ids) or finding.ids[0] in table.rows[rows[0]].split()):
+        return table.lines[rows[0]]
+    return None

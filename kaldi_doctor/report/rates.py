@@ -46,8 +46,9 @@ def speaking_rates(text: Table, rows: Ints, row_lengths: Ints, seconds: Floats) 
     rows, seconds = rows[usable], seconds[usable]
     rates = row_lengths[rows] / seconds
     median = float(np.median(rates))
-    # Adding a second of ordinary speech to each keeps single words, whose rates vary most, from standing out.
-    oddness = np.log((row_lengths[rows] + median) / ((seconds + 1) * median))
+    # Adding some ordinary speech to each keeps single words from standing out. Silence makes many of those slow.
+    added = np.where(rates > median, 0.3, 1.0)
+    oddness = np.log((seconds * rates / median + added) / (seconds + added))
     limit = max(np.log(_LEAST_FACTOR), _DEVIATIONS * _MAD_TO_DEVIATION * np.median(np.abs(oddness)))
     fast, slow = np.flatnonzero(oddness > limit), np.flatnonzero(oddness < -limit)
 

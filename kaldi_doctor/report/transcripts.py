@@ -10,8 +10,7 @@ from kaldi_doctor.rules.vocabulary import Vocabulary
 from kaldi_doctor.tables.arrays import Ints, in_threads
 from kaldi_doctor.tables.table import Table
 
-RARE = 3
-"""A character that occurs at most this often is rare."""
+_RARE_COUNT, _RARE_SHARE = 3, 0.001
 _MOST_CHARACTERS = 120
 _MOST_RARE = 15
 _MOST_WORDS = 40
@@ -60,7 +59,7 @@ def _tally(text: Table, block: slice) -> _Tally:
     counts[list(b" \t\r\n")] = 0
     ends = np.flatnonzero(codes == ord("\n"))
     rows = np.zeros(len(counts), int)
-    rare = np.flatnonzero((counts <= RARE)[codes] & (counts > 0)[codes])[::-1]
+    rare = np.flatnonzero((counts <= _RARE_COUNT)[codes] & (counts > 0)[codes])[::-1]
     rows[codes[rare]] = first + np.searchsorted(ends, rare)
     lengths = np.add.reduceat((counts > 0)[codes], np.append(0, ends + 1)[:-1], dtype=int) if len(ends) else ends
     present = np.flatnonzero(counts)
@@ -74,7 +73,7 @@ def count_characters(text: Table) -> tuple[Alphabet, Ints]:
     codes, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
     totals = np.bincount(places, counts).astype(int)
     commonest = np.argsort(-totals, kind="stable")[:_MOST_CHARACTERS]
-    rare = np.argsort(totals, kind="stable")[: np.count_nonzero(totals <= RARE)]
+    rare = np.argsort(totals, kind="stable")[: np.count_nonzero(totals <= min(_RARE_COUNT, _RARE_SHARE * totals.sum()))]
     alphabet = Alphabet(
         len(codes),
         [(chr(codes[place]), int(totals[place])) for place in commonest],

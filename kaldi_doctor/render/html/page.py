@@ -13,7 +13,6 @@ from kaldi_doctor import __version__
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.render.html import data_charts, run_charts
 from kaldi_doctor.report.contents import Report
-from kaldi_doctor.report.transcripts import RARE
 from kaldi_doctor.wording import counted, duration, listed, shortened, visible
 
 SIGNATURE = b'<meta name="generator" content="kaldi-doctor'
@@ -23,7 +22,9 @@ _COMMAND = re.compile(r"(?:^|(?<=run )|(?<=: ))(?:kaldi-doctor|perl -\S+|mv) .*|
 
 
 def page(report: Report, command_line: str | None = None) -> str:
-    shown = report.findings[:_MOST_FINDINGS]
+    # The finding behind the headline comes first.
+    stop = report.forecast.findings[0] if report.forecast and report.forecast.fails_at else None
+    shown = sorted(report.findings, key=lambda finding: finding is not stop)[:_MOST_FINDINGS]
     tone, headline, detail = _verdict(report)
     return (
         _environment()
@@ -53,7 +54,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(version=__version__, data_charts=data_charts, run_charts=run_charts, rare=RARE)
+    environment.globals.update(version=__version__, data_charts=data_charts, run_charts=run_charts)
     environment.filters.update(
         counted=counted,
         duration=duration,
@@ -83,7 +84,9 @@ def _verdict(report: Report) -> tuple[str, str, str]:
             f"{forecast.reason[0].upper()}{forecast.reason[1:]}.",
         )
     if errors:
-        return "error", f"{counted(len(errors), 'error')} to mend", "Kaldi will stop on this data, or lose part of it."
+        otherwise = f" Apart from that, the run would finish: {forecast.reason}." if forecast else ""
+        detail = f"Kaldi will stop on this data, or lose part of it.{otherwise}"
+        return "error", f"{counted(len(errors), 'error')} to mend", detail
     tone = "warning" if warnings else "fine"
     if forecast:
         return tone, "The run will finish", f"{forecast.reason}."

@@ -69,10 +69,10 @@ def linear_axis(title: str, highest: float, *, least_step: float = 1) -> Axis:
 
 
 def log_axis(title: str, low: float, high: float) -> Axis:
-    values = _round_numbers(low, high)
-    if len(values) > _MOST_TICKS:
-        values = _round_numbers(low, high, (1,))
-        values = values[:: math.ceil(len(values) / _MOST_TICKS)]
+    for digits in ((1, 2, 5), (1, 3), (1,)):
+        if len(values := _round_numbers(low, high, digits)) <= _MOST_TICKS:
+            break
+    values = values[:: math.ceil(len(values) / _MOST_TICKS) or 1]
     return Axis(title, low, high, {value: _short(value) for value in values}, math.log)
 
 

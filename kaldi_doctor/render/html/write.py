@@ -29,30 +29,31 @@ def write_report(
     """Write one HTML page to `out`. `command_line` is shown at its foot; the other arguments are those of `check`."""
     paths = [directories] if isinstance(directories, str | os.PathLike) else directories
     out, options = Path(out), options or CheckOptions()
-    _refuse_harm(out, paths)
+    target = Path(os.path.realpath(out.parent), out.name)
+    if objection := _objection(target, paths):
+        raise DoctorError(f"{out}: {objection}; give --out a name such as report.html")
     report = gather_report(check(paths, options, settings, chain=chain), options, out)
     content = page(report, command_line).encode()
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(out, content)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(target, content)
     except OSError as error:
         raise DoctorError(f"{out}: cannot write the report: {error.strerror}") from error
     return report
 
 
-def _refuse_harm(out: Path, directories: Sequence[Directory]) -> None:
-    is_page = out.suffix.lower() in (".html", ".htm")
-    folder = Path(os.path.realpath(out.parent))
-    among_tables = any(folder.is_relative_to(os.path.realpath(directory)) for directory in directories)
-    if among_tables and (not is_page or may_be_side_table(out.name, guess=True)):
-        fault = "would take the place of a table of the data directory"
-    elif out.exists() and not out.is_file():
-        fault = "is not a regular file"
-    elif out.exists() and not is_page and (out.is_symlink() or not _is_empty_or_report(out)):
-        fault = "exists and is not an earlier report"
-    else:
-        return
-    raise DoctorError(f"{out}: {fault}; give --out a name such as report.html")
+def _objection(target: Path, directories: Sequence[Directory]) -> str | None:
+    is_page = target.suffix.lower() in (".html", ".htm")
+    among_tables = any(target.is_relative_to(os.path.realpath(directory)) for directory in directories)
+    if among_tables and (not is_page or may_be_side_table(target.name, guess=True)):
+        return "would take the place of a table of the data directory"
+    if not target.exists():
+        return None
+    if not target.is_file():
+        return "is not a regular file"
+    if not is_page and (target.is_symlink() or not _is_empty_or_report(target)):
+        return "exists and is not an earlier report"
+    return None
 
 
 def _is_empty_or_report(path: Path) -> bool:

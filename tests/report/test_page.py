@@ -1,0 +1,92 @@
+"""What the page says, that users' text stays text, and that it stays small."""
+
+import re
+
+import numpy as np
+import pytest
+from chain_support import SMALL_RUN, lengths
+from report_support import DOOMED_RUN, MARKUP, report_on, write_corpus, write_corpus_with_markup
+from support import speaker_tables, write_tables
+
+from kaldi_doctor.render.html.run_charts import MOST_COLUMNS, weakest_of_groups
+
+
+def test_a_healthy_run_has_every_chart(tmp_path):
+    report, page = report_on(write_corpus(tmp_path / "data"), SMALL_RUN)
+    assert report.ok and "The run will finish" in page.text
+    assert {"findings", "lengths", "hours", "egs", "speakers", "rates", "alphabet", "words"} <= set(page.sections)
+    for number, archive in enumerate(report.forecast.archives, 1):
+        assert f"archive {number}: {archive.egs:,} egs, {archive.minibatches} minibatches" in page.text
+
+
+def test_a_doomed_run_leads_with_its_failure_and_cure(tmp_path):
+    data = write_corpus(tmp_path / "data", transcripts={"zz-1": "stray"})
+    report, page = report_on(data, DOOMED_RUN)
+    assert page.all("header") == [{"class": "error"}] and page.sections[:2] == ["findings", "advice"]
+    order = ["The run will fail at train", "training-without-minibatch", "ids-unused"]
+    assert sorted(order, key=page.text.index) == order
+    assert " ".join(report.forecast.advice[0].args) in page.text
+    starved = [archive for archive in report.forecast.archives if not archive.minibatches]
+    assert len([dot for dot in page.all("circle") if dot["class"] == "barren"]) == len(starved) > 0
+
+
+def test_a_finding_quotes_its_line_unless_that_is_innocent(tmp_path):
+    text = "a-1 fine\n\na-3 innocent\na-4 guilty\r\n"
+    data = write_tables(tmp_path / "data", speaker_tables(["a-1", "a-2", "a-3", "a-4"]) | {"text": text})
+    _, page = report_on(data)
+    assert "ids-missing" in page.text and "4 a-4 guilty\\r" in page.text
+    assert "innocent" not in page.text
+
+
+def test_ids_transcripts_and_paths_stay_text(tmp_path):
+    _, page = report_on(write_corpus_with_markup(tmp_path), SMALL_RUN, lang=tmp_path / "lang")
+    source = page.path.read_text()
+    assert not page.all("img") and not page.all("s") and "<b>'" not in source and "\x1b" not in source
+    assert "<b>'data\"" in page.text and "\\x1b" in page.text
+    for section in ("findings", "speakers", "rates", "words"):
+        assert "&lt;img/src" in source.partition(f'<section id="{section}">')[2].partition("</section>")[0]
+    assert MARKUP in page.text
+
+
+def test_the_page_loads_nothing(tmp_path):
+    _, page = report_on(write_corpus(tmp_path / "data"), DOOMED_RUN)
+    links = [value for _, attributes in page.elements for name, value in attributes.items() if name in ("src", "href")]
+    assert links == ["#findings"]
+    assert not re.search(r"<script|url\(|@import|://", page.path.read_text())
+
+
+@pytest.mark.parametrize(
+    ("tables", "said"),
+    [
+        ({"README": "no tables"}, "nothing to chart"),
+        ({"utt2spk": b"\0\1\2", "text": b"\xff\xfea\0"}, "to mend"),
+        (speaker_tables(["a-1"]) | {"text": b"a-1 caf\xe9\n"}, "No length is known"),
+        (speaker_tables(["a-1"]) | {"text": "a-1\n", "utt2num_frames": "a-1 0\n"}, "transcript-empty"),
+        (speaker_tables(["a-1", "a-2"]) | {"text": "a-1 x\na-2 y", "utt2dur": "a-1 1e300\na-2 1e-300\n"}, "Alphabet"),
+    ],
+)
+@pytest.mark.parametrize("chain", [None, SMALL_RUN])
+def test_a_broken_directory_still_gets_a_page(tmp_path, tables, said, chain):
+    report, page = report_on(write_tables(tmp_path / "data", tables), chain)
+    assert not report.ok and said in page.text
+
+
+def test_the_page_does_not_grow_with_the_corpus(tmp_path):
+    """Everything that the page lists is past its limit here, so a larger corpus adds only digits."""
+    frames, rng = lengths(100_000, speakers=20_000), np.random.default_rng(0)
+    words = {utt: chr(0x4E00 + rng.integers(20_000)) * int(rng.lognormal(2, 1.5) + 1) for utt in frames}
+    data = write_corpus(tmp_path / "data", frames, words)
+    write_tables(data, {f"utt2extra{number}": f"{next(iter(frames))} x\r\n" for number in range(150)})
+    write_tables(tmp_path / "lang", {"words.txt": ["<eps> 0"]})
+    report, page = report_on(data, [*SMALL_RUN, "--nj", "500"], lang=tmp_path / "lang")
+    assert len(report.findings) > 100 and report.forecast.num_archives > MOST_COLUMNS
+    assert "further findings left out" in page.text
+    assert page.path.stat().st_size < 400_000
+
+
+@pytest.mark.parametrize("count", [1, MOST_COLUMNS, MOST_COLUMNS + 1, 5003])
+def test_no_starved_archive_is_lost_among_many(count):
+    merits = np.random.default_rng(count).integers(1, 99, count).tolist()
+    for starved in (0, count // 2, count - 1):
+        shown = weakest_of_groups([0 if place == starved else merit for place, merit in enumerate(merits)])
+        assert starved in shown and len(shown) <= MOST_COLUMNS
