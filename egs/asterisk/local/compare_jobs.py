@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Print each job's forecast counts beside those in its real log. Exits with 1 if any differ.
+
+Usage: local/compare_jobs.py FORECAST_DIR CHAIN_DIR
+
+FORECAST_DIR is the --out-dir of `kaldi-doctor egs`, whose logs have the names and lines of Kaldi's.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+STEPS = ("create", "get_egs", "shuffle", "train", "compute_prob", "combine")
+# The first pattern that a log matches describes its job.
+COUNTS = {
+    r"Processed (\d+) egs of avg\. size \S+ into (\d+) minibatches": "{} egs, {} minibatches",
+    r"Split (\d+) utts, .* into (\d+) chunks": "{} utterances, {} egs",
+    r"Shuffled order of (\d+) ": "{} egs",
+}
+
+
+def counts(log):
+    text = log.read_text(errors="replace") if log.is_file() else ""
+    for pattern, form in COUNTS.items():
+        if found := re.search(pattern, text):
+            return form.format(*found.groups())
+    return None
+
+
+def running_order(log):
+    name, *numbers = log.stem.split(".")
+    return [name.startswith(step) for step in STEPS].index(True), name, list(map(int, numbers))
+
+
+def main(forecast_dir, chain_dir):
+    logs = sorted(Path(forecast_dir, "log").glob("*.log"), key=running_order)
+    if not logs:
+        sys.exit(f"{sys.argv[0]}: no forecast in {forecast_dir}")
+    print(f"{'job':22}{'forecast':>28}{'actual':>28}")
+    agreeing = 0
+    for log in logs:
+        forecast = counts(log)
+        actual = counts(Path(chain_dir, "egs/log", log.name)) or counts(Path(chain_dir, "log", log.name))
+        agreeing += forecast == actual
+        print(f"{log.stem:22}{forecast:>28}{actual or 'no counts':>28}{'  DIFFERS' * (forecast != actual)}")
+    print(f"{agreeing} of {len(logs)} jobs ran as forecast")
+    sys.exit(agreeing != len(logs))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
