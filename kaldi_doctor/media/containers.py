@@ -52,14 +52,14 @@ def describe_file(path: str, offset: int = -1) -> Sound:
             raise Unusable(Fault.BAD_OFFSET, f"no WAV starts at byte {offset:,} of its {file.size:,}")
         if not head:
             raise Unusable(Fault.EMPTY, "the file has 0 bytes")
+        if container == "FLAC":
+            return _flac(head, path, size)
 
         def read(place: int, count: int) -> bytes:
             return head[place : place + count] if place + count <= _HEAD else file.read(base + place, count)
 
         if container == "WAV":
             sound = read_wav(read, size, in_archive=offset >= 0)
-        elif container == "FLAC":
-            sound = _flac(head)
         elif container == "SPHERE":
             sound = _sphere(read, size)
         else:
@@ -67,13 +67,13 @@ def describe_file(path: str, offset: int = -1) -> Sound:
         return sound._replace(source=path, size=size)
 
 
-def _flac(head: bytes) -> Sound:
+def _flac(head: bytes, path: str, size: int) -> Sound:
     """STREAMINFO packs the rate, channels, depth and length into 64 bits; libsndfile takes many times as long."""
     packed = int.from_bytes(head[18:26], "big")
     if len(head) < 42 or head[4] & 0x7F or not packed >> 44:
         raise Unusable(Fault.DAMAGED, "its FLAC header is damaged")
-    samples = packed & (1 << 36) - 1
-    return Sound("FLAC", "PCM", (packed >> 36 & 31) + 1, packed >> 44, (packed >> 41 & 7) + 1, samples or -1)
+    rate, channels, bits, samples = packed >> 44, (packed >> 41 & 7) + 1, (packed >> 36 & 31) + 1, packed % (1 << 36)
+    return Sound("FLAC", "PCM", bits, rate, channels, samples or -1, path, size)
 
 
 def _sphere(read: Reader, size: int) -> Sound:

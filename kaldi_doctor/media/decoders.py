@@ -72,7 +72,7 @@ def flac(arguments: list[str], load: Load) -> Sound:
         raise not_understood("FLAC behind an ID3 tag or inside Ogg")
     if sound.container != "FLAC":
         raise _wrong_input("flac", sound)
-    return sound.decoded()._replace(bits=sound.bits)
+    return sound.decoded(sound.bits)
 
 
 def sph2pipe(arguments: list[str], load: Load) -> Sound:

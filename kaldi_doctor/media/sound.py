@@ -40,10 +40,10 @@ class Sound(NamedTuple):
             return f"{self.encoding} samples"
         return f"{self.bits}-bit samples" if self.bits not in (16, 0) else self.quirk
 
-    def decoded(self) -> "Sound":
-        """The same audio as the 16-bit WAV that a decoder makes of it."""
+    def decoded(self, bits: int = 16) -> "Sound":
+        """The same audio as the PCM WAV that a decoder makes of it."""
         samples = -1 if self.open_ended else self.samples
         detail = self.detail or (f"the length of {self.container or 'such'} audio" if samples < 0 else "")
         return Sound(
-            "WAV", "PCM", 16, self.rate, self.channels, samples, self.source, damage=self.damage, detail=detail
+            "WAV", "PCM", bits, self.rate, self.channels, samples, self.source, damage=self.damage, detail=detail
         )
