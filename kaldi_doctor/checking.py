@@ -1,7 +1,6 @@
 """The `check` command: every fault of one or more data directories, and with chain options the forecast."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -74,16 +73,14 @@ def _forecast(
     measured: Measurements, chain: "ChainOptions | Sequence[str] | str", has_errors: bool
 ) -> "tuple[Forecast | None, list[Finding]]":
     from kaldi_doctor.chain.forecast import forecast_measured
-    from kaldi_doctor.chain.options import ChainOptions, parse_chain_args
+    from kaldi_doctor.chain.options import chain_options
 
-    if not isinstance(chain, ChainOptions):
-        chain = parse_chain_args(shlex.split(chain) if isinstance(chain, str) else chain)
+    options = chain_options(chain)
     try:
-        forecast = forecast_measured(measured, chain)
-    except DoctorError as error:
-        if not has_errors:
+        forecast = forecast_measured(measured, options)
+    except DoctorError:
+        if not has_errors or (measured.lengths.frames >= 0).any():
             raise
-        return None, [NO_FORECAST.finding(f"no forecast: {error}")]
-    # An unknown length in a faulty directory has its cause among the other findings.
-    doubts = [found for found in measured.lengths.findings if not (has_errors and found.severity == "error")]
-    return forecast, [*forecast.findings, *doubts]
+        return None, [NO_FORECAST.finding("the run cannot be forecast from this directory")]
+    # In a faulty directory, the cause of an unknown or second-hand length is among the other findings.
+    return forecast, [*forecast.findings, *(() if has_errors else measured.lengths.findings)]

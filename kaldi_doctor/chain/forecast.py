@@ -13,7 +13,7 @@ from kaldi_doctor.chain.egs import Fate, Job
 from kaldi_doctor.chain.failures import LENGTH_NOT_ALLOWED, describe
 from kaldi_doctor.chain.gather import gather
 from kaldi_doctor.chain.merging import Merged
-from kaldi_doctor.chain.options import ChainOptions, parse_chain_args
+from kaldi_doctor.chain.options import ChainOptions, chain_options
 from kaldi_doctor.chain.replay import Replayer, Run, Training, stage_of
 from kaldi_doctor.chain.result import Forecast, JobCounts, MergeCounts
 from kaldi_doctor.chain.setting import Setting
@@ -21,30 +21,22 @@ from kaldi_doctor.chain.waste import skipped_findings, waste_finding
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Finding, ranked
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import Level, ReadSettings
+from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.wording import counted, duration
 
 __all__ = ["Forecast", "forecast", "forecast_measured"]
 
+_CLEARLY_MORE = 0.1
+
 
 def forecast(
     directory: str | os.PathLike[str] | None,
     options: ChainOptions | Sequence[str] | str = (),
-    *,
-    level: Level = "headers",
-    feat_config: str | os.PathLike[str] | None = None,
-    speed_perturb: Sequence[str | float] = (),
+    settings: ReadSettings | None = None,
 ) -> Forecast:
     """`options` are train.py's, as a list or as one string. Without a directory, their --feat-dir serves."""
-    if not isinstance(options, ChainOptions):
-        options = parse_chain_args(shlex.split(options) if isinstance(options, str) else options)
-    return forecast_directory(directory, options, ReadSettings(level, feat_config, speed_perturb))
-
-
-def forecast_directory(
-    directory: str | os.PathLike[str] | None, options: ChainOptions, settings: ReadSettings
-) -> Forecast:
+    options = chain_options(options)
     if not (path := directory or options.feat_dir):
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
     measured = Measurements(DataDir(path), settings)
@@ -92,10 +84,18 @@ def _judge(run: Run, setting: Setting, advice: list[Advice]) -> tuple[str, list[
         effect = f"{stops[0].reason}, so {findings[0].effect}"
         findings[0] = replace(skipped.pop(cause), severity="error", effect=effect)
     elif findings and advice:
-        findings[0] = replace(findings[0], hint=f"add {shlex.join(advice[0].args)}")
+        findings[0] = replace(findings[0], hint=_way_out(advice))
     if run.speech and run.speech.wasteful and run.fails_at not in ("get_egs", "train"):
         findings.append(waste_finding(run, setting, run.speech))
     return stops[0].reason if stops else _summary(run), [*findings, *skipped.values()]
+
+
+def _way_out(advice: list[Advice]) -> str:
+    first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
+    if fullest.speech_kept < first.speech_kept + _CLEARLY_MORE:
+        return f"add {shlex.join(first.args)}"
+    more = f"to train on {fullest.speech_kept:.0%} of the speech instead of {first.speech_kept:.0%}"
+    return f"add {shlex.join(first.args)}; or, {more}, {shlex.join(fullest.args)}"
 
 
 def _usual_fate(job: Job) -> Fate:

@@ -102,7 +102,7 @@ def _matrix_headers(table: Table) -> tuple[Ints, MatrixReadings]:
 
     entries = parse_entries(table.values)
     rows = np.arange(len(table)) if (order := reading_order(entries)) is None else order
-    return rows, read_matrices(Shard("matrix", False, 0, table.keys, entries).take(rows))
+    return rows, read_matrices(Shard("matrix", False, 0, int(table.keys.lengths.max()), table.keys, entries).take(rows))
 
 
 def check_inputs(setting: Setting) -> None:

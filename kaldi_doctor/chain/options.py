@@ -227,6 +227,13 @@ def split_command_line(words: Sequence[str], other_options: Collection[str] = ()
     return paths, args
 
 
+def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:
+    """From train.py's options as a list or as one string."""
+    if isinstance(given, ChainOptions):
+        return given
+    return parse_chain_args(shlex.split(given) if isinstance(given, str) else given)
+
+
 def parse_chain_args(args: Sequence[str], base: ChainOptions | None = None) -> ChainOptions:
     """Read train.py's arguments, with or without the script's name, on top of the defaults or of `base`."""
     paths, args = split_command_line(args)

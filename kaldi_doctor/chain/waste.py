@@ -26,7 +26,7 @@ TOO_SHORT_FOR_CHUNK = Rule(
     "note",
     "Utterances are shorter than the narrowest chunk of this run, or in flat-start training than their phones",
     effect="they yield no eg",
-    advice="nothing, if they are few; --out-dir lists them",
+    advice="nothing, if they are few; `kaldi-doctor egs --out-dir DIR` lists them",
 )
 EGS_WITHOUT_FEATURES = Rule(
     "egs-without-features",
@@ -156,8 +156,10 @@ def _beyond_options(run: Run, setting: Setting, speech: Speech) -> str:
         return "mend the lattices or ivectors that the other findings name"
     if largest == speech.discarded and run.options.script == "e2e":
         return f"only utterances of equal length merge, so {preparation_for_e2e(setting.directory)}"
-    if largest in (speech.held_out, speech.discarded):
-        return "add data, as the corpus is small for these subsets and minibatches"
+    if largest == speech.discarded:
+        return "allow smaller minibatches too, as the advice does, or make larger archives"
+    if largest == speech.held_out:
+        return "add data, or hold out less with --egs.opts '--num-utts-subset N'"
     seconds = f"{(max(run.options.rounded_widths) + 5) * run.corpus.frame_shift:.2f}"
     join = command("utils/data/combine_short_segments.sh", setting.directory, seconds, f"{setting.directory}_comb")
     return f"join short utterances with {join}, then align again"

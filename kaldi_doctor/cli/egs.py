@@ -32,12 +32,12 @@ def command(
 
     Takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in for --feat-dir.
     """
-    from kaldi_doctor.chain.forecast import forecast_directory
+    from kaldi_doctor.chain.forecast import forecast
     from kaldi_doctor.render.forecast import forecast_lines
 
     if len(paths) > 1:
         raise click.UsageError(f"expected one data directory, got {len(paths)}: {' '.join(map(str, paths))}")
-    result = forecast_directory(paths[0] if paths else None, chain or ChainOptions(), settings)
+    result = forecast(paths[0] if paths else None, chain or ChainOptions(), settings)
     if out_dir:
         from kaldi_doctor.render.forecast_dir import write_forecast
 

@@ -69,7 +69,9 @@ def _grouped(noun: str, merits: list[int]) -> Iterator[tuple[str, slice]]:
     else:
         worst = merits.index(min(merits))
         yield f"{noun}s 1-{len(merits)}", slice(None)
-        yield f"  worst: {worst + 1}", slice(worst, worst + 1)
+        ties = merits.count(merits[worst]) - 1
+        if ties < len(merits) - 1:
+            yield f"  worst: {worst + 1}{f' and {ties} more' * bool(ties)}", slice(worst, worst + 1)
 
 
 def _speech(forecast: Forecast) -> Iterator[str]:

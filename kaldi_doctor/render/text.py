@@ -17,12 +17,17 @@ def location(finding: Finding) -> str:
     return f"{finding.file}: " if finding.line is None else f"{finding.file}:{finding.line}: "
 
 
-def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    """Findings with the same effect and next step, such as CRLF in six tables, share those lines."""
+def grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """Findings with the same effect and next step, such as CRLF in six tables, are shown together."""
     alike: dict[tuple[str, ...], list[Finding]] = {}
     for finding in findings:
         alike.setdefault((finding.code, finding.severity, finding.effect, finding.hint), []).append(finding)
-    for (code, severity, effect, hint), group in alike.items():
+    return list(alike.values())
+
+
+def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    for group in grouped(findings):
+        code, severity, effect, hint = group[0].code, group[0].severity, group[0].effect, group[0].hint
         label = click.style(f"{severity.upper()} {code}", fg=_COLOURS[severity], bold=True)
         for finding in group:
             yield f"{visible(location(finding))}{label}: {visible(finding.message)}"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kaldi_doctor.chain.options import ChainOptions, chain_options
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.lengths.measure import Measurements
@@ -18,9 +18,6 @@ from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import parse_table
 from kaldi_doctor.tables.schema import KNOWN, Space
 from kaldi_doctor.wording import counted, listed, quoted
-
-if TYPE_CHECKING:
-    from kaldi_doctor.chain.options import ChainOptions
 
 _SLACK = 1e-6
 """Seconds: a segment from 0.2 to 0.3 lasts 0.1 s, whatever the subtraction gives."""
@@ -40,7 +37,7 @@ class Criteria:
     exclude_spk_list: str | PathLike[str] | None = None
     exclude_codes: Sequence[str] = ()
     """Leave out what the findings of these rules name."""
-    chain: "ChainOptions | None" = None
+    chain: ChainOptions | Sequence[str] | str | None = None
     """Keep the utterances that give at least one eg under these options."""
 
     @property
@@ -73,7 +70,7 @@ def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
 def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> None:
     lengths = measured.lengths
     frames, seconds = np.where(lengths.frames >= 0, lengths.frames, np.nan), lengths.durations
-    fewest = criteria.chain.fewest_frames if criteria.chain else None
+    fewest = None if criteria.chain is None else chain_options(criteria.chain).fewest_frames
     for values, bound, sign, reason in (
         (frames, criteria.min_frames, -1, "fewer than {} frames"),
         (frames, criteria.max_frames, 1, "more than {} frames"),

@@ -1,12 +1,14 @@
 """Outcomes, advice and accounting, without Kaldi."""
 
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 from chain_support import SMALL_RUN, lengths, write_data
 from support import codes, write_tables, write_wav
 
+from kaldi_doctor import ReadSettings
 from kaldi_doctor.chain.forecast import forecast
 from kaldi_doctor.chain.generators import rand, shuffled_head
 from kaldi_doctor.errors import DoctorError
@@ -180,7 +182,9 @@ def test_speed_perturbation_from_audio_alone(tmp_path):
     utts = lengths(60, speakers=3)
     audio = [f"{utt} {write_wav(tmp_path / f'{utt}.wav', 80 * n, 8000)}" for utt, n in utts.items()]
     write_tables(tmp_path, {"wav.scp": audio, "utt2spk": [f"{utt} {utt[:4]}" for utt in utts]})
-    result = forecast(tmp_path, [*SMALL_RUN, "--egs.opts=--num-utts-subset 10"], speed_perturb=["0.9", "1.0", "1.1"])
+    result = forecast(
+        tmp_path, [*SMALL_RUN, "--egs.opts=--num-utts-subset 10"], ReadSettings(speed_perturb=["0.9", "1.0", "1.1"])
+    )
     assert (result.num_utts, result.exact, len(result.valid_utts)) == (180, True, 12)
     assert len({utt[-10:] for utt in result.valid_utts}) == 4
 
@@ -213,3 +217,10 @@ def test_any_corpus_and_options_give_a_consistent_forecast(tmp_path, seed):
         assert parts == pytest.approx(speech.total) == pytest.approx(sum(frames.values()) / 360_000)
     for advice in result.advice:
         assert forecast(data, [*args, *advice.args]).outcome == "ok"
+
+
+def test_the_default_stage_skips_the_denominator_graph(tmp_path):
+    example = Path(__file__).parents[2] / "egs/short_utts"
+    options = ["--dir", str(tmp_path), "--egs.chunk-width", "50"]
+    assert "stage-skips-setup" in codes(forecast(example, options))
+    assert "stage-skips-setup" not in codes(forecast(example, [*options, "--stage=-10"]))

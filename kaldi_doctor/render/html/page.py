@@ -3,15 +3,14 @@
 import re
 import shlex
 import unicodedata
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kaldi_doctor import __version__
-from kaldi_doctor.findings import Finding
 from kaldi_doctor.render.html import data_charts, run_charts
+from kaldi_doctor.render.text import grouped
 from kaldi_doctor.report.contents import Report
 from kaldi_doctor.wording import counted, duration, listed, shortened, visible
 
@@ -36,7 +35,7 @@ def page(report: Report, command_line: str | None = None) -> str:
             tone=tone,
             headline=headline,
             detail=detail,
-            groups=_alike(shown),
+            groups=grouped(shown),
             not_shown=len(report.findings) - len(shown),
             command_line=command_line,
             written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
@@ -93,13 +92,6 @@ def _verdict(report: Report) -> tuple[str, str, str]:
     if warnings:
         return tone, f"No errors, {counted(len(warnings), 'warning')}", "Nothing found here will stop Kaldi."
     return tone, "No errors found", f"The directory passes every check of level {report.level}."
-
-
-def _alike(findings: Sequence[Finding]) -> list[list[Finding]]:
-    groups: dict[tuple[str, ...], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((finding.code, finding.severity, finding.effect, finding.hint), []).append(finding)
-    return list(groups.values())
 
 
 def _prose_and_command(hint: str) -> tuple[str, str]:

@@ -1,0 +1,76 @@
+"""The manual says what the code does."""
+
+import ast
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import run, speaker_tables, write_tables, write_wav
+
+import kaldi_doctor
+from kaldi_doctor.render.rules import manual_page
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("egs/*/README.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_the_readme_shows_the_real_output():
+    command, _, shown = blocks("README.md", "console")[0].replace("\\\n", "").partition("\n")
+    printed = run(*shlex.split(command)[2:], cwd=ROOT).stdout
+    assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), printed
+
+
+def test_the_readmes_commands_run(tmp_path):
+    utts = [f"spk{number // 100}-{number:03d}" for number in range(800)]
+    recording = write_wav(tmp_path / "long.wav", 16000 * 8)
+    segments = [f"{utt} rec 0 {1 + number % 60 / 10}" for number, utt in enumerate(utts)]
+    tables = {"text": [f"{utt} yes" for utt in utts[::-1]], "wav.scp": [f"rec {recording}"], "segments": segments}
+    write_tables(tmp_path / "data/train", speaker_tables(utts) | tables)
+    write_tables(tmp_path, {"exp/chain/tdnn/log/a.log": ["# true", "# Ended (code 0) at noon, elapsed time 0 seconds"]})
+    commands = [shlex.split(line, comments=True)[1:] for line in blocks("README.md", "bash")[1].splitlines()]
+    statuses = [run(*command, cwd=tmp_path).returncode for command in commands]
+    # The transcripts are unsorted until `fix`, and again after `undo`.
+    assert statuses[:5] == [1, 0, 0, 0, 0]
+    assert 2 not in statuses
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_api_example_runs(tmp_path):
+    shutil.copytree(ROOT / "egs/short_utts", tmp_path / "egs/short_utts")
+    printed = subprocess.check_output(
+        [sys.executable, "-c", blocks("docs/api.md", "python")[0]], cwd=tmp_path, text=True
+    )
+    assert "fails combine" in printed
+    assert all(hasattr(kaldi_doctor, name) for name in kaldi_doctor.__all__)
+
+
+def test_the_page_of_rules_is_current():
+    expected = manual_page(kaldi_doctor.list_rules())
+    assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == expected, "run scripts/write_rules.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_imports_run_one_way():
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    layer = {name: place for place, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
+    package = ROOT / "kaldi_doctor"
+    for path in package.rglob("*.py"):
+        if not (own := path.relative_to(package).parts[0].removesuffix(".py")).startswith("__"):
+            modules = [
+                node.module for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
+            ]
+            used = {module.split(".")[1] for module in modules if module.startswith("kaldi_doctor.")} - {own}
+            assert all(layer[name] < layer[own] for name in used), (path, used)
