@@ -1,5 +1,6 @@
 """The `kaldi-doctor` command. Each subcommand lives in the module of its name and is imported only to run."""
 
+import gc
 import importlib
 import os
 import signal
@@ -67,4 +68,9 @@ def main() -> None:
     # No linear algebra is done here, and starting its threads costs more than checking a small directory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
-    cli(prog_name="kaldi-doctor")
+    # The data lives in arrays, so searching for cycles, during imports and again at exit, finds next to nothing.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="kaldi-doctor")
+    finally:
+        gc.freeze()

@@ -10,8 +10,10 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
+from kaldi_doctor.cli import CouldNotRun
+from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Result
-from kaldi_doctor.render.kaldi_log import job_log, log_lines
+from kaldi_doctor.render.kaldi_log import job_log, log_line, log_lines
 from kaldi_doctor.wording import command
 
 Callback = Callable[..., Any]
@@ -40,11 +42,14 @@ class Output:
             lines = [as_json(result)] if self.format == "json" else shell_lines(result)
         if printed := "\n".join(lines):
             click.echo(printed, color=None if self.format == "text" else True)  # else click strips escapes from data
+        self.write_log(log_lines(result, name), status)
+        context.exit(status)
+
+    def write_log(self, lines: Iterable[str], status: int) -> None:
         if self.log:
             self.log.parent.mkdir(parents=True, exist_ok=True)
-            log = job_log(command("kaldi-doctor", *sys.argv[1:]), log_lines(result, name), self.started, status)
+            log = job_log(command("kaldi-doctor", *sys.argv[1:]), lines, self.started, status)
             self.log.write_text(log, encoding="utf-8")
-        context.exit(status)
 
 
 def output_options(callback: Callback) -> Callback:
@@ -67,6 +72,11 @@ def output_options(callback: Callback) -> Callback:
     @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
     @functools.wraps(callback)
     def with_output(*, output_format: str, log_file: Path | None, strict: bool, **others: Any) -> Any:
-        return callback(output=Output(output_format, log_file, strict, time.time()), **others)
+        output = Output(output_format, log_file, strict, time.time())
+        try:
+            return callback(output=output, **others)
+        except DoctorError as error:
+            output.write_log([log_line("ERROR", "main():could-not-run", str(error))], CouldNotRun.exit_code)
+            raise
 
     return with_output

@@ -70,16 +70,23 @@ class Draft:
 
     def replace(self, name: str, lines: Column) -> None:
         self.original(name)
-        self.store(name, lines.as_lines())
+        self.store(name, joined(lines, b"\n"))
 
-    def store(self, name: str, content: Content | None) -> None:
-        self.files[name] = content
+    def store(self, name: str, content: bytes | Column | None) -> None:
+        self.files[name] = content.packed_bytes() if isinstance(content, Column) else content
         self.data.substitute(name, content)
 
     def keep_rows(self, table: Table, rows: Ints) -> None:
         """Leave only these rows, in this order."""
         name = table.name
-        self.replace(name, table.lines.take(rows))
+        self.original(name)
+        if not len(rows):
+            self.put_aside(name, "none of its ids is left")
+            return
+        # Lines that stay together are copied together. Each has its newline, as the layout has been tidied.
+        breaks = np.flatnonzero(np.diff(rows) != 1)
+        firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
+        self.store(name, joined(Column(table.data, table.lines.starts[firsts], table.lines.ends[lasts] + 1)))
         self._origins[name] = self._origins[name][rows] if name in self._origins else rows
 
     def put_aside(self, name: str, reason: str) -> None:

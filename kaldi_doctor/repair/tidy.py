@@ -34,19 +34,19 @@ def steps_for(name: str) -> list[Callable[[Draft, Table], None]]:
 def tidy_layout(draft: Draft, table: Table) -> None:
     """Remove byte order marks, CRs and blank lines, and end the last line. Other spacing is the user's."""
     layout, name = table.layout, table.name
-    marked = flags_at(table.rows_at(layout.marks + 3), len(table))
-    returned = flags_at(table.rows_at(layout.returns), len(table))
-    if not (marked.any() or returned.any() or len(layout.blank_lines) or table.lacks_final_newline):
+    marked, returned = table.rows_holding(layout.marks + 3), table.rows_holding(layout.returns)
+    if not (len(marked) or len(returned) or len(layout.blank_lines) or table.lacks_final_newline):
         return
-    draft.note(name, "changed", BYTE_ORDER_MARK.code, np.flatnonzero(marked))
-    draft.note(name, "changed", CRLF.code, np.flatnonzero(returned))
+    draft.note(name, "changed", BYTE_ORDER_MARK.code, marked)
+    draft.note(name, "changed", CRLF.code, returned)
     if table.lacks_final_newline:
         draft.note(name, "changed", NO_FINAL_NEWLINE.code, np.array([len(table) - 1]))
     if count := len(layout.blank_lines):
         numbers = np.searchsorted(table.rows.starts, layout.blank_lines) + np.arange(count) + 1
         blanks = Column(table.data, layout.blank_lines, layout.blank_lines)
         draft.entries.append(Entry(name, "dropped", BLANK_LINE.code, numbers, blanks))
-    lines = joined(Column(table.data, table.rows.starts, np.where(returned, table.rows.ends, table.lines.ends)))
+    ends = np.where(flags_at(returned, len(table)), table.rows.ends, table.lines.ends)
+    lines = joined(Column(table.data, table.rows.starts, ends))
     lines.data[lines.data == CR] = SPACE
     draft.replace(name, lines)
 

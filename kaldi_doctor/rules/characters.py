@@ -57,7 +57,7 @@ def _rule_for(character: str) -> Rule | None:
 
 def characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
     found: dict[Rule | None, list[str]] = {}
-    for character in unusual_characters(table):
+    for character in unusual_characters(table, ideographs=False):
         found.setdefault(_rule_for(character), []).append(character)
     return found
 
@@ -89,12 +89,13 @@ def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iter
         ODD_SPACE: fix_hint(data, "writes plain spaces"),
         NON_PRINTABLE: f"remove the characters, or leave the utterances out: {filter_hint(data, NON_PRINTABLE.code)}",
     }
-    for rule in (ODD_SPACE,) if options.non_print else (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
-        if rule in found and len(offsets := offsets_of(table, found[rule])):
-            rows = np.unique(table.rows_at(offsets))
-            names = listed([f"U+{ord(c):04X} {unicodedata.name(c, '')}".rstrip() for c in found[rule]])
-            message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
-            ids = [key.split()[0] for key in table.keys.take(rows) if key.split()] if rule is ODD_SPACE else None
-            yield table.finding(rule, rows, message, hint=hints.get(rule), ids=ids or table.keys.take(rows))
+    keys = table.keys
     if ODD_SPACE in found and not data.alignment(table.name).exact:
         data.substitute(table.name, spaces_made_plain(data, table, found[ODD_SPACE]))
+        if (plain := data.get(table.name)) and len(plain) == len(table):
+            keys = plain.keys
+    for rule in (ODD_SPACE,) if options.non_print else (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
+        if rule in found and len(rows := table.rows_holding(offsets_of(table, found[rule]))):
+            names = listed([f"U+{ord(c):04X} {unicodedata.name(c, '')}".rstrip() for c in found[rule]])
+            message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
+            yield table.finding(rule, rows, message, hint=hints.get(rule), ids=keys.take(rows))

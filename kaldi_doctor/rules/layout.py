@@ -44,7 +44,7 @@ NO_FINAL_NEWLINE = Rule(
 def check_layout(data: DataDir, table: Table) -> Iterator[Finding]:
     layout = table.layout
     if len(layout.marks):
-        rows = np.unique(table.rows_at(layout.marks + 3))
+        rows = table.rows_holding(layout.marks + 3)
         more = f", and so do {counted(len(rows) - 1, 'later line')}" if len(rows) > 1 else ""
         message = f"an invisible byte order mark (BOM, bytes ef bb bf) stands before {quoted(table.keys[rows[0]])}"
         yield table.finding(BYTE_ORDER_MARK, rows, message + more, hint=fix_hint(data, "removes it"))
@@ -65,8 +65,7 @@ def check_layout(data: DataDir, table: Table) -> Iterator[Finding]:
 
 def _returns(data: DataDir, table: Table) -> Finding:
     returns = table.layout.returns
-    rows = table.rows_at(returns)
-    rows = rows[np.append(True, rows[1:] != rows[:-1])]
+    rows = table.rows_holding(returns)
     at_line_end = (table.data[returns + 1] == NEWLINE).any()
     what = "Windows line endings (CRLF)" if at_line_end else "a carriage return (CR) inside the line"
     severity: Severity | None = None

@@ -39,7 +39,12 @@ def check_tables(data: DataDir, options: CheckOptions) -> TableFindings:
     text = _check_text(data, options)
     for name in data.names:
         findings += text.findings if name == "text" else _check_table(data, name)
-    findings += [*check_frame_shift(data), *check_speakers(data, options), *check_coverage(data)]
+        if name == "spk2utt":
+            findings += check_speakers(data, options)
+            data.release(name)
+    if "spk2utt" not in data.names:
+        findings += check_speakers(data, options)
+    findings += [*check_frame_shift(data), *check_coverage(data)]
     return text._replace(findings=_one_for_each_split(without_knock_ons(data, findings)))
 
 

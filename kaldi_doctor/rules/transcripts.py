@@ -71,13 +71,13 @@ def misplaced_paths(data: DataDir, text: Table) -> Finding | None:
 
 
 def check_transcripts(data: DataDir, text: Table) -> Iterator[Finding]:
-    *reserved, epsilon = _rows_with_words(text, *_RESERVED, b"<eps>")
-    if len(rows := np.unique(np.concatenate(reserved))):
+    *reserved, epsilon = _whole_words(text, *_RESERVED, b"<eps>")
+    if len(rows := text.rows_holding(np.concatenate(reserved))):
         words = " and ".join(word.decode() for word, found in zip(_RESERVED, reserved) if len(found))
         message = f"{words} in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
         remove = command("perl", "-i.bak", "-pe", r"s/\h+(<s>|<\/s>|#0)(?=\s)//g", text.path)
         yield text.finding(RESERVED_WORD, rows, message, hint=f"{remove}  # removes those words")
-    if len(rows := np.unique(epsilon)):
+    if len(rows := text.rows_holding(epsilon)):
         message = f"<eps> in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
         yield text.finding(EPSILON_WORD, rows, message)
     if len(rows := np.flatnonzero(text.field_counts == 1)):
@@ -90,7 +90,7 @@ def check_transcripts(data: DataDir, text: Table) -> Iterator[Finding]:
             yield text.finding(TRANSCRIPT_EMPTY, rows, message, hint=hint)
 
 
-def _rows_with_words(text: Table, *words: bytes) -> Iterator[Ints]:
+def _whole_words(text: Table, *words: bytes) -> Iterator[Ints]:
     for word, offsets in zip(words, text.search(*words)):
         whole = (text.data[offsets - 1] <= SPACE) & (text.data[offsets + len(word)] <= SPACE)
-        yield text.rows_at(offsets[whole])
+        yield offsets[whole]

@@ -11,6 +11,7 @@ from kaldi_doctor.tables.table import Table
 
 _DELETE = 0x7F
 _FIRST_LEAD_BYTE = 0xC0
+_IDEOGRAPH_LEADS = range(0xE4, 0xEA)
 
 
 def is_utf8(content: bytes | memoryview) -> bool:
@@ -38,26 +39,39 @@ def _line_lengths(lines: bytes) -> Ints:
     return np.diff(np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n")), prepend=-1)
 
 
-def _beyond_ascii(table: Table, block: slice) -> tuple[Ints, NDArray[np.uint32]]:
+def _beyond_ascii(table: Table, block: slice, ideographs: bool = True) -> tuple[Ints, NDArray[np.uint32]]:
     """The offset of each character of several bytes in a valid block, and its bytes as one big-endian number."""
-    offsets = np.flatnonzero(table.data[block] >= _FIRST_LEAD_BYTE) + block.start
+    is_lead = table.data[block] >= _FIRST_LEAD_BYTE
+    if not ideographs:
+        is_lead &= table.data[block] - np.uint8(_IDEOGRAPH_LEADS.start) >= len(_IDEOGRAPH_LEADS)
+    offsets = np.flatnonzero(is_lead) + block.start
     quads = np.ndarray((len(table.data) - 3,), ">u4", table.data.data, strides=(1,))[offsets].astype(np.uint32)
     spare_bits = (quads < 0xE0000000).view(np.uint8) + (quads < 0xF0000000).view(np.uint8) << np.uint8(3)
     return offsets, quads >> spare_bits
 
 
-def unusual_characters(table: Table) -> dict[str, int]:
-    """How often each character other than printable ASCII and separators occurs in a UTF-8 table."""
+def unusual_characters(table: Table, *, ideographs: bool = True) -> dict[str, int]:
+    """How often each character other than printable ASCII and separators occurs in a UTF-8 table.
+
+    Leaving out the common Chinese `ideographs`, which are never a fault, saves most of the work on such text.
+    """
 
     def count(block: slice) -> tuple[NDArray[np.uint32], Ints]:
         deletes = np.full(np.count_nonzero(table.data[block] == _DELETE), _DELETE, np.uint32)
-        return np.unique(np.append(_beyond_ascii(table, block)[1], deletes), return_counts=True)
+        return _tally(np.append(_beyond_ascii(table, block, ideographs)[1], deletes))
 
-    controls = np.unique(table.data[table.layout.controls], return_counts=True)
-    codes, counts = map(np.concatenate, zip(controls, *in_threads(count, table.blocks)))
-    codes, places = np.unique(codes, return_inverse=True)
-    totals = np.bincount(places, counts).astype(int)
+    controls = _tally(table.data[table.layout.controls].astype(np.uint32))
+    found, counts = map(np.concatenate, zip(controls, *in_threads(count, table.blocks)))
+    codes = _tally(found)[0]
+    totals = np.bincount(np.searchsorted(codes, found), counts).astype(int)
     return {code.to_bytes(4, "big").lstrip(b"\0").decode(): n for code, n in zip(codes.tolist(), totals.tolist())}
+
+
+def _tally(codes: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Ints]:
+    """As np.unique, whose first call spends longer on imports than a small check takes."""
+    codes = np.sort(codes)
+    firsts = np.flatnonzero(np.diff(codes, prepend=np.uint32(0)) != 0)
+    return codes[firsts], np.diff(firsts, append=len(codes))
 
 
 def offsets_of(table: Table, characters: Collection[str]) -> Ints:

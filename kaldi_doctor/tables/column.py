@@ -15,6 +15,7 @@ WINDOW = 256
 
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _LONGEST_NUMBER = 32
+_IN_NUMBERS = np.array([byte in b"\0+-.0123456789eE" for byte in range(256)])
 _EXACT_DIGITS = 15
 _POWERS_OF_TEN = 10.0 ** np.arange(_LONGEST_NUMBER + 1)
 _WORD_WEIGHTS = np.cumprod(np.full(WINDOW // 8, 0x9E3779B97F4A7C15, np.uint64))
@@ -224,10 +225,10 @@ class Column(Sequence[str]):
             slots[places[free]] = rows[free]
             holders = slots[places]
             lost = np.flatnonzero(holders != rows)
-            twins = lost[hashes[holders[lost]] == hashes[rows[lost]]]
-            twins = twins[self.take(holders[twins]).equals(self.take(rows[twins]))]
-            lost = np.setdiff1d(lost, twins, assume_unique=True)
-            rows, places = rows[lost], (places[lost] + 1) % len(slots)
+            rows, places, holders = rows[lost], places[lost], holders[lost]
+            is_twin = hashes[holders] == hashes[rows]
+            is_twin[is_twin] = self.take(holders[is_twin]).equals(self.take(rows[is_twin]))
+            rows, places = rows[~is_twin], (places[~is_twin] + 1) & (len(slots) - 1)
         return slots, hashes
 
     def find(self, wanted: "Column") -> Ints:
@@ -248,7 +249,7 @@ class Column(Sequence[str]):
             hits = likely[wanted.take(pending[likely])._equals(self.take(holders[likely]))]
             found[pending[hits]] = holders[hits]
             taken[hits] = False
-            pending, places = pending[taken], (places[taken] + 1) % len(slots)
+            pending, places = pending[taken], (places[taken] + 1) & (len(slots) - 1)
         return found
 
     def first_rows(self) -> Ints:
@@ -301,9 +302,12 @@ class Column(Sequence[str]):
         rounded = plain & (digits > _EXACT_DIGITS)
         values[rounded] = window[rounded].view(f"S{width}")[:, 0].astype(np.float64)
         values[~plain] = np.nan
-        signed = np.flatnonzero(~plain & (digits > 0))
-        signed = signed[(window[signed] != ord(",")).all(axis=1)]
-        for row in signed:
+        others = np.flatnonzero(~plain & (digits > 0))
+        negative = (window[others, 0] == ord("-")) & (digits + points + 1 == lengths)[others]
+        if negative.any():
+            rows = others[negative]
+            values[rows] = -Column(self.data, self.starts[rows] + 1, self.ends[rows])._numbers()
+        for row in others[~negative & _IN_NUMBERS[window[others]].all(axis=1)]:
             if _NUMBER.fullmatch(text := self.raw(row)):
                 values[row] = float(text)
         values[np.isinf(values)] = np.nan

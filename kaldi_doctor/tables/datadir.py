@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import Content, Floats, Ints, picked
+from kaldi_doctor.tables.arrays import Floats, Ints, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
 from kaldi_doctor.tables.schema import KNOWN, Space, Spec, may_be_side_table, spaces_by_likelihood
@@ -56,7 +56,7 @@ class DataDir:
         self.names = [name for name in KNOWN if name in self.files]
         """The known tables that exist, in the schema's order, then the files that may be side tables."""
         self.names += [name for name in side if (self.path / name).is_file()]
-        self._substitutes: dict[str, Content] = {}
+        self._substitutes: dict[str, bytes | Column] = {}
         self._tables: dict[str, Table | UnreadableTable] = {}
         self._alignments: dict[tuple[str, Space], Alignment] = {}
 
@@ -67,7 +67,7 @@ class DataDir:
             longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
             try:
                 if name in self._substitutes:
-                    table = parse_table(path, self._substitutes[name], keep_words=keep_words, longest_line=longest)
+                    table = parse_table(path, self._substitutes[name], keep_words=keep_words)
                 else:
                     table = read_table(path, keep_words=keep_words, longest_line=longest)
                 self._tables[name] = table
@@ -75,7 +75,7 @@ class DataDir:
                 self._tables[name] = refusal
         return self._tables[name]
 
-    def substitute(self, name: str, content: Content | None) -> None:
+    def substitute(self, name: str, content: bytes | Column | None) -> None:
         """From now on, see the directory as if the file had this content, or were gone. Nothing is written."""
         self.release(name)
         if content is None:

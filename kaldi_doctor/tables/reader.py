@@ -1,18 +1,19 @@
 """Read a file as a table, or refuse it quickly with the cause."""
 
 import codecs
-import io
 import os
+import re
 import stat
 from collections.abc import Callable
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import Bytes, Content, in_threads
-from kaldi_doctor.tables.column import padded_buffer
+from kaldi_doctor.tables.arrays import Bytes, in_threads
+from kaldi_doctor.tables.column import Column, padded_buffer
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
 from kaldi_doctor.tables.table import Table
 
@@ -21,7 +22,9 @@ LONGEST_LINE = 16 << 20
 LONGEST_LIST_LINE = 1 << 30
 """For tables whose lines list ids, such as spk2utt."""
 LARGEST_TABLE = 64 << 30
-_BLOCK = 1 << 20
+_BLOCK = 2 << 20
+_HEAD = 1 << 16
+_NEWLINE = re.compile(b"\n")
 
 Cause = Literal["not-a-file", "utf-16", "binary", "bare-cr", "limit"]
 
@@ -44,43 +47,44 @@ def read_table(path: str | os.PathLike[str], *, keep_words: bool = False, longes
             kind = "a directory" if stat.S_ISDIR(status.st_mode) else "a pipe or device"
             raise UnreadableTable(path, "not-a-file", f"is {kind}, not a text table")
         with path.open("rb") as file:
+            _refuse_other_files(path, file.read(_HEAD), status.st_size)
+            cuts = _cuts(path, file, status.st_size, longest_line)
+            data = padded_buffer(status.st_size)
 
-            def fill(target: Bytes, offset: int) -> None:
-                if os.preadv(file.fileno(), [target.data], offset) != len(target):
+            def fill(block: slice) -> None:
+                if os.preadv(file.fileno(), [data[block].data], block.start) != block.stop - block.start:
                     raise UnreadableTable(path, "not-a-file", "shrank while it was being read")
 
-            return _table(path, file, status.st_size, fill, keep_words, longest_line)
+            return _table(path, data, cuts, fill, keep_words)
     except OSError as error:
         reason = f"is a broken link to {path.readlink()}" if os.path.islink(path) and not path.exists() else ""
         raise UnreadableTable(path, "not-a-file", reason or f"cannot be read: {error.strerror}") from error
 
 
-def parse_table(path: Path, content: Content, *, keep_words: bool = False, longest_line: int = LONGEST_LINE) -> Table:
-    """The table that the file would be with this content."""
+def parse_table(path: Path, content: bytes | Column, *, keep_words: bool = False) -> Table:
+    """The table that the file would be with this content. A column made by `joined` lends its buffer."""
+    packed = content if isinstance(content, Column) else Column.of([content])
+    view = packed.packed_bytes()
+    _refuse_other_files(path, bytes(view[:_HEAD]), len(view))
+    cuts = [0]
+    while (newline := _NEWLINE.search(view, cuts[-1] + _BLOCK)) and newline.end() < len(view):
+        cuts.append(newline.end())
+    return _table(path, packed.data, [*cuts, len(view)], lambda block: None, keep_words)
 
-    def fill(target: Bytes, offset: int) -> None:
-        target[:] = np.frombuffer(content, np.uint8, len(target), offset)
 
-    return _table(path, io.BytesIO(content), len(content), fill, keep_words, longest_line)
-
-
-def _table(
-    path: Path, file: BinaryIO, size: int, fill: Callable[[Bytes, int], None], keep_words: bool, longest_line: int
-) -> Table:
-    _refuse_other_files(path, file.read(1 << 16), size)
-    blocks = _blocks(path, file, size, longest_line)
-    data = padded_buffer(size)
+def _table(path: Path, data: Bytes, cuts: list[int], fill: Callable[[slice], None], keep_words: bool) -> Table:
+    """Each block is scanned as soon as it is filled, while it is still in the cache."""
+    size = cuts[-1]
     data[size] = NEWLINE
-    file.seek(max(size - 1, 0))
-    if file.read(1) != b"\n":
-        blocks[-1] = slice(blocks[-1].start, size + 1)
 
-    def load(block: slice) -> Scan:
-        fill(data[block.start : min(block.stop, size)], block.start)
-        return scan(data, block, keep_words)
+    def load(block: slice) -> tuple[slice, Scan]:
+        fill(block)
+        if block.stop == size and (size == 0 or data[size - 1] != NEWLINE):
+            block = slice(block.start, size + 1)
+        return block, scan(data, block, keep_words)
 
-    layout = merged(in_threads(load, blocks))
-    table = Table(path, data, size, blocks, layout)
+    blocks, scans = zip(*in_threads(load, list(starmap(slice, pairwise(cuts)))))
+    table = Table(path, data, size, list(blocks), merged(list(scans)))
     _refuse_odd_content(table)
     return table
 
@@ -100,7 +104,7 @@ def _binary(path: Path, line: int) -> UnreadableTable:
     return UnreadableTable(path, "binary", "holds NUL bytes: it is a binary, damaged or UTF-16 file, not a table", line)
 
 
-def _blocks(path: Path, file: BinaryIO, size: int, longest_line: int) -> list[slice]:
+def _cuts(path: Path, file: BinaryIO, size: int, longest_line: int) -> list[int]:
     """Cut the file at newlines, before any memory is spent on it."""
     cuts = [0]
     while cuts[-1] + _BLOCK < size:
@@ -114,7 +118,7 @@ def _blocks(path: Path, file: BinaryIO, size: int, longest_line: int) -> list[sl
         if file.tell() >= size:
             break
         cuts.append(file.tell())
-    return [slice(start, stop) for start, stop in zip(cuts, [*cuts[1:], size])]
+    return [*cuts, size]
 
 
 def _line_at(file: BinaryIO, offset: int) -> int:

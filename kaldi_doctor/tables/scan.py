@@ -88,4 +88,9 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
 def merged(scans: list[Scan]) -> Scan:
     if len(scans) == 1:
         return scans[0]
-    return Scan(*(in_threads if len(scans) > 8 else map)(np.concatenate, list(zip(*scans))))
+    # One allocation is large enough for huge pages, which are far quicker to come by than many small ones.
+    fields = list(zip(*scans))
+    sizes = [sum(map(len, parts)) for parts in fields]
+    targets = np.split(np.empty(sum(sizes), scans[0].starts.dtype), np.cumsum(sizes[:-1]))
+    spread = in_threads if len(scans) > 8 else map
+    return Scan(*spread(lambda pair: np.concatenate(pair[0], out=pair[1]), list(zip(fields, targets))))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule
-from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, in_threads
+from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, flags_at, in_threads
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
 
@@ -23,7 +23,7 @@ class Table:
         self.data = data
         self.content = data[:size]
         self.blocks = blocks
-        """Runs of whole lines, of about a megabyte each."""
+        """Runs of whole lines, of a few megabytes each."""
         self.layout = layout
         self.keys = Column(data, layout.starts, layout.key_ends)
         self.values = Column(data, layout.value_starts, layout.ends)
@@ -108,6 +108,10 @@ class Table:
     def rows_at(self, offsets: Ints) -> Ints:
         """The row in or after which each byte stands."""
         return np.maximum(np.searchsorted(self.keys.starts, offsets, side="right") - 1, 0)
+
+    def rows_holding(self, offsets: Ints) -> Ints:
+        """The rows of `rows_at`, once each."""
+        return np.flatnonzero(flags_at(self.rows_at(offsets), len(self)))
 
     def search(self, *needles: bytes) -> list[Ints]:
         """The offsets at which each needle occurs. Quick when their first bytes are rare."""

@@ -70,6 +70,11 @@ def test_the_log_is_in_kaldis_form(data, tmp_path):
     assert summary.startswith("1 warnings")
 
 
+def test_the_log_says_why_a_command_could_not_run(tmp_path):
+    run("check", tmp_path / "nowhere", "--log", tmp_path / "check.log")
+    assert re.search(r"^ERROR .*no such directory\n.*\n# Ended \(code 2\)", (tmp_path / "check.log").read_text(), re.M)
+
+
 def test_rules():
     assert "extract-segments" in run("rules", "segment-too-short").stdout
     assert "did you mean speaker-order" in run("rules", "speaker-odrer").stderr
