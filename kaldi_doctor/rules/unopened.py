@@ -137,8 +137,8 @@ class Inspection:
             parts = [(rows & ~self._spare, how), (rows & self._spare, milder)]
         for chosen, details in parts:
             if count := int(np.count_nonzero(chosen)):
-                whole = "all " if count == len(self.table) > 1 else ""
-                message = f"{whole}{counted(count, 'entry', 'entries')} {what}: {evidence(int(np.argmax(chosen)))}"
+                whole = " (all of them)" * (count == len(self.table) > 1)
+                message = f"{counted(count, 'entry', 'entries')}{whole} {what}: {evidence(int(np.argmax(chosen)))}"
                 yield self.table.finding(rule, chosen, message, **details)
 
 

@@ -20,6 +20,11 @@ _ROWS_PER_PIECE = 1 << 15
 _MOST_THREADS = 4  # more only queue for the interpreter lock
 
 
+def offset_type(size: int) -> type[np.signedinteger[Any]]:
+    """The narrower type where it leaves room to look a little past the end."""
+    return np.int32 if size < 2**31 - 2**16 else np.int64
+
+
 def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Map on a few threads, which numpy lets run side by side."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

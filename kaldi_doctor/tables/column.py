@@ -1,6 +1,5 @@
 """A column of byte strings, compared, joined and parsed without making a Python object for each."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, overload
@@ -8,16 +7,13 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, by_pieces, in_threads, pieces
+from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, by_pieces, in_threads, offset_type, pieces
+from kaldi_doctor.tables.decimals import parse_decimals
+from kaldi_doctor.tables.hash_index import HashIndex
 
 WINDOW = 256
 """The widest gather. Buffers end in this much padding, and longer strings are handled one by one."""
 
-_NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_LONGEST_NUMBER = 32
-_IN_NUMBERS = np.array([byte in b"\0+-.0123456789eE" for byte in range(256)])
-_EXACT_DIGITS = 15
-_POWERS_OF_TEN = 10.0 ** np.arange(_LONGEST_NUMBER + 1)
 _WORD_WEIGHTS = np.cumprod(np.full(WINDOW // 8, 0x9E3779B97F4A7C15, np.uint64))
 
 
@@ -25,10 +21,6 @@ def padded_buffer(size: int) -> Bytes:
     buffer = np.empty(size + WINDOW + 1, np.uint8)
     buffer[size:] = 0
     return buffer
-
-
-def offset_type(size: int) -> type[np.signedinteger[Any]]:
-    return np.int32 if size < 2**31 - 2 * WINDOW else np.int64
 
 
 def _windows(data: Bytes, width: int) -> NDArray[np.void]:
@@ -213,44 +205,15 @@ class Column(Sequence[str]):
         return hashes * _WORD_WEIGHTS[0]
 
     @cached_property
-    def _slots(self) -> tuple[Ints, NDArray[np.uint64]]:
-        """An open-addressing hash table of rows, at most a quarter full, and each row's hash."""
-        hashes = self.hashes()
-        slots = np.full(4 << len(self).bit_length(), -1, offset_type(len(self)))
-        # Equal strings probe in step, and the last write wins: going backwards leaves the first of them.
-        rows = np.arange(len(self), dtype=slots.dtype)[::-1]
-        places = _home(hashes, len(slots))[::-1]
-        while len(rows):
-            free = slots[places] < 0
-            slots[places[free]] = rows[free]
-            holders = slots[places]
-            lost = np.flatnonzero(holders != rows)
-            rows, places, holders = rows[lost], places[lost], holders[lost]
-            is_twin = hashes[holders] == hashes[rows]
-            is_twin[is_twin] = self.take(holders[is_twin]).equals(self.take(rows[is_twin]))
-            rows, places = rows[~is_twin], (places[~is_twin] + 1) & (len(slots) - 1)
-        return slots, hashes
+    def _index(self) -> HashIndex:
+        return HashIndex(self.take(slice(None)))
 
     def find(self, wanted: "Column") -> Ints:
         """For each wanted string, the first row that holds it, or -1."""
         if not len(self):
             return np.full(len(wanted), -1)
-        table = self._slots
-        return by_pieces(len(wanted), offset_type(len(self)), lambda piece: self._find(wanted.take(piece), *table))
-
-    def _find(self, wanted: "Column", slots: Ints, own_hashes: NDArray[np.uint64]) -> Ints:
-        found = np.full(len(wanted), -1)
-        hashes = wanted._hashes()
-        pending, places = np.arange(len(wanted)), _home(hashes, len(slots))
-        while len(pending):
-            holders = slots[places]
-            taken = holders >= 0
-            likely = np.flatnonzero(taken & (own_hashes[holders] == hashes[pending]))
-            hits = likely[wanted.take(pending[likely])._equals(self.take(holders[likely]))]
-            found[pending[hits]] = holders[hits]
-            taken[hits] = False
-            pending, places = pending[taken], (places[taken] + 1) & (len(slots) - 1)
-        return found
+        index = self._index
+        return by_pieces(len(wanted), offset_type(len(self)), lambda piece: index.find(wanted.take(piece)))
 
     def first_rows(self) -> Ints:
         """For each row, the first row with the same string."""
@@ -281,41 +244,7 @@ class Column(Sequence[str]):
 
     def numbers(self) -> Floats:
         """Each string as a decimal number, or NaN where it is none."""
-        return by_pieces(len(self), np.float64, lambda piece: self.take(piece)._numbers())
-
-    def _numbers(self) -> Floats:
-        lengths = self.lengths
-        width = int(min(lengths.max(initial=1), _LONGEST_NUMBER))
-        window = self.window(width)
-        values = np.zeros(len(self))
-        digits, points, decimals = np.zeros((3, len(self)), np.uint8)
-        for characters in np.ascontiguousarray(window.T):
-            digit = characters - np.uint8(ord("0"))
-            is_digit = (digit < 10).view(np.uint8)
-            values *= is_digit * np.uint8(9) + np.uint8(1)
-            values += digit * is_digit
-            digits += is_digit
-            decimals += is_digit & points
-            points += characters == ord(".")
-        values /= _POWERS_OF_TEN.take(decimals)
-        plain = (digits + points == lengths) & (points <= 1) & (digits > 0)
-        rounded = plain & (digits > _EXACT_DIGITS)
-        values[rounded] = window[rounded].view(f"S{width}")[:, 0].astype(np.float64)
-        values[~plain] = np.nan
-        others = np.flatnonzero(~plain & (digits > 0))
-        negative = (window[others, 0] == ord("-")) & (digits + points + 1 == lengths)[others]
-        if negative.any():
-            rows = others[negative]
-            values[rows] = -Column(self.data, self.starts[rows] + 1, self.ends[rows])._numbers()
-        for row in others[~negative & _IN_NUMBERS[window[others]].all(axis=1)]:
-            if _NUMBER.fullmatch(text := self.raw(row)):
-                values[row] = float(text)
-        values[np.isinf(values)] = np.nan
-        return values
-
-
-def _home(hashes: NDArray[np.uint64], slots: int) -> Ints:
-    return (hashes >> np.uint64(65 - slots.bit_length())).view(np.int64)
+        return by_pieces(len(self), np.float64, lambda piece: parse_decimals(self.take(piece)))
 
 
 def joined(*parts: Column | bytes) -> Column:

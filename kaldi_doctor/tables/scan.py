@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads
-from kaldi_doctor.tables.column import offset_type
+from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads, offset_type
 
 BOM = b"\xef\xbb\xbf"
 TAB, NEWLINE, CR, SPACE = 9, 10, 13, 32
