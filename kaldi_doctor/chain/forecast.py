@@ -22,6 +22,7 @@ from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Finding, ranked
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.tables.backups import require_whole
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.wording import counted, duration
 
@@ -40,6 +41,7 @@ def forecast(
     if not (path := directory or options.feat_dir):
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
     measured = Measurements(DataDir(path), settings)
+    require_whole(measured.data.path)
     result = forecast_measured(measured, options)
     result.findings = ranked([*result.findings, *measured.lengths.findings])
     return result
@@ -94,8 +96,8 @@ def _way_out(advice: list[Advice]) -> str:
     first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
     if fullest.speech_kept < first.speech_kept + _CLEARLY_MORE:
         return f"add {shlex.join(first.args)}"
-    more = f"to train on {fullest.speech_kept:.0%} of the speech instead of {first.speech_kept:.0%}"
-    return f"add {shlex.join(first.args)}; or, {more}, {shlex.join(fullest.args)}"
+    more = f"trains on {first.speech_kept:.0%} of the speech; advice {advice.index(fullest) + 1} keeps {fullest.speech_kept:.0%}"
+    return f"add {shlex.join(first.args)}  # {more}"
 
 
 def _usual_fate(job: Job) -> Fate:

@@ -19,6 +19,8 @@ from kaldi_doctor.wording import command
 Callback = Callable[..., Any]
 R = TypeVar("R", bound=Result)
 
+_OWN_LOG = b"# kaldi-doctor "
+
 
 @dataclass(frozen=True)
 class Output:
@@ -52,6 +54,16 @@ class Output:
             self.log.write_text(log, encoding="utf-8")
 
 
+def _require_replaceable(log: Path, other_output: Path | None) -> None:
+    """A slip must not cost a table, or the very log that `explain` was asked to read."""
+    if other_output and other_output.resolve() == log.resolve():
+        raise DoctorError(f"{log}: --log and --out name the same file")
+    if log.is_file():
+        with log.open("rb") as file:
+            if (start := file.read(len(_OWN_LOG))) and start != _OWN_LOG:
+                raise DoctorError(f"{log}: exists and is no log of kaldi-doctor, so --log does not replace it")
+
+
 def output_options(callback: Callback) -> Callback:
     """Add --format, --log and --strict, which reach the command as its `output` argument."""
 
@@ -72,6 +84,8 @@ def output_options(callback: Callback) -> Callback:
     @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
     @functools.wraps(callback)
     def with_output(*, output_format: str, log_file: Path | None, strict: bool, **others: Any) -> Any:
+        if log_file:
+            _require_replaceable(log_file, others.get("out"))
         output = Output(output_format, log_file, strict, time.time())
         try:
             return callback(output=output, **others)

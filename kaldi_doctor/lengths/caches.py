@@ -92,4 +92,9 @@ def fitting_shift(frames: Ints, seconds: Floats, likeliest: float) -> float | No
     shares = {shift: fits(frames, seconds, shift).mean() for shift in _USUAL_SHIFTS}
     shares.setdefault(odd := float(f"{np.median(seconds / (frames + 1)):.4g}"), fits(frames, seconds, odd).mean() - 0.2)
     best = max(shares, key=shares.__getitem__)
-    return best if shares[best] > 0.7 and (best != odd or best in _USUAL_SHIFTS or len(rows) >= 20) else None
+    if shares[best] <= 0.7 or (best not in _USUAL_SHIFTS and len(rows) < 20):
+        return None
+    # Segments that were all lengthened alike also fit a slightly longer shift, but their loss is steadier without it.
+    agreeing = fits(frames, seconds, best)
+    spread, usual_spread = (np.std((seconds - frames * shift)[agreeing]) for shift in (best, likeliest))
+    return best if 2 * spread < usual_spread or not 0.55 < best / likeliest < 1.9 else None

@@ -12,6 +12,7 @@ from kaldi_doctor.lengths.counts import explain_counts, is_exact
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.backups import require_whole
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.writing import replace_file, table_bytes
@@ -89,6 +90,7 @@ def _refusal(measured: Measurements) -> Finding | None:
 
 def _opened(directory: str | os.PathLike[str]) -> DataDir:
     data = DataDir(directory)
+    require_whole(data.path)
     # Passing over an unreadable table would give the counts of another source, or of other utterances.
     for name in ("utt2spk", "feats.scp" if "feats.scp" in data.names else "segments"):
         data.get_readable(name)

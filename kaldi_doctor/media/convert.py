@@ -10,21 +10,22 @@ from kaldi_doctor.media.pipes import PipeReader
 from kaldi_doctor.media.sound import Sound
 from kaldi_doctor.media.sox import is_beyond_sox
 
+ALL_CHANNELS = 0
 _SOX_TYPES = {"WAV": "wav", "FLAC": "flac", "SPHERE": "sph", "AIFF": "aiff", "AU": "au"}
 
 
 class Converter:
-    """Uses only programs that are installed. Of several channels it keeps the first, as Kaldi would."""
+    """Uses only programs that are installed."""
 
     def __init__(self, rate: int) -> None:
         self._rate = rate
         self._pipes = PipeReader()
         self._installed = {program for program in ("sox", "ffmpeg", "sph2pipe") if shutil.which(program)}
 
-    def pipe_for(self, entry: str) -> str | None:
-        """The new entry, or None if no installed program can make it."""
+    def pipe_for(self, entry: str, channel: int = 1) -> str | None:
+        """The new entry with that channel, counted from 1; None if no installed program can make it."""
         if entry.endswith("|"):
-            return self._converting(entry.rstrip("| \t") + " | ", "-", self._output_of(entry))
+            return self._converting(entry.rstrip("| \t") + " | ", "-", self._output_of(entry), channel)
         path, offset = split_offset(entry)
         try:
             sound = describe_file(path, offset)
@@ -33,10 +34,11 @@ class Converter:
         # A leading ./ keeps a name from being taken as an option, a protocol or a command.
         name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
         if offset >= 0:
-            return None if sound.refusal else self._converting(f"wav-copy {shlex.quote(entry)} - | ", "-", sound)
+            copy = f"wav-copy {shlex.quote(entry)} - | "
+            return None if sound.refusal else self._converting(copy, "-", sound, channel)
         if is_beyond_sox(sound) and "sph2pipe" in self._installed:
-            return self._converting(f"sph2pipe -f wav -p -c 1 {name} | ", "-", sound.decoded())
-        return self._converting("", name, sound) if sound.container else None
+            return self._converting(f"sph2pipe -f wav -p {name} | ", "-", sound.decoded(), channel)
+        return self._converting("", name, sound, channel) if sound.container else None
 
     def _output_of(self, entry: str) -> Sound:
         try:
@@ -44,14 +46,15 @@ class Converter:
         except Unusable:
             return Sound("WAV")
 
-    def _converting(self, before: str, name: str, sound: Sound) -> str | None:
+    def _converting(self, before: str, name: str, sound: Sound, channel: int) -> str | None:
+        picks = sound.channels != 1 and channel != ALL_CHANNELS
         if "sox" in self._installed and _suits_sox(sound):
             source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"
-            first = "" if sound.channels == 1 else " remix 1"
-            return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{first} |"
+            remix = f" remix {channel}" * picks
+            return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{remix} |"
         if "ffmpeg" in self._installed:
-            first = "-ac 1" if sound.channels == 1 else "-af 'pan=mono|c0=c0'"
-            return f"{before}ffmpeg -nostdin -v error -i {name} {first} -ar {self._rate} -acodec pcm_s16le -f wav - |"
+            pan = f"-af 'pan=mono|c0=c{channel - 1}'" if picks else f"-ac {sound.channels}"
+            return f"{before}ffmpeg -nostdin -v error -i {name} {pan} -ar {self._rate} -acodec pcm_s16le -f wav - |"
         return None
 
 

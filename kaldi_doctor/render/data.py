@@ -32,7 +32,7 @@ def as_json(result: Result) -> str:
 
 
 def shell_lines(result: Result) -> Iterator[str]:
-    """The result's single values, nested names joined by underscores. Lists are for JSON."""
+    """The result's single values, nested names joined by underscores. Of lists, only those of numbers."""
     values = _top_level(result)
     values |= {f"num_{severity}s": len(result.having(severity)) for severity in SEVERITIES}
     values["codes"] = " ".join(dict.fromkeys(finding.code for finding in result.findings))
@@ -46,6 +46,8 @@ def _assignments(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, inner in value.items():
             yield from _assignments(f"{name}_{re.sub('[^A-Za-z0-9]', '_', str(key))}", inner)
+    elif isinstance(value, list | tuple) and value and all(isinstance(item, int | float) for item in value):
+        yield f"{name}='{' '.join(map(str, value))}'"
     elif value is None:
         yield f"{name}=''"
     elif isinstance(value, bool):

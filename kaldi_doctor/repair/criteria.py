@@ -40,6 +40,10 @@ class Criteria:
     chain: ChainOptions | Sequence[str] | str | None = None
     """Keep the utterances that give at least one eg under these options."""
 
+    def __post_init__(self) -> None:
+        if any(bound != bound for bound in (self.min_duration, self.max_duration)):
+            raise DoctorError("a duration must be a number of seconds")
+
     @property
     def needs_lengths(self) -> bool:
         bounds = self.min_frames, self.max_frames, self.min_duration, self.max_duration, self.chain

@@ -63,8 +63,10 @@ class Draft:
         self.rewrite(table, rows, joined(table.keys.take(rows), b" ", values), reason)
 
     def append(self, name: str, keys: Column, values: Column, reason: str) -> None:
-        if len(keys):
-            lines = joined(keys, b" ", values)
+        self.append_lines(name, joined(keys, b" ", values), reason)
+
+    def append_lines(self, name: str, lines: Column, reason: str) -> None:
+        if len(lines):
             self.entries.append(Entry(name, "added", reason, np.zeros(len(lines), int), lines))
             self.replace(name, stacked(table.lines, lines) if (table := self.data.get(name)) else lines)
 

@@ -111,6 +111,7 @@ class Plan:
             tidy.single_space(draft, table)
         keep_only(draft, self.drops, self._tables())
         if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
+            data.include_tables_of_utterances()
             rename_utterances(draft, self._tables(), prefixed_ids(data))
             keep_only(draft, Drops(data), self._tables())
         if is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}:

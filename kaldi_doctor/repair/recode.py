@@ -13,7 +13,7 @@ from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 # A word or two of GBK or Big5 is now and then valid UTF-8 by chance; this much of it is not.
-_SURELY_UTF8 = re.compile("[\u0800-\U0010ffff]{2}|([^\0-\x7f].*){6}")
+_SURELY_UTF8 = re.compile("[\u0800-\U0010ffff]{2}|([^\0-\x7f].*){6}|[A-Za-z][\xc0-\u017f]|[\xc0-\u017f][A-Za-z]")
 
 
 def recode(draft: Draft, encoding: str | None) -> None:
@@ -42,12 +42,13 @@ def _recode_rows(draft: Draft, table: Table, encoding: str) -> None:
     """Lines that are UTF-8 already stay, as in a table joined from two sources. Paths must keep their bytes."""
     rows = np.arange(len(table))
     is_paths = table.name.endswith(".scp")
-    has_pairs = len("中한あ".encode(encoding, "ignore")) > 0
+    is_mostly_other = 2 * len(undecodable_rows(table)) >= sum(not line.isascii() for line in table.lines)
+    may_look_utf8 = is_mostly_other and len("中한あ".encode(encoding, "ignore")) > 0
     recoded = []
     for row, text in enumerate(table.keys if is_paths else table.lines):
         raw = text.encode(errors="surrogateescape")
         is_utf8 = raw.decode(errors="replace") == text
-        if is_utf8 and (text.isascii() or not has_pairs or _SURELY_UTF8.search(text)):
+        if is_utf8 and (text.isascii() or not may_look_utf8 or _SURELY_UTF8.search(text)):
             recoded.append(text)
             continue
         try:

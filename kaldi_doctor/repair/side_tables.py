@@ -1,5 +1,8 @@
 """Tables that describe utterances without being needed: they are completed or set aside, never a reason to drop."""
 
+import re
+from collections import Counter
+
 import numpy as np
 
 from kaldi_doctor.repair.draft import Draft
@@ -7,9 +10,14 @@ from kaldi_doctor.rules.coverage import IDS_MISSING
 from kaldi_doctor.rules.order import repeats
 from kaldi_doctor.rules.values import invalid_rows
 from kaldi_doctor.tables.arrays import Flags, flags_at, picked
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN, Space
+from kaldi_doctor.tables.table import Table
 from kaldi_doctor.wording import counted, listed
+
+_SAMPLE = 20_000
+_SPEED_PREFIX = re.compile(r"^sp\d\.\d+-(?=.)")
 
 
 def kept_ids(data: DataDir, space: Space, kept: Flags) -> Flags:
@@ -30,6 +38,26 @@ def without_good_line(data: DataDir, name: str, first_line_wins: bool) -> Flags:
     return lacking
 
 
+def _implied_originals(utt2uniq: Table, absent: Column) -> Column:
+    """Copies are named by adding to the original's id, as in sp0.9-X. One with no such addition is an original."""
+    if not len(absent):
+        return absent
+    step = max(len(utt2uniq) // _SAMPLE, 1)
+    pairs = list(zip(utt2uniq.keys[::step], utt2uniq.values[::step]))
+    additions = Counter(copy.partition(original)[::2] for copy, original in pairs if original and original in copy)
+    common = sorted((pair for pair, _ in additions.most_common(100)), key=lambda pair: -len("".join(pair)))
+
+    def original_of(utt: str) -> str:
+        fitting = (
+            utt[len(head) : len(utt) - len(tail)]
+            for head, tail in common
+            if utt.startswith(head) and utt.endswith(tail)
+        )
+        return _SPEED_PREFIX.sub("", next(filter(None, fitting), utt))
+
+    return Column.of(map(original_of, absent))
+
+
 def complete_or_set_aside(draft: Draft, kept: Flags, first_line_wins: bool) -> None:
     data = draft.data
     for name in list(data.names):
@@ -37,10 +65,9 @@ def complete_or_set_aside(draft: Draft, kept: Flags, first_line_wins: bool) -> N
         if not spec or spec.role not in ("descriptive", "derived") or name == "spk2utt":
             continue
         wanted = kept_ids(data, spec.space, kept)
-        if name == "utt2uniq" and data.get(name):
-            # An utterance that is a copy of no other is its own original.
+        if name == "utt2uniq" and (table := data.get(name)):
             absent = data.utterances.take(wanted & (data.rows(name) < 0))
-            draft.append(name, absent, absent, IDS_MISSING.code)
+            draft.append(name, absent, _implied_originals(table, absent), IDS_MISSING.code)
         if len(
             ids := data.ids(spec.space).take(np.flatnonzero(wanted & without_good_line(data, name, first_line_wins)))
         ):

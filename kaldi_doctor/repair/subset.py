@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -18,6 +19,7 @@ from kaldi_doctor.repair.record import changes
 from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
 from kaldi_doctor.rules.directory import check_content
 from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.rules.splits import SPLIT_STALE
 from kaldi_doctor.rules.summary import check_usual_widths
 from kaldi_doctor.rules.unfinished import check_unfinished
 from kaldi_doctor.tables.arrays import Content, in_threads
@@ -44,6 +46,8 @@ CODE_UNMATCHED = Rule(
 )
 
 _SETTINGS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
+_MEDIA = (".ark", ".wav", ".flac", ".sph")
+_REMADE_FOLDERS = re.compile(r"\..*|conf|log|split\d+\w*")
 _BY_FILE_ID = ("stm", "ctm")
 
 
@@ -80,7 +84,8 @@ def filter_directory(
     strays = [name for name in data.files if name[0] != "." and name not in (*files, *copies)]
     if strays := [name for name in strays if (data.path / name).is_file()]:
         notes.append(NOT_COPIED.finding(f"not copied: {listed(strays, 8)}", file=data.path))
-    result.changes = [change for change in changes(plan.draft.entries) if change.action not in ("dropped", "rebuilt")]
+    mends = [change for change in changes(plan.draft.entries) if change.action not in ("dropped", "rebuilt")]
+    result.changes = [change for change in mends if change.reason != SPLIT_STALE.code]
     result.record = destination / BACKUP / "filter"
     _publish(data.path, destination, files, copies, result)
     data.relocate(destination)
@@ -96,6 +101,9 @@ def _require_free(source: Path, destination: Path, overwrite: bool) -> None:
             raise DoctorError(f"{destination}: exists; pass --overwrite to replace it")
         if not (destination / "utt2spk").exists():
             raise DoctorError(f"{destination}: has no utt2spk, and --overwrite replaces only data directories")
+        for path in destination.iterdir():
+            if path.suffix in _MEDIA or (path.is_dir() and not _REMADE_FOLDERS.fullmatch(path.name)):
+                raise DoctorError(f"{path}: other tables may point into this, so {destination} is not replaced")
 
 
 def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Finding]:

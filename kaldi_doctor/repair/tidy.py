@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_doctor.repair.draft import Draft, Entry
 from kaldi_doctor.rules.characters import ODD_SPACE, characters_by_rule, spaces_made_plain
-from kaldi_doctor.rules.entries import ENTRY_TILDE
+from kaldi_doctor.rules.glued import LINES_GLUED, glued_lines
 from kaldi_doctor.rules.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
 from kaldi_doctor.rules.segment_times import DECIMAL_COMMA, time_faults, with_points
 from kaldi_doctor.rules.speakers import UNEVEN_SPACING
@@ -19,16 +19,22 @@ from kaldi_doctor.tables.scan import CR, SPACE
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
+Step = Callable[[Draft, Table], None]
+
 _PLAIN_SPELLINGS = {
     "spk2gender": {"m": "m", "f": "f", "male": "m", "female": "f"},
     "reco2file_and_channel": {"a": "A", "b": "B"},
 }
 
 
-def steps_for(name: str) -> list[Callable[[Draft, Table], None]]:
+def steps_for(name: str) -> list[Step]:
     """In order; each takes the table as the one before has left it."""
-    particular = {"text": tidy_spaces, "wav.scp": expand_home}
-    return [tidy_layout, particular.get(name, tidy_values)] if name in KNOWN else [tidy_layout]
+    particular: dict[str, list[Step]] = {
+        "text": [tidy_spaces, split_glued],
+        "wav.scp": [split_glued, tidy_paths],
+        "feats.scp": [split_glued],
+    }
+    return [tidy_layout, *particular.get(name, [tidy_values])] if name in KNOWN else [tidy_layout]
 
 
 def tidy_layout(draft: Draft, table: Table) -> None:
@@ -79,15 +85,26 @@ def tidy_values(draft: Draft, table: Table) -> None:
         draft.rewrite(table, rows, joined(head, mended), BAD_VALUE.code)
 
 
-def expand_home(draft: Draft, audio: Table) -> None:
-    """Kaldi does not expand ~ in a path. Where the expanded path exists, it is what was meant."""
-    rows = [row for row in np.flatnonzero(audio.values.starts_with(b"~")) if _exists_at_home(audio.values[row])]
-    paths = Column.of(os.path.expanduser(audio.values[row]) for row in rows)
-    draft.rewrite_values(audio, np.array(rows, int), paths, ENTRY_TILDE.code)
+def tidy_paths(draft: Draft, audio: Table) -> None:
+    """Kaldi takes ~, quotes and backslashes as they stand. If the file exists without them, that was meant."""
+    values, (backslashes,) = audio.values, audio.search(b"\\")
+    odd = flags_at(audio.rows_at(backslashes), len(audio))
+    for start in (b"~", b"'", b'"'):
+        odd |= values.starts_with(start)
+    rows = np.flatnonzero(odd & ~values.ends_with(b"|"))
+    paths = {
+        row: os.path.expanduser(path.strip("'\"").replace("\\", "/")) for row, path in zip(rows, values.take(rows))
+    }
+    paths = {row: path for row, path in paths.items() if os.path.exists(path) and not os.path.exists(values[row])}
+    draft.rewrite_values(audio, np.array(list(paths), int), Column.of(paths.values()), "path spelled for Kaldi")
 
 
-def _exists_at_home(path: str) -> bool:
-    return os.path.exists(os.path.expanduser(path))
+def split_glued(draft: Draft, table: Table) -> None:
+    if glued := glued_lines(draft.data, table):
+        rows, cuts = glued
+        lines = table.lines.take(rows)
+        draft.rewrite(table, rows, Column(table.data, lines.starts, cuts), LINES_GLUED.code)
+        draft.append_lines(table.name, Column(table.data, cuts, lines.ends), LINES_GLUED.code)
 
 
 def single_space(draft: Draft, table: Table) -> None:

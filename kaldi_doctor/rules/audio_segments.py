@@ -19,6 +19,13 @@ SEGMENT_PAST_END = Rule(
     effect="extract-segments skips these segments and still exits 0",
     advice="check that the recording is whole and the times are in seconds; `fix --level headers` drops the segments",
 )
+SEGMENT_UNIT = Rule(
+    "segment-unit",
+    "error",
+    "Several segments end many times later than their recordings, so the times are not in seconds.",
+    effect=SEGMENT_PAST_END.effect,
+    advice="write the times in seconds; these look like milliseconds, frames or samples",
+)
 SEGMENT_OVERRUN = Rule(
     "segment-overrun",
     "warning",
@@ -27,6 +34,7 @@ SEGMENT_OVERRUN = Rule(
     advice="kaldi-doctor fix DIR --level headers",
 )
 
+_OTHER_UNIT = 20
 _ROUNDING = 0.02
 """Times with two decimals, rounded again by speed perturbation, overrun by up to this."""
 _HEARD = (Outcome.EXTRACTED, Outcome.WRONG_RATE, Outcome.WRONG_CHANNELS, Outcome.BELOW_MIN_DURATION)
@@ -60,8 +68,10 @@ def check_segments(scp: Inspection) -> Iterator[Finding]:
     if (lost := sound & np.isin(extraction.outcome, (Outcome.PAST_END, Outcome.SHORT_ONCE_CLIPPED))).any():
         first = np.argmax(lost)
         hint = f"check that {scp.name(audio_rows(data)[first])} is whole, or run {scp.fix('drops them')}"
-        if np.median(ends[lost] / lengths[lost]) > 20:
-            hint = "the times must be in seconds; these look like milliseconds, frames or samples"
-        yield from report(SEGMENT_PAST_END, lost, "past the end of the audio", hint)
+        far_out = lost & (ends > _OTHER_UNIT * lengths)
+        if np.count_nonzero(far_out) > max(np.count_nonzero(lost) / 2, 1):
+            yield from report(SEGMENT_UNIT, lost, "far past the end of the audio", SEGMENT_UNIT.advice)
+        else:
+            yield from report(SEGMENT_PAST_END, lost, "past the end of the audio", hint)
     overrun = sound & (ends > lengths + _ROUNDING) & np.isin(extraction.outcome, _HEARD)
     yield from report(SEGMENT_OVERRUN, overrun, "ending a little after the audio", scp.fix("clips the end times"))

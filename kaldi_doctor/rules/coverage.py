@@ -1,11 +1,13 @@
 """Whether every table has exactly the ids that it should."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule, Severity
+from kaldi_doctor.rules.glued import LINES_GLUED, glued_lines
 from kaldi_doctor.rules.hints import fix_hint
 from kaldi_doctor.rules.id_differences import describe_difference
 from kaldi_doctor.rules.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
@@ -63,9 +65,20 @@ def check_coverage(data: DataDir) -> Iterator[Finding]:
     causes: dict[tuple[object, ...], list[_Gap]] = {}
     for name in data.names:
         for gap in _gaps(data, name):
+            if gap.kind == "missing" and (glued := glued_lines(data, gap.table)):
+                places = data.alignment(name).places[glued[0]] + 1
+                yield _glued(data, gap, glued[0], data.ids(gap.spec.space).take(places))
+                gap = gap._replace(missing=np.setdiff1d(gap.missing, places))
+                if not len(gap.missing):
+                    continue
             causes.setdefault(gap.identity, []).append(gap)
     for gaps in causes.values():
         yield {"differ": _differ, "missing": _missing, "unused": _unused}[gaps[0].kind](data, gaps)
+
+
+def _glued(data: DataDir, gap: _Gap, rows: Ints, ids: Column) -> Finding:
+    message = f"the line of {quoted(ids[0])} is glued to the end of this one: {quoted(gap.table.rows[rows[0]], 120)}"
+    return gap.table.finding(LINES_GLUED, rows, message, ids=ids, hint=fix_hint(data, "splits such lines"))
 
 
 def _source(data: DataDir, space: Space) -> str:
@@ -154,7 +167,7 @@ def _differ(data: DataDir, gaps: list[_Gap]) -> Finding:
     place = gap.table, gap.table.line(gap.unused[0])
     if utt2spk := _outvoted_source(data, gaps):
         place = utt2spk, utt2spk.line(data.rows("utt2spk")[gap.missing[0]])
-    hint = f"make the ids of {place[0].name} match; do not run fix_data_dir.sh before that"
+    hint = f"make the ids of {place[0].name} match; a repair before that would drop these utterances"
     return _report(IDS_DIFFER, gaps, message, affected, place, hint)
 
 
@@ -212,7 +225,12 @@ def _unused(data: DataDir, gaps: list[_Gap]) -> Finding:
         return _report(IDS_MISSING, gaps, f"{message} ({gap.table.name}:{line})", ids, (utt2spk, None), hint)
     lacks = "that no segment uses" if space == "recording" else f"that {source} lacks"
     message = f"{_tables(gaps)} {have} {counted(len(ids), space)} {lacks}: {listed(ids)}"
-    return _report(IDS_UNUSED, gaps, message, ids, (gap.table, line), fix_hint(data, "removes those lines"))
+    hint = fix_hint(data, "removes those lines")
+    if gap.table.name == "text" and not re.search(r"\d", ids[0]) and re.search(r"\d", data.utterances[0]):
+        what = "a header row" if gap.unused[0] == 0 else "the rest of a wrapped line"
+        message += f"; {quoted(gap.table.rows[gap.unused[0]])} looks like {what}"
+        hint = hint if gap.unused[0] == 0 else f"join each wrapped line to the one before it, then run {hint}"
+    return _report(IDS_UNUSED, gaps, message, ids, (gap.table, line), hint)
 
 
 def without_knock_ons(data: DataDir, findings: list[Finding]) -> list[Finding]:

@@ -107,6 +107,11 @@ def repeated_audio(data: DataDir, table: Table, firsts: Ints, what: str) -> Iter
     later = later[(table.values.lengths[later] > 0) & ~table.keys.take(later).equals(table.keys.take(firsts[later]))]
     if len(later) and data.segmented:
         later = later[np.isin(firsts[later], _heard_twice(data, firsts))]
+    elif len(later) and (copies := data.get("utt2uniq")):
+        # Augmented copies, such as those with shifted frames, say so in utt2uniq.
+        rows = picked(data.rows(copies.name), data.alignment(table.name).places, -1)
+        own, earlier = rows[later], rows[firsts[later]]
+        later = later[(own < 0) | (earlier < 0) | ~copies.values.take(own).equals(copies.values.take(earlier))]
     if not len(later):
         return
     row, first = later[0], firsts[later[0]]

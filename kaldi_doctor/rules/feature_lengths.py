@@ -15,7 +15,7 @@ from kaldi_doctor.rules.audio_segments import on_damaged_audio
 from kaldi_doctor.rules.matrices import AGAIN, borrowed_rows
 from kaldi_doctor.rules.unopened import Inspection
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
-from kaldi_doctor.wording import quoted
+from kaldi_doctor.wording import command, quoted
 
 FEATURES_STALE = Rule(
     "features-stale",
@@ -101,7 +101,7 @@ def check_feature_lengths(scp: Inspection) -> Iterator[Finding]:
 
     rows = flags_at(data.rows("feats.scp")[fit.misfits], len(scp.table))
     rows[borrowed_rows(scp.table.keys, scp.table.values, measured.features)[0]] = False
-    how = {"hint": scp.way_out(AGAIN)}
+    how = {"hint": f"{AGAIN}: {command('steps/make_mfcc.sh', data.path)}"}
     if fit.shift is None and (fit.frames * shift < timing.seconds)[fit.misfits].all():
         how = {"severity": "warning", "hint": f"nothing if frames were removed on purpose; else {AGAIN}"}
     yield from scp.report(FEATURES_STALE, rows, f"with features older than the {source}", lengths_of, **how)

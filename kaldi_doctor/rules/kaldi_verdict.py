@@ -12,13 +12,14 @@ from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.rules import characters, coverage, layout, order, presence, segment_times, speakers, values
 from kaldi_doctor.rules.directory import check_directory
 from kaldi_doctor.rules.entries import ENTRY_TILDE
+from kaldi_doctor.rules.glued import LINES_GLUED
 from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.rules.transcripts import RESERVED_WORD
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
-_COVERAGE = {coverage.IDS_MISSING.code, coverage.IDS_UNUSED.code, coverage.IDS_DIFFER.code}
+_COVERAGE = {LINES_GLUED.code, coverage.IDS_MISSING.code, coverage.IDS_UNUSED.code, coverage.IDS_DIFFER.code}
 _TIMES = {rule.code for rule in segment_times.TIME_RULES}
 _ALWAYS = _COVERAGE | {
     rule.code

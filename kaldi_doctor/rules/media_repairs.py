@@ -5,10 +5,13 @@ import numpy as np
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.media.convert import Converter
+from kaldi_doctor.media.convert import ALL_CHANNELS, Converter
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.rules import audio, audio_segments, entries, feature_lengths, features, matrices, unopened
+from kaldi_doctor.rules import audio, audio_segments, entries, features, matrices, unopened
+from kaldi_doctor.tables.arrays import Ints, picked
+from kaldi_doctor.tables.table import Table
 
+_UNDECIDED = -1
 _OF_THE_DATA = frozenset(
     rule.code
     for rule in (
@@ -28,7 +31,6 @@ _OF_THE_DATA = frozenset(
         matrices.MATRIX_EMPTY,
         matrices.MATRIX_NOT_FINITE,
         features.FEATURE_DIMS,
-        feature_lengths.FEATURES_STALE,
     )
 )
 
@@ -51,5 +53,22 @@ def conversions(measured: Measurements) -> dict[int, str]:
     unfit = audio.wrong_rates(measured, readings) | audio.unwanted_channels(measured, readings)
     rows = np.flatnonzero(readings.having(Fault.FORMAT) | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
     converter = Converter(audio.target_rate(measured) or KALDI_RATE)
-    pipes = zip(rows.tolist(), map(converter.pipe_for, table.values.take(rows)))
+    channels = _channels_to_keep(measured, table)
+    rows = rows[channels[rows] != _UNDECIDED]
+    pipes = zip(rows.tolist(), map(converter.pipe_for, table.values.take(rows), channels[rows].tolist()))
     return {row: pipe for row, pipe in pipes if pipe}
+
+
+def _channels_to_keep(measured: Measurements, table: Table) -> Ints:
+    """For each row: the channel that reco2file_and_channel names, else the first; all where something picks later."""
+    data, readings = measured.data, measured.audio
+    assert readings
+    channels, several = np.ones(len(table), int), readings.channels > 1
+    if sides := data.get("reco2file_and_channel"):
+        is_b = picked(sides.field(2).equals(b"B"), data.rows(sides.name), False)
+        channels[several & picked(is_b, data.alignment(table.name).places, False)] = 2
+    # Ids that share a file and a channel may be meant as its two sides.
+    takers = table.values.first_rows() * 2 + channels
+    channels[several & (np.bincount(takers)[takers] > 1)] = _UNDECIDED
+    channels[several & ~audio.unwanted_channels(measured, readings)] = ALL_CHANNELS
+    return channels

@@ -93,7 +93,9 @@ def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> I
             f"is also line {table.line(first[row])}"
         )
         yield table.finding(DUPLICATE_LINE, identical, message, hint=fix_hint(data, "keeps one copy"))
-    rows = np.flatnonzero(~identical & ~conflicting)
+    # A few lines of unknown ids are a finding of their own, and have no right place.
+    strays = (alignment.places < 0) & (table.name != "spk2utt")
+    rows = np.flatnonzero(~identical & ~conflicting & ~(strays & (strays.mean() < 0.5)))
     if len(falls := np.flatnonzero(table.keys.take(rows).steps() < 0)):
         early, late = table.keys[rows[falls[0] + 1]], table.keys[rows[falls[0]]]
         message = (

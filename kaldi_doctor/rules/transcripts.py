@@ -80,7 +80,8 @@ def check_transcripts(data: DataDir, text: Table) -> Iterator[Finding]:
     if len(rows := text.rows_holding(epsilon)):
         message = f"<eps> in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
         yield text.finding(EPSILON_WORD, rows, message)
-    if len(rows := np.flatnonzero(text.field_counts == 1)):
+    is_known = data.alignment(text.name).places >= 0
+    if len(rows := np.flatnonzero((text.field_counts == 1) & (is_known | ~is_known.any()))):
         message = f"{counted(len(rows), 'utterance')} with no words, such as {quoted(text.keys[rows[0]])}"
         if len(rows) == len(text) > 1:
             hint = "write the words after each id, with a space between; or remove text and pass --no-text"

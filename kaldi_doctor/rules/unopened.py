@@ -1,6 +1,7 @@
 """Entries of any scp table that could not be opened or run, and the reporting that all media rules share."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -14,8 +15,9 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.entries import parse_entries
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings, Readings
-from kaldi_doctor.rules.hints import fix_hint
+from kaldi_doctor.rules.hints import filter_hint, fix_hint
 from kaldi_doctor.tables.arrays import Flags, flags_at
+from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 from kaldi_doctor.wording import command, counted, listed, quoted
@@ -23,6 +25,8 @@ from kaldi_doctor.wording import command, counted, listed, quoted
 SKIPPED = "feature extraction leaves these out, and exits 0 unless more than 5% are lost"
 JOB_CUT = "the feature pipe dies there; training exits 0 without that utterance and the rest of its job"
 _EITHER = "feature extraction skips such audio; with features, training loses the rest of the job; both may exit 0"
+
+_SET_UP_LACKING = re.compile("ModuleNotFoundError|ImportError|loading shared libraries|no handler for|Can.t locate")
 
 FILE_MISSING = Rule(
     "file-missing",
@@ -34,7 +38,8 @@ FILE_MISSING = Rule(
 FILES_ELSEWHERE = Rule(
     "files-elsewhere",
     "error",
-    "None of the files that an scp table names exist, or they resolve only from another directory. "
+    "The files of an scp table, or of a whole folder, are not found, or resolve only from another directory or "
+    "under another spelling. "
     "For audio, a warning while usable features exist.",
     effect="no step that reads the table can run",
     advice="run from the recipe's directory, mount the disk, or correct the paths",
@@ -49,7 +54,7 @@ FILE_UNREADABLE = Rule(
 PROGRAM_MISSING = Rule(
     "program-missing",
     "error",
-    "A pipe runs a program that is not installed, or not on PATH.",
+    "A pipe runs a program that is not installed or not on PATH, or lacks a library or a variable.",
     effect=_EITHER,
     advice="install it, or run `. ./path.sh` first if the recipe puts it on PATH",
 )
@@ -156,8 +161,18 @@ def check_unopened(scp: Inspection) -> Iterator[Finding]:
         return f"{quoted(scp.table.values[row], 120)}: {scp.readings.detail[row]}"
 
     hint = f"run the command by hand to see why; or run {scp.fix('drops them')}"
-    yield from scp.report(PIPE_FAILS, scp.having(Fault.PIPE_FAILED), "whose pipe fails", with_command, hint=hint)
+    failed = scp.having(Fault.PIPE_FAILED)
+    unequipped = failed.copy()
+    unequipped[failed] = [bool(_SET_UP_LACKING.search(detail)) for detail in scp.readings.detail.take(failed)]
+    unequipped[failed] |= np.array([_has_unset_variable(entry) for entry in scp.table.values.take(failed)], bool)
+    what = "whose pipe lacks a library or a variable here"
+    yield from scp.report(PROGRAM_MISSING, unequipped, what, with_command, effect=scp.effect)
+    yield from scp.report(PIPE_FAILS, failed & ~unequipped, "whose pipe fails", with_command, hint=hint)
     yield from scp.report(PIPE_TOO_SLOW, scp.having(Fault.TIMED_OUT), "whose pipe was stopped", with_command)
+
+
+def _has_unset_variable(entry: str) -> bool:
+    return any(name not in os.environ for name in re.findall(r"\$\{?([A-Za-z_]\w*)", entry))
 
 
 def check_unchecked(scp: Inspection) -> Iterator[Finding]:
@@ -186,8 +201,37 @@ def _missing(scp: Inspection, rows: Flags) -> Iterator[Finding]:
         hint = _spelling(paths[0]) or _moved(scp, paths) or FILES_ELSEWHERE.advice
         yield from scp.report(FILES_ELSEWHERE, rows, "whose file does not exist", scp.name, hint=hint)
     else:
-        hint = _spelling(paths[0]) or scp.way_out("restore the files")
-        yield from scp.report(FILE_MISSING, rows, "whose file does not exist", scp.name, hint=hint, effect=scp.effect)
+        yield from _partly_missing(scp, rows)
+
+
+def _partly_missing(scp: Inspection, rows: Flags) -> Iterator[Finding]:
+    """Only a file that is plainly gone costs its utterance; a wrong spelling or an absent disk can be put right."""
+    paths, places = Column.of(scp.files(rows)).distinct()
+    folders = [os.path.dirname(path) for path in paths]
+    entries = Counter(map(folders.__getitem__, places.tolist()))
+    absent = {
+        folder for folder, count in entries.items() if count > 1 and os.path.isabs(folder) and not os.path.isdir(folder)
+    }
+    misspelt, unmounted = rows.copy(), rows.copy()
+    misspelt[rows] = np.array([_spelling(path) is not None for path in paths])[places]
+    unmounted[rows] = np.array([folder in absent for folder in folders])[places] & ~misspelt[rows]
+    if misspelt.any():
+        hint = _spelling(paths[places[np.argmax(misspelt[rows])]])
+        yield from scp.report(
+            FILES_ELSEWHERE,
+            misspelt,
+            "whose path is not written as Kaldi needs",
+            scp.name,
+            hint=hint,
+            effect=scp.effect,
+        )
+    leave_out = filter_hint(scp.data, FILES_ELSEWHERE.code, "--level", "headers")
+    hint = f"mount the disk or correct the paths; if the files are gone, run {leave_out}"
+    yield from scp.report(
+        FILES_ELSEWHERE, unmounted, "whose whole folder does not exist", scp.name, hint=hint, effect=scp.effect
+    )
+    gone, hint = rows & ~misspelt & ~unmounted, scp.way_out("restore the files")
+    yield from scp.report(FILE_MISSING, gone, "whose file does not exist", scp.name, hint=hint, effect=scp.effect)
 
 
 def _around(directory: Path) -> list[Path]:
@@ -219,6 +263,8 @@ def _moved(scp: Inspection, paths: list[str]) -> str | None:
 def _spelling(path: str) -> str | None:
     if path[:1] in ("'", '"'):
         return "remove the quotes: outside a pipe, Kaldi takes them as part of the name, and allows spaces without"
+    if not is_utf8(os.fsencode(path)):
+        return "write the path in UTF-8, as file names are on this machine"
     if "$" in path:
         return "write the path out: outside a pipe, Kaldi expands no variable"
     return "write the path as this machine sees it, with / between its parts" if "\\" in path else None

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
+from kaldi_doctor.errors import DoctorError
+
 BACKUP = ".backup"
 
 State = Literal["staging", "applying", "done", "undoing", "undone"]
@@ -34,3 +36,10 @@ def backups(directory: Path) -> list[Backup]:
     names = os.listdir(folder) if folder.is_dir() and os.access(folder, os.R_OK) else []
     matches = filter(None, map(_FOLDER.fullmatch, names))
     return sorted(Backup(directory, int(match[1]), cast(State, match[2] or "done")) for match in matches)
+
+
+def require_whole(directory: Path) -> None:
+    """For commands whose answer would be wrong for a mixture of old and new tables."""
+    for backup in backups(directory):
+        if backup.half_done:
+            raise DoctorError(f"{backup.path}: a repair is unfinished; run `kaldi-doctor fix` or `undo` first")

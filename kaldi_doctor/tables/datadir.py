@@ -12,7 +12,7 @@ from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.tables.arrays import Floats, Ints, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
-from kaldi_doctor.tables.schema import KNOWN, Space, Spec, may_be_side_table, spaces_by_likelihood
+from kaldi_doctor.tables.schema import KNOWN, Space, Spec, is_spare_copy, may_be_side_table, spaces_by_likelihood
 from kaldi_doctor.tables.table import Table
 
 _ALL_FIELDS_NEEDED = ("spk2utt", "segments")
@@ -92,6 +92,14 @@ class DataDir:
                 self.__dict__.pop(derived, None)
             self._alignments = {}
         self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
+
+    def include_tables_of_utterances(self) -> None:
+        """Take every other file whose lines mostly start with utterances for a side table, whatever its name."""
+        for name in [name for name in self.files if name not in self.names and not is_spare_copy(name)]:
+            self.names.append(name)
+            if not self.get(name) or (self.alignment(name, "utterance").places >= 0).mean() < 0.5:
+                self.names.remove(name)
+                self.release(name)
 
     def relocate(self, path: Path) -> None:
         """Say that the tables have been written to another directory, whose name findings should carry."""

@@ -50,9 +50,12 @@ _SPARE_COPY = re.compile(
 def may_be_side_table(name: str, guess: bool) -> bool:
     if not guess and not re.fullmatch(r"(utt|spk|reco)2\w+", name):
         return False
+    return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not is_spare_copy(name)
+
+
+def is_spare_copy(name: str) -> bool:
     stem = name.partition(".")[0]
-    is_copy = _SPARE_COPY.fullmatch(name) or (stem in KNOWN and stem != "text")
-    return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not is_copy
+    return bool(_SPARE_COPY.fullmatch(name)) or not stem or (stem in KNOWN and stem != "text")
 
 
 def spaces_by_likelihood(name: str) -> list[Space]:

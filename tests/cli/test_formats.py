@@ -75,6 +75,12 @@ def test_the_log_says_why_a_command_could_not_run(tmp_path):
     assert re.search(r"^ERROR .*no such directory\n.*\n# Ended \(code 2\)", (tmp_path / "check.log").read_text(), re.M)
 
 
+def test_the_log_replaces_only_an_earlier_one(data, tmp_path):
+    assert run("check", data, "--log", data / "text").returncode == 2
+    assert (data / "text").read_text().startswith("ann-1")
+    assert [run("check", data, "--log", tmp_path / "a.log").returncode for _ in range(2)] == [1, 1]
+
+
 def test_rules():
     assert "extract-segments" in run("rules", "segment-too-short").stdout
     assert "did you mean speaker-order" in run("rules", "speaker-odrer").stderr

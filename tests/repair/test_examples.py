@@ -100,10 +100,11 @@ def test_errors_that_remain_are_listed(make):
 def test_prefixing_orders_any_speakers_and_keeps_the_mapping(tmp_path, speakers):
     owners = {"u1": speakers[1], "u2": speakers[0], "u3": speakers[1]}
     tables = {"utt2spk": [f"{u} {s}" for u, s in owners.items()], "text": [f"{u} {u}" for u in owners]}
+    tables["ctm"] = tables["text"]
     data = write_tables(tmp_path, tables)
     assert codes(fix(data)) == ["speaker-order"]
     assert fix(data, RepairOptions(prefix_speakers=True)).ok
-    assert lines(data, "utt2original") == lines(data, "text")
+    assert lines(data, "utt2original") == lines(data, "text") == lines(data, "ctm")
 
 
 @pytest.mark.parametrize(
@@ -119,11 +120,11 @@ def test_recoding(make, encoding, words):
 
 
 def test_recoding_leaves_lines_that_are_utf8_and_refuses_the_wrong_encoding(make):
-    data = make(text="ann-1 你好\nann-2 好\n".encode("gbk") + "bob-1 你好\nbob-2 a\n".encode())
+    data = make(text="ann-1 你好\nann-2 好\n".encode("gbk") + "bob-1 你好\nbob-2 café\n".encode())
     with pytest.raises(DoctorError, match="text:1: is not in ascii"):
         fix(data, RepairOptions(text_encoding="ascii"))
     fix(data, RepairOptions(text_encoding="gbk"))
-    assert lines(data, "text") == column("你好", "好", "你好", "a")
+    assert lines(data, "text") == column("你好", "好", "你好", "café")
 
 
 def test_the_hint_for_wrong_audio_converts_it(make, tmp_path):
@@ -185,3 +186,54 @@ def test_filter_does_not_guess_a_length(make, tmp_path):
     with pytest.raises(DoctorError, match="no length is known for 4 utterances"):
         filter_directory(make(wav_scp=column(*["cat x | rev |"] * 4)), tmp_path / "subset", Criteria(min_frames=1))
     assert not (tmp_path / "subset").exists()
+
+
+def test_filter_leaves_a_directory_that_holds_archives(make, tmp_path):
+    subset = write_tables(tmp_path / "subset", {"utt2spk": "mine\n", "data/raw_mfcc.1.ark": "x"})
+    with pytest.raises(DoctorError, match="may point into"):
+        filter_directory(make(), subset, overwrite=True)
+
+
+def test_glued_lines_are_named_and_split(make):
+    data = make(text="ann-1 a\nann-2 hellobob-1 c\nbob-2 d\n")
+    assert codes(check(data)) == ["lines-glued"]
+    assert fix(data).utterances_kept == 4
+    assert lines(data, "text") == column("a", "hello", "c", "d")
+
+
+def test_the_original_of_a_copy_is_implied_by_its_id(tmp_path):
+    utts = ["a-1", "a-1-rev", "a-2", "a-2-rev", "sp0.9-a-1"]
+    data = write_tables(tmp_path, {"utt2spk": [f"{utt} s" for utt in utts], "utt2uniq": ["a-1 a-1", "a-1-rev a-1"]})
+    fix(data)
+    assert [line.split()[1] for line in lines(data, "utt2uniq")] == ["a-1", "a-1", "a-2", "a-2", "a-1"]
+
+
+def test_speech_is_not_dropped_over_a_spelling_or_an_absent_disk(make, tmp_path):
+    good = write_wav(tmp_path / "audio/x.wav", 8000)
+    paths = column(
+        f'"{good}"',
+        str(write_wav(tmp_path / "audio/y.wav", 8000)).replace("/y", "\\y"),
+        *[f"{tmp_path}/nas/{n}.wav" for n in "ab"],
+    )
+    result = fix(data := make(wav_scp=paths), settings=HEADERS)
+    assert (result.utterances_kept, codes(result)) == (4, ["files-elsewhere"])
+    assert lines(data, "wav.scp")[:2] == column(good, tmp_path / "audio/y.wav")
+
+
+def test_speech_is_not_dropped_over_an_unset_variable_or_the_unit_of_time(make, tmp_path):
+    data = make()
+    write_tables(data, {"wav.scp": [*lines(data, "wav.scp")[:3], "bob-2 cat $NO_SUCH_CORPUS/x.wav |"]})
+    assert codes(fix(data, settings=ReadSettings("full"))) == ["program-missing"]
+    times = column("r 0 1", "r 1 2", "r 0 1000", "r 1000 2000")
+    data = make(segments=times, wav_scp=[f"r {write_wav(tmp_path / 'r.wav', 32000)}"])
+    assert codes(fix(data, settings=HEADERS)) == ["segment-unit"]
+
+
+def test_conversion_keeps_the_channel_of_each_side(make, tmp_path):
+    need("sox")
+    call = write_wav(tmp_path / "call.wav", 32000, channels=2)
+    data = make(segments=column("a 0 1", "a 1 2", "b 0 1", "b 1 2"), wav_scp=[f"a {call}", f"b {call}"])
+    assert fix(data, RepairOptions(convert_audio=True)).outcome == "unchanged"
+    write_tables(data, {"reco2file_and_channel": ["a call A", "b call B"]})
+    assert fix(data, RepairOptions(convert_audio=True)).ok
+    assert [line[-9:] for line in lines(data, "wav.scp")] == ["remix 1 |", "remix 2 |"]
