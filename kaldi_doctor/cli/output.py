@@ -4,9 +4,8 @@ import functools
 import sys
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import click
 
@@ -22,8 +21,7 @@ R = TypeVar("R", bound=Result)
 _OWN_LOG = b"# kaldi-doctor "
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     format: str
     log: Path | None
     strict: bool

@@ -1,10 +1,9 @@
 """The options of feature extraction that decide how many frames some audio gives."""
 
-import dataclasses
 import math
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,8 +30,7 @@ _SIMILAR = 0.65
 _TRUTH = {"": True, "true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
-@dataclass(frozen=True)
-class Framing:
+class Framing(NamedTuple):
     """Kaldi's defaults, except that without a config audio is taken at its own rate."""
 
     path: Path | None = None
@@ -100,7 +98,7 @@ def _with_option(framing: Framing, text: str) -> Framing:
     if name in _SWITCHES:
         if value.lower() not in _TRUTH:
             raise ValueError("needs the value true or false")
-        return dataclasses.replace(framing, **{name.replace("-", "_"): _TRUTH[value.lower()]})  # type: ignore[arg-type]
+        return framing._replace(**{name.replace("-", "_"): _TRUTH[value.lower()]})  # type: ignore[arg-type]
     if name in _NUMBERS:
         field, lowest, highest = _NUMBERS[name]
         try:
@@ -109,7 +107,7 @@ def _with_option(framing: Framing, text: str) -> Framing:
             number = math.nan
         if not lowest <= number <= highest:
             raise ValueError(f"needs a number from {lowest:g} to {highest:,.0f}")
-        return dataclasses.replace(framing, **{field: number})  # type: ignore[arg-type]
+        return framing._replace(**{field: number})  # type: ignore[arg-type]
     if name not in _OTHER_OPTIONS:
         import difflib
 
@@ -137,5 +135,5 @@ def framing_of(data: DataDir, config: str | PathLike[str] | None) -> Framing:
         except DoctorError:
             continue
         # The next extraction may use another rate, so this one binds only if it says what to do with others.
-        return stored if stored.allow_downsample or stored.allow_upsample else dataclasses.replace(stored, rate=None)
+        return stored if stored.allow_downsample or stored.allow_upsample else stored._replace(rate=None)
     return Framing(shift_ms=round(1000 * (stated_shift(data) or 0.01), 6))

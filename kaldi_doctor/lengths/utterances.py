@@ -22,7 +22,7 @@ _DIGITS = 7
 _SHIFT_SAMPLE = 10
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Lengths:
     utts: Column
     """In byte order."""

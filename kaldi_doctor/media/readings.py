@@ -29,7 +29,7 @@ class Shard(NamedTuple):
         return self._replace(keys=self.keys.take(rows), entries=self.entries.take(rows))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Readings:
     """One item in each field for each entry."""
 
@@ -43,7 +43,7 @@ class Readings:
         return chosen.take(self.fault)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class AudioReadings(Readings):
     """The audio as Kaldi would get it. Unknown rates and channels are 0; other unknown numbers are -1."""
 
@@ -60,7 +60,7 @@ class AudioReadings(Readings):
     """Equal for equal samples."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MatrixReadings(Readings):
     """A vector has one column."""
 
