@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _LONGEST_NUMBER = 32
 _IN_NUMBERS = np.array([byte in b"\0+-.0123456789eE" for byte in range(256)])
+_LARGEST = 1e100  # so that no sum or product of a few of them overflows
 _EXACT_DIGITS = 15
 _POWERS_OF_TEN = 10.0 ** np.arange(_LONGEST_NUMBER + 1)
 
@@ -45,5 +46,5 @@ def parse_decimals(column: "Column") -> Floats:
     for row in others[~negative & _IN_NUMBERS[window[others]].all(axis=1)]:
         if _NUMBER.fullmatch(text := column.raw(row)):
             values[row] = float(text)
-    values[np.isinf(values)] = np.nan
+    values[np.abs(values) > _LARGEST] = np.nan
     return values

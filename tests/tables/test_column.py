@@ -57,6 +57,6 @@ def test_numbers_are_rounded_as_python_rounds_them():
     assert Column.of(texts).numbers().tolist() == [float(text) for text in texts]
 
 
-@pytest.mark.parametrize("text", ["", ".", "N/A", "0,20", "1.2.3", "00:00.20", "nan", "inf", "1e999", "1_0", "--1"])
+@pytest.mark.parametrize("text", ["", ".", "N/A", "0,20", "1.2.3", "00:00.20", "nan", "inf", "1e300", "1_0", "--1"])
 def test_other_text_is_no_number(text):
     assert math.isnan(Column.of([text]).numbers()[0])
