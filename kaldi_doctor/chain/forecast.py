@@ -13,6 +13,8 @@ from kaldi_doctor.chain.egs import Fate, Job
 from kaldi_doctor.chain.failures import LENGTH_NOT_ALLOWED, describe
 from kaldi_doctor.chain.gather import gather
 from kaldi_doctor.chain.merging import Merged
+from kaldi_doctor.chain.network import IVECTORS_UNREADABLE
+from kaldi_doctor.chain.obstacles import data_conditions, stage_conditions, wrong_inputs
 from kaldi_doctor.chain.options import ChainOptions, chain_options
 from kaldi_doctor.chain.replay import Replayer, Run, Training, stage_of
 from kaldi_doctor.chain.result import Forecast, JobCounts, MergeCounts
@@ -42,23 +44,33 @@ def forecast(
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
     measured = Measurements(DataDir(path), settings)
     require_whole(measured.data.path)
-    result = forecast_measured(measured, options)
-    result.findings = ranked([*result.findings, *measured.lengths.findings])
+    result, about_data = _forecast(measured, options)
+    result.findings = ranked([*result.findings, *about_data, *measured.lengths.findings])
     return result
 
 
 def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast:
-    """For a directory that is being checked too: the findings leave out those of `measured.lengths`."""
+    """For a directory that is being checked too: the findings leave out those about the directory itself."""
+    return _forecast(measured, options)[0]
+
+
+def _forecast(measured: Measurements, options: ChainOptions) -> tuple[Forecast, list[Finding]]:
     setting = gather(measured, options)
+    wrong = list(wrong_inputs(setting))
+    of_stage, of_data = list(stage_conditions(setting)), list(data_conditions(measured, setting))
+    conditions = [condition.needed for condition in of_data + of_stage]
+    if any(finding.code == IVECTORS_UNREADABLE.code for finding in setting.findings):
+        conditions.append("the ivectors can be read")
     replayer = Replayer(setting.corpus)
     run = replayer.run(setting.options)
-    advice = advise(replayer, run)
+    advice = [] if wrong else advise(replayer, run)
     reason, findings = _judge(run, setting, advice)
     result = Forecast(
-        findings=ranked([*findings, *setting.findings]),
-        outcome="fails" if run.failures else "ok",
-        fails_at=run.fails_at,
-        reason=reason,
+        findings=ranked([*wrong, *findings, *setting.findings, *(condition.finding for condition in of_stage)]),
+        outcome="fails" if wrong or run.failures else "ok",
+        fails_at="setup" if wrong else run.fails_at,
+        reason=wrong[0].message if wrong else reason,
+        conditions=conditions,
         advice=advice,
         exact=not setting.doubts,
         assumed=setting.assumed,
@@ -70,7 +82,8 @@ def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast
         run=run,
         utts=setting.utts,
     )
-    return _with_counts(result, run.training, setting) if run.training else result
+    result = _with_counts(result, run.training, setting) if run.training else result
+    return result, [condition.finding for condition in of_data]
 
 
 def _judge(run: Run, setting: Setting, advice: list[Advice]) -> tuple[str, list[Finding]]:
@@ -96,8 +109,8 @@ def _way_out(advice: list[Advice]) -> str:
     first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
     if fullest.speech_kept < first.speech_kept + _CLEARLY_MORE:
         return f"add {shlex.join(first.args)}"
-    more = f"trains on {first.speech_kept:.0%} of the speech; advice {advice.index(fullest) + 1} keeps {fullest.speech_kept:.0%}"
-    return f"add {shlex.join(first.args)}  # {more}"
+    more = f"advice {advice.index(fullest) + 1} keeps {fullest.speech_kept:.0%}"
+    return f"add {shlex.join(first.args)}  # trains on {first.speech_kept:.0%} of the speech; {more}"
 
 
 def _usual_fate(job: Job) -> Fate:

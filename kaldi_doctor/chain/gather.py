@@ -5,6 +5,7 @@ import numpy as np
 from kaldi_doctor.chain.behaviour import behaviour_of
 from kaldi_doctor.chain.corpus import Corpus
 from kaldi_doctor.chain.network import check_inputs, read_context, read_ivectors
+from kaldi_doctor.chain.obstacles import EGS_STAGE
 from kaldi_doctor.chain.options import EGS_NOT_MODELLED, EGS_OVERRIDDEN, ChainOptions
 from kaldi_doctor.chain.setting import Setting
 from kaldi_doctor.chain.surroundings import read_jobs, read_supervision
@@ -14,7 +15,6 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.wording import counted
 
-_DENOMINATOR_STAGE, _EGS_STAGE_OF_TRAINER = -5, -3
 _NOT_IN_E2E = """
     acwt alignment-subsampling-factor constrained deriv-weights-scp frames-overlap-per-eg frames-per-eg
     generate-egs-scp lattice-lm-scale lattice-prune-beam left-tolerance max-jobs-run right-tolerance
@@ -33,13 +33,6 @@ OPTION_WITHOUT_EFFECT = Rule(
     "The trainer script overrides an option, or does not use it",
     effect="it changes nothing, in the real run or here",
     advice="use the trainer's own option for this, if it has one",
-)
-STAGE_SKIPS_SETUP = Rule(
-    "stage-skips-setup",
-    "warning",
-    "The trainer's --stage skips the making of den.fst, which --dir does not have",
-    effect="the script stops at once, before any egs; the forecast is for a run from the start",
-    advice="add --stage -10",
 )
 
 
@@ -121,9 +114,5 @@ def _review_options(setting: Setting) -> None:
     setting.findings += map(OPTION_WITHOUT_EFFECT.finding, unused)
     if options.script == "chain" and default_widths:
         setting.assume("train.py's default chunk width, 20; give the recipe's --egs.chunk-width")
-    folder = options.exp_dir
-    if options.stage > _DENOMINATOR_STAGE and folder and folder.is_dir() and not (folder / "den.fst").exists():
-        message = f"has no den.fst, and --stage {options.stage} starts after the stages that make it"
-        setting.findings.append(STAGE_SKIPS_SETUP.finding(message, file=folder))
-    if not options.egs_dir and (options.stage > _EGS_STAGE_OF_TRAINER or options.egs_stage > 0):
+    if not options.egs_dir and (options.stage > EGS_STAGE or options.egs_stage > 0):
         setting.assume("the stages that are skipped have run with these options")

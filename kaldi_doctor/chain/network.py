@@ -44,7 +44,8 @@ def read_context(setting: Setting) -> None:
     stated = _contexts_in(path) if path and path.exists() else {}
     given = {"left": options.model_left_context, "right": options.model_right_context}
     left, right = (stated.get(side) if value is None else value for side, value in given.items())
-    if left is None or right is None:
+    setting.context_known = left is not None and right is not None
+    if not setting.context_known:
         # The context adds to an eg's size, which only a rule with several clauses looks at.
         setting.assume(
             f"the network's context is {_USUAL_CONTEXT} frames; give --model-left-context and --model-right-context",

@@ -98,7 +98,13 @@ def _widths(text: str) -> tuple[int, ...]:
         raise ValueError("whole-utterance egs are modelled only for --trainer-script e2e")
     if text.count(",") >= MOST_WIDTHS:
         raise ValueError(f"the limit is {MOST_WIDTHS} widths")
-    return tuple(map(_whole(1, MOST_FRAMES_IN_CHUNK), text.split(",")))
+    return tuple(map(_whole(1, MOST_FRAMES_IN_CHUNK), _unspaced(text).split(",")))
+
+
+def _unspaced(text: str) -> str:
+    if re.search(r"\S\s+\S", text):
+        raise ValueError("train.py passes it on without quotes, so the space stops the run; write it without spaces")
+    return text
 
 
 def _epochs(text: str) -> float:
@@ -149,7 +155,7 @@ _MODELLED: _Fields = {
     "egs.nj": ("first_split_jobs", _whole(-1, MOST_JOBS)),
     "chain.frame-subsampling-factor": ("subsampling", _whole(1, 100)),
     "chain.alignment-subsampling-factor": ("alignment_subsampling", _whole(1, 100)),
-    "trainer.num-chunk-per-minibatch": ("minibatch_rule", MinibatchRule.parse),
+    "trainer.num-chunk-per-minibatch": ("minibatch_rule", lambda text: MinibatchRule.parse(_unspaced(text))),
     "trainer.frames-per-iter": ("frames_per_iter", _whole(1, 10**15)),
     "trainer.num-epochs": ("num_epochs", _epochs),
     "trainer.srand": ("srand", _whole(-(2**31), 2**31 - 1 - MOST_JOBS)),
@@ -190,6 +196,7 @@ _CHANGE_NO_COUNT = """
     trainer.optimization.shrink-value
 """
 _OPTIONS = {*_MODELLED, *_CHANGE_NO_COUNT.split(), "egs.opts"}
+_STAND_INS = {*_SWITCHES, "trainer-script", "kaldi-date", "nj", "lat-nj", "model-left-context", "model-right-context"}
 
 _EGS_MODELLED: _Fields = {
     "frames-overlap-per-eg": ("overlap", _context),
@@ -262,7 +269,7 @@ def _scan(words: Sequence[str], other_options: Collection[str] = ()) -> Iterator
             yield "", word
             continue
         spelling, equals, value = word.partition("=")
-        name = spelling.removeprefix("--").replace("_", "-")
+        name = _completed(spelling.removeprefix("--").replace("_", "-"), other_options)
         if name not in _OPTIONS:
             raise DoctorError(f"no such option {quoted(spelling)}{_suggestion(name, other_options)}")
         if name in _SWITCHES and not equals:
@@ -272,6 +279,14 @@ def _scan(words: Sequence[str], other_options: Collection[str] = ()) -> Iterator
                 raise DoctorError(f"--{name} needs a value")
             value = rest.pop()
         yield name, value
+
+
+def _completed(name: str, other_options: Collection[str]) -> str:
+    """train.py takes any prefix that only one of its options has."""
+    if name in _OPTIONS or any(other.startswith(name) for other in other_options):
+        return name
+    longer = [option for option in _OPTIONS - _STAND_INS if option.startswith(name)]
+    return longer[0] if len(longer) == 1 else name
 
 
 def _suggestion(name: str, other_options: Collection[str]) -> str:

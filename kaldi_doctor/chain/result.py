@@ -52,6 +52,8 @@ class Forecast(Result):
     run: Run = field(repr=False)
     """The replay itself: lengths, options, eg types, and the fate of each utterance."""
     utts: Column = field(repr=False)
+    conditions: list[str] = field(default_factory=list)
+    """What must hold besides the counts, and does not yet."""
     too_short: int | None = None
     num_archives: int | None = None
     num_iters: int | None = None
@@ -66,5 +68,11 @@ class Forecast(Result):
     cost: Cost | None = None
 
     @property
+    def headline(self) -> str:
+        if self.fails_at:
+            return f"The run will fail at {self.fails_at}"
+        return "The run will finish" + f" once {' and '.join(self.conditions)}" * bool(self.conditions)
+
+    @property
     def verdict(self) -> str:
-        return f"The run will {f'fail at {self.fails_at}' if self.fails_at else 'finish'}: {self.reason}"
+        return f"{self.headline}: {self.reason}"

@@ -21,6 +21,7 @@ class Setting:
     options: ChainOptions
     feat_dim: int | None
     ivector_dim: int | None = None
+    context_known: bool = False
     findings: list[Finding] = field(default_factory=list)
     misfit: Finding | None = None
     """How the egs differ from what the network takes."""

@@ -9,13 +9,13 @@ import numpy as np
 
 from kaldi_doctor.chain.cutting import EgType
 from kaldi_doctor.chain.egs import Egs, Fate, Job
+from kaldi_doctor.chain.mark import MARK
 from kaldi_doctor.chain.merging import Merged
 from kaldi_doctor.chain.replay import Training
 from kaldi_doctor.chain.result import Forecast
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.render.kaldi_log import job_log, log_line
 
-_MARK = "FORECAST"
 _MOST_TRAIN_LOGS = 20_000
 _NOTICE = "This is a forecast by kaldi-doctor. No job has run."
 _WARNINGS = {
@@ -39,8 +39,8 @@ def earlier_forecast(folder: Path) -> list[Path]:
         return []
     if not folder.is_dir():
         raise DoctorError(f"{folder}: not a directory")
-    mark = folder / _MARK
-    ours = {_MARK, "info", "log", *mark.read_text(errors="replace").splitlines()[1:]} if mark.is_file() else set()
+    mark = folder / MARK
+    ours = {MARK, "info", "log", *mark.read_text(errors="replace").splitlines()[1:]} if mark.is_file() else set()
     found = []
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
@@ -56,7 +56,7 @@ def write_forecast(forecast: Forecast, folder: Path) -> None:
     for name in ("info", "log"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     # Each name is recorded first, so that an interrupted run can be repeated.
-    with (folder / _MARK).open("w", buffering=1) as mark:
+    with (folder / MARK).open("w", buffering=1) as mark:
         print(_NOTICE, file=mark)
         for name, content in _files(forecast):
             print(name, file=mark)

@@ -109,6 +109,44 @@ def test_the_egs_must_fit_the_networks_inputs(tmp_path, inputs, args, complaint)
     assert not complaint or complaint in result.findings[0].message
 
 
+def test_alignments_in_place_of_lattices_fail_the_run():
+    write_tables("lats", {"num_jobs": [1], "ali.1.gz": b""})
+    result = with_lattices()
+    assert (result.fails_at, codes(result), result.advice) == ("setup", ["alignments-for-lattices"], [])
+    assert with_lattices("--egs.dir=egs").outcome == "ok"
+    write_lattices(FRAMES)
+    assert with_lattices().ok
+
+
+@pytest.mark.parametrize("reuse", [["--egs.dir=exp/egs"], ["--dir=exp", "--stage=3"]])
+@pytest.mark.parametrize("wrong", [{"frames_per_eg": ["150"]}, {"ivector_dim": [100]}, {"left_context": [9]}])
+def test_egs_that_are_reused_must_fit_the_options(reuse, wrong):
+    args = [*SMALL_RUN, "--egs.chunk-width=140,100", "--model-left-context=9", "--model-right-context=9", *reuse]
+    write_tables("exp/egs/info", {"frames_per_eg": ["140,100"], "ivector_dim": [0], "left_context": [10]})
+    assert forecast("data", args).ok
+    write_tables("exp/egs/info", wrong)
+    result = forecast("data", args)
+    assert (result.outcome, codes(result, "error")) == ("fails", ["egs-dir-mismatch"])
+    assert next(iter(wrong)) in result.verdict
+
+
+def test_what_is_not_made_yet_only_conditions_the_verdict(tmp_path):
+    def told(*args):
+        result = forecast("data", [*SMALL_RUN, *args])
+        assert result.ok and result.outcome == "ok"
+        return result.headline.removeprefix("The run will finish"), codes(result)
+
+    assert told() == ("", [])
+    write_tables("exp", {"den.fst": b""})
+    assert told("--dir=exp", "--stage=0") == (" once it starts from --stage -10", ["stage-skips-setup"])
+    write_tables("data", {"feats.scp": write_matrices(tmp_path / "feats.ark", FRAMES)})
+    assert told() == (" once cmvn.scp exists", ["cmvn-not-made"])
+    write_tables("data", {"cmvn.scp": ["s cmvn.ark:2"]})
+    assert told() == ("", [])
+    (tmp_path / "feats.ark").unlink()
+    assert told() == (" once the features can be read", ["features-not-at-hand"])
+
+
 def graph_bytes(phones):
     """A chain of one arc for each phone, behind an arc that takes no frame."""
     head = b"\xd6\xfd\xb2\x7e\x06\0\0\0vector\x08\0\0\0standard" + struct.pack("<iiQqqq", 2, 0, 3, 0, phones + 2, 0)

@@ -33,6 +33,11 @@ def test_the_last_option_wins_and_egs_opts_add_up():
     assert (options.chunk_widths, options.num_utts_subset, options.overlap) == ((150,), 70, 3)
 
 
+def test_an_unambiguous_prefix_names_an_option():
+    options = parse("--trainer.num-ep 0.5 --lat exp/lats --egs.chunk-w=90")
+    assert (options.num_epochs, options.lat_dir, options.chunk_widths) == (0.5, Path("exp/lats"), (90,))
+
+
 def test_paths_may_stand_anywhere():
     paths, args = split_command_line(["--ivectors", "a", "--nj", "4", "b", "--per-utt", "false", "e2e/train_e2e.py"])
     options = parse_chain_args(args)
@@ -50,6 +55,9 @@ def test_paths_may_stand_anywhere():
         ("--egs.opts --constrained", "needs a value"),
         ("--egs.chunk-width --ivectors", "needs a value"),
         ("--egs.chunk-width 1000000000", "from 1 to 10,000"),
+        ("--egs.chunk-width '140, 100'", "without spaces"),
+        ("--trainer.num-chunk-per-minibatch '32, 16'", "without spaces"),
+        ("--trainer.num 3", "no such option"),
         ("--egs.chunk-width 150,", "whole number"),
         ("--egs.chunk-width 30 --egs.opts '--frames-overlap-per-eg 30'", "below the first chunk width"),
         ("--trainer.num-chunk-per-minibatch 64/32", "expected sizes"),
