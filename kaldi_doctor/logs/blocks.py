@@ -27,10 +27,26 @@ _RECORD_START = (
 )
 _NEW_RECORD = re.compile(_RECORD_START.encode())
 _BOUNDARY = re.compile(rf"[\r\n]|(?={_RECORD_START})")
+_LITERAL = rb"""(?:[rf]?"(?:[^"\\]|\\[nt"]){0,200}"|[rf]?'(?:[^'\\]|\\[nt']){0,200}')"""
+_STATEMENTS = [
+    re.compile(rb"%s%s+" % (start, _LITERAL)) for start in (rb"raise[\w.]{1,60}\(", rb"assert[^\"':]{1,120},")
+]
+_FORMAT_CALL = re.compile(rb"\.format\(")
 
 
 def squeeze(text: bytes) -> bytes:
     return text.translate(None, _WHITE_SPACE)
+
+
+def _source_strings(squeezed: bytes) -> Iterator[tuple[int, int]]:
+    """Where Python code raises, asserts or formats a message."""
+    for statement in _STATEMENTS:
+        yield from (match.span() for match in statement.finditer(squeezed))
+    for call in _FORMAT_CALL.finditer(squeezed):
+        end = call.start()
+        quote = squeezed[end - 1 : end]
+        if quote in (b'"', b"'") and (start := squeezed.rfind(quote, max(end - 200, 0), end - 1)) >= 0:
+            yield start, end
 
 
 @dataclass
@@ -44,7 +60,14 @@ class Block:
 
     @cached_property
     def squeezed(self) -> bytes:
-        return squeeze(self.raw)
+        """A traceback's source lines hold messages with their fields unfilled, so their strings are blanked."""
+        text = squeeze(self.raw)
+        if b'.py",line' not in text:
+            return text
+        blanked = bytearray(text)
+        for start, end in _source_strings(text):
+            blanked[start:end] = b"(" * (end - start)
+        return bytes(blanked)
 
     @cached_property
     def own(self) -> int:

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kaldi_doctor.findings import Finding, Rule
 from kaldi_doctor.logs.files import Run
 from kaldi_doctor.logs.losses import is_fatal
 from kaldi_doctor.logs.report import quotation, report
-from kaldi_doctor.logs.scan import Log, Quote
+from kaldi_doctor.logs.scan import DIAGNOSTIC_LOG, Log, Quote
 from kaldi_doctor.logs.signature import Role, Signature
 from kaldi_doctor.wording import counted
 
@@ -41,6 +41,7 @@ UNFINISHED = Rule(
     effect="the job is still running, or was cut off before it could say why",
     advice="if it has stopped, ask the scheduler (sacct, qacct) or dmesg whether it hit a time or memory limit",
 )
+_BY_HAND = "no log here names a known cause; read the lines above this one, or run the failed command by hand"
 
 
 @dataclass
@@ -56,9 +57,16 @@ def visible_signatures(log: Log) -> list[Signature]:
     """The log's signatures in the order of their first lines, less those that a more exact one hides."""
     succeeded = log.status == 0 and not log.has_fatal_line
     found = [signature for signature in log.sightings if not (succeeded and signature.harmless_in_success)]
-    hidden = {name for signature in found for name in signature.hides}
-    shown = [signature for signature in found if signature.name not in hidden]
+    shown = [signature for signature in found if not any(_hides(other, signature, log) for other in found)]
     return sorted(shown, key=lambda signature: (log.sightings[signature].quote.position, signature.name))
+
+
+def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
+    """One loss accounts for another only if it is as large."""
+    if vague.name not in exact.hides:
+        return False
+    both_losses = exact.role is Role.LOSS and vague.role is Role.LOSS
+    return not both_losses or log.sightings[exact].count >= log.sightings[vague].count
 
 
 def diagnose(logs: Sequence[Log]) -> Diagnosis:
@@ -71,6 +79,8 @@ def diagnose(logs: Sequence[Log]) -> Diagnosis:
         )
         for signature in causes:
             diagnosis.causes[signature].append(log)
+        if DIAGNOSTIC_LOG.fullmatch(log.name):
+            continue
         if log.unknown_error and (not causes or _precedes(log, causes[0])):
             diagnosis.unknown[re.sub(r"\d+", "0", log.unknown_error.text)].append((log, log.unknown_error))
         elif not causes and (log.failed or any(s.role is Role.KNOCK_ON for s in found)):
@@ -128,7 +138,9 @@ def _best_trace(run: Run, logs: list[Log]) -> Iterator[Finding]:
         message = f"a job failed, and the cause is in its log, {path}, which {state}"
         yield ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
     elif knock_ons := _knock_ons(log):
-        yield report(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
+        finding = report(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
+        circular = run.has_directory and "`kaldi-doctor explain`" in finding.hint
+        yield replace(finding, hint=_BY_HAND) if circular else finding
     else:
         last = log.crash or log.trailer
         ending = f"ended with status {log.status}" if log.status else "crashed"

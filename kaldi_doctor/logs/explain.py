@@ -23,6 +23,13 @@ UNREADABLE = Rule(
     effect="a failure in them is not reported",
     advice="check their permissions, and decompress those that are compressed",
 )
+OF_FORECAST = Rule(
+    "log-of-forecast",
+    "note",
+    "the logs were written by `kaldi-doctor egs --out-dir`",
+    effect="they show what would happen; no job has run",
+    advice="`kaldi-doctor egs` with the same options gives advice that is proven on the data",
+)
 
 
 @dataclass
@@ -39,7 +46,8 @@ class Explanation(Result):
 
     @property
     def verdict(self) -> str:
-        logs = counted(self.num_logs, "log")
+        foreseen = any(finding.code == OF_FORECAST.code for finding in self.findings)
+        logs = counted(self.num_logs, "log") + " (a forecast, not a real run)" * foreseen
         return f"{tally(self.findings)} in {logs}" + (f"; start with {self.cause}" if self.cause else "")
 
 
@@ -57,6 +65,7 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
         findings += unfinished(run.logs)
     if run.unreadable:
         findings.append(UNREADABLE.finding(f"could not read {listed(run.unreadable)}", count=len(run.unreadable)))
+    findings += [OF_FORECAST.finding("this is a forecast, not a real run", file=path) for path in run.forecasts]
     findings, advice = with_forecast(run, findings)
     findings = ranked(findings)
     return Explanation(

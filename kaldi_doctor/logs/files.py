@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kaldi_doctor.chain.mark import is_forecast
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.logs.scan import Log, Scanner
 from kaldi_doctor.wording import command
@@ -24,6 +25,9 @@ class Run:
     pointed_at: dict[tuple[str, str], list[Log]] = field(default_factory=dict)
     """By the name of a log and a path that it gives as a failed job's, the logs found for that path."""
     unreadable: list[str] = field(default_factory=list)
+    has_directory: bool = False
+    forecasts: list[str] = field(default_factory=list)
+    """The paths given that are, or lie in, the output of `egs --out-dir`."""
 
 
 def step_of(name: str) -> str:
@@ -39,7 +43,11 @@ def bases_of(log: Log) -> list[Path]:
 def read_run(paths: Sequence[str]) -> Run:
     reader = _Reader()
     for path in paths:
+        place = Path(os.path.abspath(path))
+        if path != STDIN and any(map(is_forecast, [place, *place.parents[:2]])):
+            reader.run.forecasts.append(path)
         if os.path.isdir(path):
+            reader.run.has_directory = True
             reader.read_directory(path)
         else:
             reader.read(path)
@@ -88,11 +96,12 @@ class _Reader:
 
     def read_directory(self, top: str) -> None:
         if not self._read_found(list(self._logs_below(top))):
-            raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file")
+            raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file outside a forecast")
 
     def _logs_below(self, top: str) -> Iterator[str]:
         for folder, subfolders, names in os.walk(top, onerror=lambda e: self.run.unreadable.append(e.filename)):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            shown = (name for name in subfolders if not name.startswith("."))
+            subfolders[:] = sorted(name for name in shown if not is_forecast(os.path.join(folder, name)))
             paths = (os.path.join(folder, name) for name in sorted(names, key=_natural) if _LOG_NAME.fullmatch(name))
             yield from filter(os.path.isfile, paths)
 

@@ -15,7 +15,7 @@ REPLAYED = Rule(
     "log-forecast",
     "note",
     "the failed chain run was replayed from train.py's arguments in its log",
-    effect="the replay uses the data as it is now",
+    effect="the replay judges the counts, on the data as it is now; other options may still be at fault",
     advice="`kaldi-doctor egs` with the same arguments gives the counts of every job",
 )
 _TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-egs", "log-shorter-than-chunk")
@@ -54,7 +54,9 @@ def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding
     rebased = {name: base / path for name, path in paths.items() if isinstance(path, Path)}
     result = forecast(None, replace(options, **rebased))  # type: ignore[arg-type]
     if result.outcome == "ok":
-        message = f"a replay on {feat_dir} finishes, so the utterance lengths and chain options are not the cause"
+        message = f"a replay on {feat_dir} finds enough egs and minibatches for every job"
+        if result.conditions:
+            message += f", but the run can finish only once {' and '.join(result.conditions)}"
         return [*findings, REPLAYED.finding(message, file=log.name)], []
 
     changes = [Change(advice.message, advice.args) for advice in result.advice]

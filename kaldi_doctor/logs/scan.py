@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
@@ -32,10 +32,14 @@ _TRAILERS = _templates(
 )
 _POINTERS = _templates("log is in {path}.log", "job writing to {path}.log failed", "stats. See {path}.log")
 _FATAL = _templates("ERROR ({:t}:{:n})", "ASSERTION_FAILED ({:t}:{:n})", "Segmentation fault")
-_PERHAPS_FATAL = _templates("Error:", "ERROR:", "error:", "Exception:", ".pl line ", "AssertionError", " FAIL formats")
+_PERHAPS_FATAL = _templates(
+    "- ERROR ]", "Error:", "ERROR:", "error:", "Exception:", ".pl line ", "AssertionError", " FAIL formats"
+)
 _CRASHES = _templates("Traceback (most recent call last)", "terminate called", "stack traceback:", "core dumped")
 _MERGED = template("Processed {egs:n} egs of avg. size {:n} into {:n} minibatches, discarding {percent:n}% of egs")
 _TRAIN_ARGUMENTS = _templates("chain/train.py', '", "e2e/train_e2e.py', '")
+DIAGNOSTIC_LOG = re.compile(r"(.*/)?analyze_(alignments|lattice_depth_stats)\.log")
+"""Recipes go on when these jobs fail."""
 _VALIDATED = "Successfully validated data-directory "
 _DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
 _TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
@@ -139,8 +143,9 @@ class _Reading:
                 status = 128 + _whole(hit.fields["signal"]) if "signal" in hit.fields else _whole(hit.fields["code"])
                 log.status, log.trailer = status, self._quote(hit) if status else None
         for hit in self._hits(_POINTERS, _MOST_POINTERS):
-            if len(log.pointers) < _MOST_POINTERS and "path" in hit.fields:
-                log.pointers.setdefault(f"{hit.fields['path']}.log", self._quote(hit))
+            path = f"{hit.fields.get('path')}.log"
+            if len(log.pointers) < _MOST_POINTERS and "path" in hit.fields and not DIAGNOSTIC_LOG.fullmatch(path):
+                log.pointers.setdefault(path, self._quote(hit))
         for hit in self._hits(_TRAIN_ARGUMENTS, _MOST_TRIES):
             log.train_arguments = _train_arguments(hit)
 
@@ -224,8 +229,16 @@ class _Reading:
         known = [each for signature in log.sightings for each in signature.templates]
         for hit in sorted(hits, key=lambda hit: hit.match.start()):
             if not _is_known(hit, known):
-                log.unknown_error = self._quote(hit)
+                log.unknown_error = _with_assertion(self._quote(hit), hit)
                 return
+
+
+def _with_assertion(quote: Quote, hit: Hit) -> Quote:
+    """A bare AssertionError says nothing without the statement above it."""
+    statements = re.findall(r"(?m)^\s*(assert\b.*)", hit.block.before(hit.match.start()))
+    if quote.text != "AssertionError" or not statements:
+        return quote
+    return replace(quote, text=shortened(f"AssertionError in {statements[-1].strip()}", _LONGEST_QUOTE))
 
 
 def _train_arguments(hit: Hit) -> list[str]:
@@ -240,7 +253,8 @@ def _is_known(hit: Hit, known: list[Template]) -> bool:
     """Wrapping can move the message away from its ERROR prefix, so the text right after that counts too."""
     record = squeeze(hit.record.encode(errors="surrogateescape"))
     following = hit.block.squeezed[hit.match.end() : hit.match.end() + _LONGEST_QUOTE]
-    return any(each.occurs_in(record) or each.pattern.match(following.removeprefix(b":'")) for each in known)
+    starts = (following.removeprefix(b":'"), hit.match[0] + following)
+    return any(each.occurs_in(record) or any(map(each.pattern.match, starts)) for each in known)
 
 
 def _is_warning(hit: Hit) -> bool:

@@ -102,5 +102,7 @@ def _nearest(text: str, kind: str, side: int) -> str:
     """The field at one side of the text: its start for 0, its end for -1."""
     if kind == "t":
         return text.strip()
+    if not kind and side == 0 and (quoted := re.match(r"""\s*(['"])(.+?)\1""", text)):
+        return quoted[2]  # Kaldi quotes pipes, and names with spaces
     word = (text.split() or [""])[side]
     return (re.findall(_NUMBER, word) or [""])[side] if kind == "n" else word

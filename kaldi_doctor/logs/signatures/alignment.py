@@ -15,6 +15,17 @@ _ACCUMULATED = [
 
 SIGNATURES = [
     Signature(
+        "transcript-empty",
+        ["No self-loops on chosen path"],
+        "some transcripts are empty[, such as that of {id}]: there is no phone to align their frames to",
+        "fill in or remove those lines of text; `kaldi-doctor check {dir}` lists them",
+        role=Role.LOSS,
+        caught_by="transcript-empty",
+        details=["cannot match length. WARNING ({:t}) AlignEqual: did not align utterence {id}"],
+        hides=["transcript-too-long", "alignment-missing"],
+        out_of=_ALIGNED,
+    ),
+    Signature(
         "transcript-too-long",
         [
             "AlignEqual: did not align utterence {id}",
@@ -66,6 +77,24 @@ SIGNATURES = [
         "run `kaldi-doctor explain` on the alignment logs; if the data changed since, align it again",
         role=Role.LOSS,
         out_of=_ACCUMULATED,
+    ),
+    Signature(
+        "alignments-of-other-data",
+        ["Accumulated stats for {done:n} files, {lost:n} failed due to no alignment"],
+        "most utterances have no alignment[ ({lost}, against {done} with one)]: the alignments were made from other "
+        "data, other ids or another split",
+        "align this data directory again, with steps/align_si.sh, and train on those alignments",
+        role=Role.SYMPTOM,
+        effect="the tree is built without them, or not at all",
+        when=lambda fields: float(fields["lost"]) > float(fields["done"]),
+        downstream=True,
+    ),
+    Signature(
+        "diagnostics-failed",
+        ["failed, but ignoring the error (it's just for diagnostics)", 'diagnostic/analyze_{}.py", line'],
+        "a job that only gathers statistics about alignments or lattices failed",
+        "no action is needed unless other findings point at the alignments",
+        role=Role.REMARK,
     ),
     Signature(
         "alignment-length",

@@ -56,7 +56,11 @@ SIGNATURES = [
     ),
     Signature(
         "pipe-without-command",
-        ["Pipe {entry:t} | had nonzero return status"],
+        [
+            "Pipe {entry:t} | had nonzero return status",
+            "{entry}: cannot execute binary file",
+            "{entry}: Exec format error",
+        ],
         "an entry of wav.scp is a bare audio path[, {entry},] that ends in |, so the shell tries to execute the audio "
         "file as a command",
         "remove the trailing | from those lines of wav.scp, or put a command such as sox before the path",
@@ -109,7 +113,7 @@ SIGNATURES = [
     Signature(
         "not-wav",
         ["WaveData: expected RIFF or RIFX, got {magic}", "WaveData: expected WAVE", "File format b'{magic}' not under"],
-        "the audio[ ({path})] is not a RIFF WAV file but another format[, {format}], whatever its name says",
+        "the audio[ from {path}] is not a RIFF WAV file but another format[, {format}], whatever its name says",
         "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]; "
         + _CONVERT,
         caught_by="audio-format",
@@ -123,7 +127,7 @@ SIGNATURES = [
             "can read only PCM data, audio_format is not 1: {format_id:n}",
             "unsupported WAVE_FORMAT_EXTENSIBLE format",
         ],
-        "the WAV file[ {path}] holds[ {encoding}] samples that are not integer PCM, such as 32-bit float or mu-law; "
+        "the audio[ from {path}] holds[ {encoding}] samples that are not integer PCM, such as 32-bit float or mu-law; "
         "Kaldi reads only 16-bit PCM",
         f"{_TO_PCM}; {_CONVERT}",
         caught_by="audio-format",
@@ -133,7 +137,7 @@ SIGNATURES = [
     Signature(
         "audio-bit-depth",
         ["unsupported bits_per_sample = {bits:n}", "bits_per_sample is {bits:n}"],
-        "the WAV file[ {path}] has an unsupported bit depth[, {bits}-bit]; Kaldi reads only 16-bit PCM",
+        "the audio[ from {path}] has an unsupported bit depth[, {bits}-bit]; Kaldi reads only 16-bit PCM",
         f"{_TO_PCM}; {_CONVERT}",
         caught_by="audio-format",
         needs=["WaveData"],
@@ -169,7 +173,7 @@ SIGNATURES = [
     Signature(
         "audio-empty",
         ["WaveData: empty file (no data)", "attempting to write empty WAVE file"],
-        "an audio file[, {path},] is empty: it has a header but no samples",
+        "the audio[ from {path}] is empty: it has a header but no samples",
         "replace the file, or drop it with `kaldi-doctor fix {dir} --level headers`",
         caught_by="audio-empty",
         details=[_LOADED],
@@ -277,7 +281,7 @@ SIGNATURES = [
     Signature(
         "audio-unreadable",
         [
-            "WaveData: expected 4-byte chunk-name, got read error",
+            "WaveData: expected 4-byte chunk-name, got read err",
             "WaveData: expected {}, failed to read anything",
             "Error opening <_io.BytesIO object",
             "AudioLoadingError: Reading audio from {entry:t} failed",

@@ -9,6 +9,10 @@ SIGNATURES = [
         "espnet-keys-differ",
         [
             "is not sorted or not having same keys at L{line:n}",
+            "not sorted or not having the same keys at L{line:n}",
+            'The keys are mismatch at {line:n}th line between "{table}" and "{other}"',
+            "Error: Keys are mismatched",
+            "Error: The keys are mismatch at",
             "Error: {id} is not found in the files",
             "keys are mismatched between {table} != {other}",
             "Error: The keys are mismatched",

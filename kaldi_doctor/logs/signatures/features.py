@@ -110,6 +110,29 @@ SIGNATURES = [
         caught_by="ids-missing",
     ),
     Signature(
+        "cmvn-options",
+        [
+            "You cannot normalize the variance but not the mean",
+            "|apply-cmvn --norm-means=false --norm-vars=true",
+            "|apply-cmvn --norm-vars=true --norm-means=false",
+        ],
+        "apply-cmvn refuses --norm-vars=true together with --norm-means=false",
+        "set --norm-means=true or --norm-vars=false in --cmvn-opts (train.py: --feat.cmvn-opts)",
+        effect="no features can be read",
+    ),
+    Signature(
+        "feature-pipe-failed",
+        ["Command failed (getting feature dim)"],
+        "get_egs.sh could not read the features through apply-cmvn, and hid the error: cmvn.scp is missing or stale, "
+        "or --feat.cmvn-opts is invalid",
+        "run steps/compute_cmvn_stats.sh {dir}; if it persists, run the feat-to-dim command of that line by hand to "
+        "see its error",
+        role=Role.SYMPTOM,
+        effect="no egs are made",
+        caught_by="cmvn-not-made",
+        downstream=True,
+    ),
+    Signature(
         "ivector-dimension",
         [
             "mismatch for input 'ivector': {wanted:n} in computation-request, {found:n} provided",

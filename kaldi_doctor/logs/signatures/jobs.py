@@ -19,11 +19,42 @@ _KILLED = [
     "with signal SIGKILL",
     "Signal 9 (SIGKILL)",
 ]
+_MAKERS = {
+    r"feats\.scp": "steps/make_mfcc.sh",
+    r"cmvn\.scp": "steps/compute_cmvn_stats.sh",
+    r"vad\.scp": "steps/compute_vad_decision.sh",
+    r"spk2utt": "utils/utt2spk_to_spk2utt.pl",
+    r"utt2dur": "utils/data/get_utt2dur.sh",
+    r"oov\.(int|txt)|L(_disambig)?\.fst|topo|words\.txt|phones/\w+\.(int|csl|txt)": "utils/prepare_lang.sh",
+    r"G\.fst": "utils/format_lm.sh",
+    r"HCLG\.fst": "utils/mkgraph.sh",
+    r"ivector_online\.scp|ivector_period": "steps/online/nnet2/extract_ivectors_online.sh",
+    r"configs/(vars|\w+\.config)": "steps/nnet3/xconfig_to_configs.py",
+}
 
 
 def _is_kill(fields: Fields) -> bool:
     """A shell prints "Killed" alone, or after the process id."""
     return bool(re.fullmatch(r"(.*\d|.*\])?", fields.get("before", "")))
+
+
+def _usage_of(fields: Fields) -> Fields:
+    """A script, or a program followed by its arguments, as opposed to "Memory Usage: 80%"."""
+    named = re.match(r"\S+\.(?:sh|pl|py)\b|[a-z][\w-]+(?= +(?:\[opt|<))", fields.get("usage", ""))
+    return {"program": named[0]} if named else {}
+
+
+def _is_needed(fields: Fields) -> bool:
+    """Kaldi's scripts copy these files if they can, and go on if not."""
+    return not fields.get("named", "").endswith(("/final.occs", "/splice_opts", "/delta_opts"))
+
+
+def _maker(fields: Fields) -> Fields:
+    path = fields.get("named") or fields.get("path")
+    if not path:
+        return {}
+    makers = [maker for name, maker in _MAKERS.items() if re.search(rf"(^|/)({name})$", path)]
+    return {"path": path} | ({"maker": makers[0]} if makers else {})
 
 
 SIGNATURES = [
@@ -187,10 +218,28 @@ SIGNATURES = [
             "does not look like a line from a Kaldi command-line program's config file",
             "Invalid floating-point option {option}",
             "Invalid integer option {option}",
+            ": empty argument to {option} option",
+            ': expected "true" or "false": {option}',
+            "error: argument {option}: invalid",
+            "error: argument {option}: expected",
         ],
-        "an option[, {option},] is unknown or malformed: it is misspelled, or meant for another program or version",
+        "an option[, {option},] is unknown, empty or malformed: it is misspelled, its variable is unset (as when "
+        "cmd.sh is not sourced), or it is meant for another program or version",
         "correct it on the command line or in the config file; Kaldi's programs take --name=value, its scripts "
         "--name value",
+    ),
+    Signature(
+        "wrong-arguments",
+        ["Usage: {usage:t}"],
+        "a script or program[, {program},] printed its usage and stopped: it got too few or too many arguments, as "
+        "when a variable is empty, a value holds a space, or an option follows the other arguments",
+        "compare its command line, echoed above, with the usage; put options first, and quote values with spaces",
+        role=Role.SYMPTOM,
+        effect="the step does nothing",
+        when=_usage_of,
+        derive=_usage_of,
+        downstream=True,
+        harmless_in_success=True,
     ),
     Signature(
         "permission-denied",
@@ -203,8 +252,9 @@ SIGNATURES = [
     Signature(
         "file-missing",
         [
-            "No such file or directory: {path}",
-            "{path}: No such file or directory",
+            "No such file or directory: {named}",
+            "{named}: No such file or directory",
+            "sh: {:n}: cannot open {path}: No such file",
             "Error opening input stream {path}",
             "Failed to open script file {path}",
             "Error opening script file: {path}",
@@ -223,15 +273,21 @@ SIGNATURES = [
         ],
         "a file[, {path},] does not exist: the earlier step that writes it failed or was skipped, or the path is wrong "
         "or relative to another directory",
-        "run the step that makes it (steps/make_mfcc.sh for feats.scp, steps/compute_cmvn_stats.sh for cmvn.scp), or "
-        "`kaldi-doctor explain` on that step's logs",
+        "correct the path, or make the file[ with {maker}]; if an earlier step should have written it, see that "
+        "step's logs",
+        when=_is_needed,
+        derive=_maker,
         role=Role.SYMPTOM,
         downstream=True,
         harmless_in_success=True,
     ),
     Signature(
         "output-unwritable",
-        ["Failed to open table for writing with wspecifier", "Error opening output stream {path}"],
+        [
+            "Failed to open table for writing with wspecifier",
+            "Error opening output stream {path}",
+            "cannot create {path}: Directory nonexistent",
+        ],
         "an output file[, {path},] cannot be created: its directory is missing or not writable",
         "create the directory, or correct its permissions",
         role=Role.SYMPTOM,
@@ -288,7 +344,7 @@ SIGNATURES = [
         "command-failed",
         [
             "Exception: Command exited with status {:n}: {program}",
-            "ERROR ] Command exited with status {:n}: {program}",
+            "- ERROR ] Command exited with status {:n}: {program}",
             "ProcessRaisedException:",
             "ChildFailedError:",
             "Error: Caught {} in DataLoader worker",

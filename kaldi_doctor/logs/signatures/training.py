@@ -34,8 +34,8 @@ SIGNATURES = [
         "combine-no-minibatch",
         [_NO_MINIBATCH, "!egs.empty()"],
         "the[ {egs}] egs for the final combination fill no minibatch[ of size {sizes}], so all are discarded[ (there "
-        "are {by_type} of each chunk width)]; they come from only 300 utterances, and those too short for a chunk "
-        "give none",
+        "are {by_type} of each chunk width)]; they come only from the small subset set by --num-utts-subset, "
+        "where utterances too short for a chunk give none",
         _SMALLER + f"and resume with --stage at the last iteration; or add a smaller --egs.chunk-width. {FORECAST} "
         "proves a change beforehand",
         effect="no final.mdl is written, although all iterations are done",
@@ -91,6 +91,47 @@ SIGNATURES = [
         "the egs are stale: they were made for another feature dimension, ivector extractor or model context",
         "make the egs again: drop --egs.dir (common_egs_dir), and start from --stage -10",
         effect="train.py stops before the first iteration",
+    ),
+    Signature(
+        "egs-other-width",
+        ["assert(args.chunk_width == frames_per_eg_str)"],
+        "the egs to be reused were made with another --egs.chunk-width",
+        "give the width in the egs' info/frames_per_eg, or make new egs: drop --egs.dir, and start from --stage -10",
+        effect="train.py stops before the first iteration",
+        caught_by="egs-dir-mismatch",
+    ),
+    Signature(
+        "stage-skips-setup",
+        ["Chain egs generation expects {folder}/den.fst"],
+        "the experiment directory[, {folder},] lacks den.fst, normalization.fst or tree: --stage starts after the "
+        "stages that make them, as its default of -4 does",
+        "add --stage -10 to train.py's arguments",
+        effect="train.py stops before making egs",
+        caught_by="stage-skips-setup",
+    ),
+    Signature(
+        "network-output-missing",
+        ["Network has no output with name {output}"],
+        "the network lacks an output[, {output},] that training needs; --chain.xent-regularize needs output-xent",
+        "add that output-layer to the xconfig and make the configs again; for output-xent, --chain.xent-regularize 0 "
+        "also does",
+        effect="the first iteration stops",
+    ),
+    Signature(
+        "dropout-schedule",
+        ["Unable to parse dropout proportion string {schedule}. See help", "] in dropout-schedule. dropout-schedule"],
+        "--trainer.dropout-schedule is invalid[: {schedule}]",
+        "write it as 0,0@0.20,0.5@0.50,0: proportions from 0 to 1, and after each @ a rising fraction of the data",
+        effect="the first iteration stops",
+    ),
+    Signature(
+        "space-in-option",
+        ["--frames-per-eg {value:t} --srand", "--minibatch-size={value:t} ark:- ark:-"],
+        "a list of chunk widths or minibatch sizes holds a space[ ({value})], so it falls apart into several arguments",
+        "write --egs.chunk-width and --trainer.num-chunk-per-minibatch without spaces, as in 140,100,160 and 128,64",
+        effect="the script or program prints its usage and stops",
+        needs=["get_egs.sh [opts]", "merge-egs [options]"],
+        when=lambda fields: re.fullmatch(r"[\d,:=/]+( [\d,:=/]+)+", fields.get("value", "")),
     ),
     Signature(
         "training-option",
