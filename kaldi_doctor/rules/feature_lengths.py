@@ -102,6 +102,8 @@ def check_feature_lengths(scp: Inspection) -> Iterator[Finding]:
     rows = flags_at(data.rows("feats.scp")[fit.misfits], len(scp.table))
     rows[borrowed_rows(scp.table.keys, scp.table.values, measured.features)[0]] = False
     how = {"hint": f"{AGAIN}: {command('steps/make_mfcc.sh', data.path)}"}
-    if fit.shift is None and (fit.frames * shift < timing.seconds)[fit.misfits].all():
+    # make_mfcc.sh writes utt2dur with the features, so if the two agree, it is the segments that have changed.
+    were_whole = data.get("utt2dur") and fits(fit.frames, data.numbers("utt2dur"), shift)[fit.misfits].all()
+    if fit.shift is None and not were_whole and (fit.frames * shift < timing.seconds)[fit.misfits].all():
         how = {"severity": "warning", "hint": f"nothing if frames were removed on purpose; else {AGAIN}"}
     yield from scp.report(FEATURES_STALE, rows, f"with features older than the {source}", lengths_of, **how)

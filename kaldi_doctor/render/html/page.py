@@ -88,7 +88,7 @@ def _verdict(report: Report) -> tuple[str, str, str]:
         return "error", f"{counted(len(errors), 'error')} to mend", detail
     tone = "warning" if warnings else "fine"
     if forecast:
-        return tone, "The run will finish", f"{forecast.reason}."
+        return tone, forecast.headline, f"{forecast.reason}."
     if warnings:
         return tone, f"No errors, {counted(len(warnings), 'warning')}", "Nothing found here will stop Kaldi."
     return tone, "No errors found", f"The directory passes every check of level {report.level}."
