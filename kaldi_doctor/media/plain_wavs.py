@@ -27,7 +27,7 @@ _NOTHING = bytes(_HEADER.itemsize), 0
 
 def read_plain_wavs(paths: Column) -> tuple[Ints, Ints]:
     """The rate and samples of each file; a rate of 0 for any other kind of file, and any that cannot be read."""
-    found = overlapped(_head_and_size, paths.as_lines().tobytes().split(b"\n")[:-1])
+    found = overlapped(_head_and_size, paths.raws())
     headers = np.frombuffer(b"".join([head for head, _ in found]), _HEADER)
     present = np.array([size for _, size in found], np.int64) - _HEADER.itemsize
     rate = headers["rate"].astype(np.int64)

@@ -1,6 +1,7 @@
 """The `fix` command: repair a directory in place, with a backup and a record."""
 
 import dataclasses
+import functools
 import os
 import time
 from dataclasses import dataclass, field
@@ -103,13 +104,13 @@ def fix(
             return result
         files = plan.contents()
         result.changes = changes(plan.draft.entries)
-        result.findings = remaining(plan, options)
         result.outcome = "unchanged" if not files else "planned" if dry_run else "repaired"
+        judge = functools.cache(lambda: remaining(plan, options))
         if result.outcome == "repaired":
-            result.record = commit(path, files, line_record(plan.draft.entries), summary(result), as_read).path
-        result.findings = ranked(
-            [*result.findings, *set_aside(result, path, result.record and result.record / "before")]
-        )
+            if settings.level != "tables":
+                judge()  # it may fork workers, which must not happen beside the writing thread
+            result.record = commit(path, files, line_record(plan.draft.entries), summary(result), as_read, judge).path
+        result.findings = ranked([*judge(), *set_aside(result, path, result.record and result.record / "before")])
         return result
 
 

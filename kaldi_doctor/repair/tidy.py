@@ -6,14 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from kaldi_doctor.repair.draft import Draft, Entry
-from kaldi_doctor.rules.characters import ODD_SPACE, characters_by_rule, spaces_made_plain
+from kaldi_doctor.rules.characters import ODD_SPACE, odd_spaces, spaces_made_plain
 from kaldi_doctor.rules.glued import LINES_GLUED, glued_lines
 from kaldi_doctor.rules.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
 from kaldi_doctor.rules.segment_times import DECIMAL_COMMA, time_faults, with_points
 from kaldi_doctor.rules.speakers import UNEVEN_SPACING
 from kaldi_doctor.rules.values import BAD_VALUE, invalid_rows, misshapen_rows
 from kaldi_doctor.tables.arrays import flags_at
-from kaldi_doctor.tables.characters import undecodable_rows
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.scan import CR, SPACE
 from kaldi_doctor.tables.schema import KNOWN
@@ -58,7 +57,7 @@ def tidy_layout(draft: Draft, table: Table) -> None:
 
 
 def tidy_spaces(draft: Draft, text: Table) -> None:
-    if len(undecodable_rows(text)) or not (spaces := characters_by_rule(text).get(ODD_SPACE)):
+    if not (spaces := odd_spaces(text)):
         return
     # After `tidy_layout` each line is a row. One that would be left blank stays, to be dropped as unused.
     plain = spaces_made_plain(draft.data, text, spaces).split(b"\n")[:-1]

@@ -9,7 +9,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,14 +64,21 @@ def commit(
     lines: Content,
     summary: Mapping[str, Any],
     as_read: Mapping[str, tuple[int, ...] | None],
+    meanwhile: Callable[[], object],
 ) -> Backup:
-    """Write the files, and set aside those given as None. On any failure the directory is as it was."""
+    """Write the files, and set aside those given as None. On any failure the directory is as it was.
+
+    `meanwhile` runs while the disk is busy, before anything is swapped in.
+    """
     backup = Backup(directory, max((old.number for old in backups(directory)), default=0) + 1, "staging")
     had_backups = (directory / BACKUP).exists()
     (directory / BACKUP).mkdir(exist_ok=True)
     try:
         backup.path.mkdir()
-        moves = _stage(backup, files, lines, summary)
+        with ThreadPoolExecutor(1) as pool:
+            staging = pool.submit(_stage, backup, files, lines, summary)
+            meanwhile()
+        moves = staging.result()
         now = snapshot(directory)
         if changed := [name for name in as_read if now.get(name) != as_read[name]]:
             raise DoctorError(f"{directory / changed[0]}: changed during the repair, so nothing was written")

@@ -42,12 +42,13 @@ SUSPECT_CHARACTER = Rule(
     advice="remove the characters, or convert the transcripts again from their source",
 )
 
+_ODD_SPACES = "\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # Joiners and direction marks are left out: Persian, Indic and Arabic text needs them.
 _SUSPECT = "\u00ad\u200b\u2060\ufeff\ufffd"
 
 
 def _rule_for(character: str) -> Rule | None:
-    if character.isspace() and character not in "\x1c\x1d\x1e\x1f":
+    if character in _ODD_SPACES:
         return ODD_SPACE
     category = unicodedata.category(character)
     if category == "Cc":
@@ -55,11 +56,17 @@ def _rule_for(character: str) -> Rule | None:
     return SUSPECT_CHARACTER if category == "Cn" or character in _SUSPECT else None
 
 
-def characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
+def _characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
     found: dict[Rule | None, list[str]] = {}
     for character in unusual_characters(table, ideographs=False):
         found.setdefault(_rule_for(character), []).append(character)
     return found
+
+
+def odd_spaces(table: Table) -> list[str]:
+    """Those that a table holds, if it is UTF-8."""
+    found = [space for space, at in zip(_ODD_SPACES, table.search(*map(str.encode, _ODD_SPACES))) if len(at)]
+    return [] if found and len(undecodable_rows(table)) else found
 
 
 def spaces_made_plain(data: DataDir, table: Table, spaces: list[str]) -> bytes:
@@ -84,7 +91,7 @@ def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iter
             hint=fix_hint(data, "NAME is its encoding, such as gbk, big5 or cp1252", "--text-encoding", "NAME"),
         )
         return
-    found = characters_by_rule(table)
+    found = _characters_by_rule(table)
     hints = {
         ODD_SPACE: fix_hint(data, "writes plain spaces"),
         NON_PRINTABLE: f"remove the characters, or leave the utterances out: {filter_hint(data, NON_PRINTABLE.code)}",

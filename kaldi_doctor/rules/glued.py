@@ -31,9 +31,8 @@ def glued_lines(data: DataDir, table: Table) -> tuple[Ints, Ints] | None:
     ids = data.recordings if table.name == "wav.scp" else data.utterances
     places = np.flatnonzero((alignment.rows[1:] < 0) & (alignment.rows[:-1] >= 0))[:_MOST_SEARCHED]
     rows, cuts = [], []
-    for place in places.tolist():
-        row, lost = alignment.rows[place], ids.raw(place + 1)
-        value = table.values.raw(row)
+    before = alignment.rows[places]
+    for row, value, lost in zip(before.tolist(), table.values.take(before).raws(), ids.take(places + 1).raws()):
         if (at := value.find(lost + b" ", 1)) > 0 and value[at - 1 : at] not in b" /" and _DISTINCTIVE.fullmatch(lost):
             rows.append(row)
             cuts.append(table.values.starts[row] + at)

@@ -67,7 +67,7 @@ def repeats(table: Table, alignment: Alignment) -> Repeats:
 
 
 def _fields(values: Column) -> Iterator[list[bytes]]:
-    return map(bytes.split, bytes(values.as_lines()).split(b"\n")[:-1])
+    return map(bytes.split, values.raws())
 
 
 def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ Ints = NDArray[np.signedinteger[Any]]
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ROWS_PER_PIECE = 1 << 15
+ROWS_PER_PIECE = 1 << 15
 _MOST_THREADS = 4  # more only queue for the interpreter lock
 
 
@@ -36,7 +36,7 @@ def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(pool.map(work, items))
 
 
-def pieces(count: int, size: int = _ROWS_PER_PIECE) -> list[slice]:
+def pieces(count: int, size: int = ROWS_PER_PIECE) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 

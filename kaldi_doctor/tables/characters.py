@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Ints, in_threads
+from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads
 from kaldi_doctor.tables.table import Table
 
 _DELETE = 0x7F
@@ -25,14 +25,23 @@ def is_utf8(content: bytes | memoryview) -> bool:
 def undecodable_rows(table: Table) -> Ints:
     """The rows that are not valid UTF-8."""
     rows = []
-    for block in table.blocks:
-        if not is_utf8(table.data[block].data):
+    for block, is_valid in zip(table.blocks, in_threads(lambda block: _is_valid(table.data[block]), table.blocks)):
+        if not is_valid:
             first, last = np.searchsorted(table.rows.starts, [block.start, block.stop])
             lines = bytes(table.rows[first:last].as_lines())
             # Dropping what does not decode shortens exactly the lines that hold it.
             kept = lines.decode(errors="ignore").encode()
             rows.append(first + np.flatnonzero(_line_lengths(lines) != _line_lengths(kept)))
     return np.concatenate([np.zeros(0, int), *rows])
+
+
+def _is_valid(block: Bytes) -> bool:
+    """Decoding holds the interpreter lock, so of mostly ASCII text only the rest is decoded, with a byte between."""
+    is_high = block > _DELETE
+    if np.count_nonzero(is_high) > len(block) // 10:
+        return is_utf8(block.data)
+    is_high[1:] |= is_high[:-1].copy()
+    return is_utf8(block.take(np.flatnonzero(is_high)).data)
 
 
 def _line_lengths(lines: bytes) -> Ints:

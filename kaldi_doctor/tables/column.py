@@ -7,13 +7,24 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, by_pieces, in_threads, offset_type, pieces
+from kaldi_doctor.tables.arrays import (
+    ROWS_PER_PIECE,
+    Bytes,
+    Flags,
+    Floats,
+    Ints,
+    by_pieces,
+    in_threads,
+    offset_type,
+    pieces,
+)
 from kaldi_doctor.tables.decimals import parse_decimals
 from kaldi_doctor.tables.hash_index import HashIndex
 
 WINDOW = 256
 """The widest gather. Buffers end in this much padding, and longer strings are handled one by one."""
 
+_BYTES_PER_PIECE = 4 << 20
 _WORD_WEIGHTS = np.cumprod(np.full(WINDOW // 8, 0x9E3779B97F4A7C15, np.uint64))
 
 
@@ -94,6 +105,9 @@ class Column(Sequence[str]):
 
     def raw(self, row: int | np.integer[Any]) -> bytes:
         return self.data[self.starts[row] : self.ends[row]].tobytes()
+
+    def raws(self) -> list[bytes]:
+        return bytes(self.as_lines()).split(b"\n")[:-1]
 
     def take(self, rows: Ints | Flags | slice) -> "Column":
         return Column(self.data, self.starts[rows], self.ends[rows])
@@ -264,7 +278,9 @@ def joined(*parts: Column | bytes) -> Column:
                 _copy(source, data, places)
                 places += source.lengths
 
-    in_threads(fill, pieces(len(bounds) - 1))
+    # A few long strings are shared out among the threads too.
+    count = len(bounds) - 1
+    in_threads(fill, pieces(count, min(max(count * _BYTES_PER_PIECE // len(data), 1), ROWS_PER_PIECE)))
     return Column(data, bounds[:-1], bounds[1:])
 
 
@@ -288,6 +304,10 @@ def _copy(source: Column, target: Bytes, places: Ints) -> None:
     for size in np.flatnonzero(np.bincount(sizes)[1:]):
         rows = np.flatnonzero(sizes == size + 1)
         width = 1 << int(size)
+        if width > WINDOW * 2:  # one at a time, as windows would move each byte up to four times
+            for start, place, length in zip(*(values[rows].tolist() for values in (source.starts, places, lengths))):
+                target[place : place + length] = source.data[start : start + length]
+            continue
         read, write = _windows(source.data, width), _windows(target, width)
         starts, goals, tails = source.starts[rows], places[rows], lengths[rows] - width
         write[goals] = read[starts]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.tables.arrays import Floats, Ints, picked
+from kaldi_doctor.tables.arrays import Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
 from kaldi_doctor.tables.schema import KNOWN, Space, Spec, is_spare_copy, may_be_side_table, spaces_by_likelihood
@@ -67,10 +67,9 @@ class DataDir:
             longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
             try:
                 if name in self._substitutes:
-                    table = parse_table(path, self._substitutes[name], keep_words=keep_words)
+                    self._tables[name] = parse_table(path, self._substitutes[name], keep_words=keep_words)
                 else:
-                    table = read_table(path, keep_words=keep_words, longest_line=longest)
-                self._tables[name] = table
+                    self._tables[name] = read_table(path, keep_words=keep_words, longest_line=longest)
             except UnreadableTable as refusal:
                 self._tables[name] = refusal
         return self._tables[name]
@@ -163,10 +162,17 @@ class DataDir:
         if not self.segmented:
             return self.utterances, self._counting
         if table := self.get("segments"):
-            names, places = table.field(1).distinct()
+            alignment, named = self.alignment("segments"), table.field(1)
+            if not alignment.exact:
+                # In the utterances' order the names come in runs, which are quick to tell apart.
+                present = alignment.rows[alignment.rows >= 0]
+                named = named.take(np.append(present, np.flatnonzero(~flags_at(present, len(table)))))
+            names, places = named.distinct()
             if not names.lengths[0]:
                 names, places = names[1:], places - 1
-            return names, picked(places, self.rows("segments"), -1)
+            if alignment.exact:
+                return names, places
+            return names, picked(places, np.where(alignment.rows >= 0, np.cumsum(alignment.rows >= 0) - 1, -1), -1)
         audio = self.get("wav.scp")
         return audio.keys.distinct()[0] if audio else Column.of([]), np.full(len(self.utterances), -1)
 

@@ -117,14 +117,14 @@ class Table:
         """The offsets at which each needle occurs. Quick when their first bytes are rare."""
 
         def in_block(block: slice) -> list[Ints]:
-            leads = {lead: np.flatnonzero(self.data[block] == lead) for lead in {needle[0] for needle in needles}}
-            found = []
-            for needle in needles:
-                offsets = leads[needle[0]] + block.start
-                for place in range(1, len(needle) if len(offsets) else 0):
-                    offsets = offsets[self.data.take(offsets + place) == needle[place]]
-                found.append(offsets)
-            return found
+            found: dict[bytes, Ints] = {}
+            for start in sorted({needle[:size] for needle in needles for size in range(1, len(needle) + 1)}):
+                if len(start) == 1:
+                    found[start] = np.flatnonzero(self.data[block] == start[0]) + block.start
+                else:
+                    offsets = found[start[:-1]]
+                    found[start] = offsets[self.data.take(offsets + (len(start) - 1)) == start[-1]]
+            return [found[needle] for needle in needles]
 
         return [np.concatenate(found) for found in zip(*in_threads(in_block, self.blocks))]
 
