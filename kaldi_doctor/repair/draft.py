@@ -47,7 +47,7 @@ class Draft:
             rows = self._origins[name][rows] if name in self._origins else rows
             if not (original := self.original(name)) or not len(rows := rows[rows < len(original)]):
                 return
-            numbers, lines = original.line_numbers(rows), original.lines.take(rows)
+            numbers, lines = original.line_numbers(rows), joined(original.lines.take(rows))
         self.entries.append(Entry(name, action, reason, numbers, lines))
 
     def rewrite(self, table: Table, rows: Ints, lines: Column, reason: str) -> None:
@@ -90,6 +90,10 @@ class Draft:
         firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
         self.store(name, joined(Column(table.data, table.lines.starts[firsts], table.lines.ends[lasts] + 1)))
         self._origins[name] = self._origins[name][rows] if name in self._origins else rows
+
+    def close(self, name: str) -> None:
+        """Nothing more will happen to this table's lines, so the memory of the original can serve the next."""
+        self._originals[name] = None
 
     def put_aside(self, name: str, reason: str) -> None:
         """Take a table or a folder out of the directory; the backup keeps it."""

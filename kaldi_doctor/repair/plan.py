@@ -107,13 +107,13 @@ class Plan:
         complete_or_set_aside(draft, self.drops.kept, first_line_wins=for_recipes)
         rebuild_caches(draft, self.gauge, self.drops.kept, self._retimed, first_line_wins=for_recipes)
         is_changing = self._changes_anything()
-        for table in filter(None, map(data.get, ("utt2spk", "segments") if is_changing else ())):
-            tidy.single_space(draft, table)
-        keep_only(draft, self.drops, self._tables())
+        if is_changing:
+            self._space_as_kaldi()
+        keep_only(draft, self.drops, self._tables(), is_final=not self.options.prefix_speakers)
         if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
             data.include_tables_of_utterances()
             rename_utterances(draft, self._tables(), prefixed_ids(data))
-            keep_only(draft, Drops(data), self._tables())
+            keep_only(draft, Drops(data), self._tables(), is_final=True)
         if is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}:
             rebuild_spk2utt(draft)
         for folder in split_folders(data):
@@ -121,6 +121,10 @@ class Plan:
             if draft.files.keys() & set(SPLIT_TABLES) or any(len(stale_ids(folder, table)) for table in tables):
                 draft.put_aside(folder.name, SPLIT_STALE.code)
         return draft.files
+
+    def _space_as_kaldi(self) -> None:
+        for table in filter(None, map(self.data.get, ("utt2spk", "segments"))):
+            tidy.single_space(self.draft, table)
 
     def _changes_anything(self) -> bool:
         """Only then are the tables that fix_data_dir.sh writes afresh brought to its spacing."""

@@ -13,20 +13,24 @@ from kaldi_doctor.tables.schema import Spec
 from kaldi_doctor.tables.table import Table
 
 
-def keep_only(draft: Draft, drops: Drops, names: list[str]) -> None:
+def keep_only(draft: Draft, drops: Drops, names: list[str], *, is_final: bool) -> None:
     data, names = draft.data, [name for name in names if name != "spk2utt"]
     for name in names:
         if name.endswith("2utt") and (table := data.get(name)):
             _prune_lists(draft, table, data.utterances.take(~drops.kept))
     # All are chosen before any changes, since the tables are lined up with each other as they stand.
-    tables = [(table, spec) for name in names if (table := data.get(name)) and (spec := data.spec(name))]
-    for table, rows in [(table, _kept_rows(draft, drops, table, spec)) for table, spec in tables]:
-        if len(rows) < len(table) or (np.diff(rows) < 0).any():
+    chosen = {name: _kept_rows(draft, drops, name) for name in names}
+    for name, rows in chosen.items():
+        if (table := data.get(name)) and (len(rows) < len(table) or (np.diff(rows) < 0).any()):
             draft.keep_rows(table, rows)
+        if is_final:
+            draft.close(name)
 
 
-def _kept_rows(draft: Draft, drops: Drops, table: Table, spec: Spec) -> Ints:
-    data, name = draft.data, table.name
+def _kept_rows(draft: Draft, drops: Drops, name: str) -> Ints:
+    data = draft.data
+    table, spec = data.get(name), data.spec(name)
+    assert table and spec
     alignment = data.alignment(name)
     wanted = kept_ids(data, spec.space, drops.kept)
     keep = picked(wanted, alignment.places, False)

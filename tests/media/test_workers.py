@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import itertools
 import os
 import pty
@@ -99,8 +100,7 @@ def test_progress_shows_on_a_terminal_only():
     write_wav("a.wav", 800)
     directory({"wav.scp": numbered(["sleep 0.2; cat a.wav |"] * 4)})
     ours, theirs = pty.openpty()
-    if hasattr(termios, "tcsetwinsize"):
-        termios.tcsetwinsize(theirs, (24, 100))
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
     subprocess.run([*FRAMES, "--nj", "1"], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     os.close(theirs)
     shown = b""
