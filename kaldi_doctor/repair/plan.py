@@ -45,7 +45,8 @@ class Plan:
         measured = self.gauge.measure()
         if not options.for_recipes:
             drop_unreadable(self.drops, measured)
-        self._seconds = measured.lengths.durations
+        stated = data.numbers("utt2dur") if settings.level == "tables" else None
+        self._seconds = stated if stated is not None and (stated > 0).all() else measured.lengths.durations
         self._orphans = orphans(data)
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule
 from kaldi_doctor.rules.hints import fix_hint
-from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import Alignment, DataDir
 from kaldi_doctor.tables.table import Table
@@ -49,11 +49,8 @@ class Repeats(NamedTuple):
 
 
 def repeats(table: Table, alignment: Alignment) -> Repeats:
-    own = np.arange(len(table))
-    known = alignment.places >= 0
-    first = own.copy()
-    first[known] = alignment.rows[alignment.places[known]]
-    strangers = own[~known]
+    own, first = np.arange(len(table), dtype=np.int32), picked(alignment.rows, alignment.places, -1)
+    strangers = np.flatnonzero(first < 0)
     first[strangers] = strangers[table.keys.take(strangers).first_rows()]
     later = np.flatnonzero(first != own)
     same = table.values.take(later).equals(table.values.take(first[later]))

@@ -83,8 +83,9 @@ def time_faults(table: Table) -> dict[Rule, Flags]:
     starts, ends = table.numbers(2), table.numbers(3)
     unparsed = np.isnan(starts + ends)
     commas = unparsed.copy()
-    mended = [with_points(table.field(index).take(unparsed)).numbers() for index in (2, 3)]
-    commas[unparsed] = ~np.isnan(mended[0] + mended[1])
+    if len(rows := np.flatnonzero(unparsed)):
+        mended = [with_points(table.field(index).take(rows)).numbers() for index in (2, 3)]
+        commas[rows] = ~np.isnan(mended[0] + mended[1])
     conditions = {
         DECIMAL_COMMA: commas,
         BAD_TIME: unparsed,

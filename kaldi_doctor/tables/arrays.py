@@ -60,4 +60,4 @@ def flags_at(positions: Ints, count: int) -> Flags:
 
 def picked(values: NDArray[Any], positions: Ints, default: float) -> NDArray[Any]:
     """`values[positions]`, with the default where a position is -1."""
-    return np.append(values, np.array(default, values.dtype))[positions]
+    return np.append(values, np.array(default, values.dtype)).take(positions)
