@@ -2,7 +2,7 @@
 """Run Kaldi's tool and kaldi-doctor in turn, as whole processes, and print ratios and peak memory as a table.
 
 Needs KALDI_ROOT, Kaldi's binaries and flac on PATH, and an en_US.UTF-8 locale, without which Kaldi's validator
-rejects non-ASCII text. Corpora are written to WORK on first use; all of them take about 8 GB.
+rejects non-ASCII text. Corpora are written to WORK on first use; all of them take about 10 GB.
 """
 
 import argparse
