@@ -263,7 +263,8 @@ class Column(Sequence[str]):
 
 def joined(*parts: Column | bytes) -> Column:
     """Each row's parts end to end, in a new buffer without gaps. At least one part is a column."""
-    bounds = np.cumsum(np.append(0, sum(len(part) if isinstance(part, bytes) else part.lengths for part in parts)))
+    lengths = sum(len(part) if isinstance(part, bytes) else part.lengths for part in parts)
+    bounds = np.cumsum(np.append(np.int64(0), lengths))
     data = padded_buffer(int(bounds[-1]))
 
     def fill(piece: slice) -> None:
