@@ -14,7 +14,7 @@ from kaldi_doctor.rules.presence import NO_TABLES, check_presence, check_readabl
 from kaldi_doctor.rules.segment_times import check_segment_times
 from kaldi_doctor.rules.speakers import check_speakers
 from kaldi_doctor.rules.splits import SPLIT_STALE, check_splits
-from kaldi_doctor.rules.transcripts import check_transcripts, misplaced_paths
+from kaldi_doctor.rules.transcripts import check_transcripts, misplaced_paths, words_for_audio
 from kaldi_doctor.rules.values import check_frame_shift, check_values
 from kaldi_doctor.rules.vocabulary import Vocabulary, check_vocabulary, fewest_frames
 from kaldi_doctor.tables.arrays import Ints
@@ -72,7 +72,7 @@ def _check_text(data: DataDir, options: CheckOptions) -> TableFindings:
     text = data.get("text") or as_saved
     findings += [*check_order(data, text), *check_splits(data, text)]
     if paths := misplaced_paths(data, text):
-        return TableFindings([*findings, paths], audio_is_words="swapped" in paths.message)
+        return TableFindings([*findings, paths], audio_is_words=bool(words_for_audio(data)))
     findings += check_transcripts(data, text)
     needed = _check_words(data, text, options, findings)
     if data.alignment("text").exact:

@@ -57,12 +57,18 @@ def _holds_paths(table: Table) -> bool:
     return sum(len(value) < 2000 and bool(_PATH.fullmatch(value)) for value in sample) > len(sample) / 2
 
 
+def words_for_audio(data: DataDir) -> Table | None:
+    """wav.scp, if it holds words instead of paths."""
+    audio = data.get("wav.scp")
+    return audio if audio and not _holds_paths(audio) and "/" not in audio.values[0] else None
+
+
 def misplaced_paths(data: DataDir, text: Table) -> Finding | None:
     if not _holds_paths(text):
         return None
     message = f"the transcripts are paths, such as {quoted(text.values[0])}"
     hint = None
-    if (audio := data.get("wav.scp")) and not _holds_paths(audio) and "/" not in audio.values[0]:
+    if audio := words_for_audio(data):
         message += f", and wav.scp holds words, such as {quoted(audio.values[0])}: the two files are swapped"
         spare = data.path / "text.tmp"
         moves = ((text.path, spare), (audio.path, text.path), (spare, audio.path))

@@ -127,6 +127,11 @@ def test_healthy_neighbours_pass(tmp_path, changes):
     assert codes(checked(tmp_path, changes)) == []
 
 
+def test_paths_in_text_hide_no_fault_of_wav_scp(tmp_path):
+    changes = {"text": column(*["swapped/a.wav"] * 4), "wav.scp": column("a.wav", "b.wav", "c.wav", "~/d.wav")}
+    assert codes(checked(tmp_path, changes)) == ["text-holds-paths", "entry-tilde"]
+
+
 def test_all_faults_are_found_in_one_run(tmp_path):
     result = checked(tmp_path, segments("r2 2 1") | text("<s>") | {"spk2gender": ["ann x", "bob m"], "spk2utt": None})
     assert codes(result) == ["table-missing", "reserved-word", "segment-backwards", "bad-value"]
