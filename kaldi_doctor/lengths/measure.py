@@ -11,6 +11,7 @@ from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.lengths.utterances import Lengths, lengths_of
 from kaldi_doctor.media.entries import parse_entries, reading_order
 from kaldi_doctor.media.readings import AudioReadings, Kind, MatrixReadings, Readings, Shard, merged
+from kaldi_doctor.tables.arrays import cores
 from kaldi_doctor.tables.datadir import DataDir
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class Measurements:
         settings = self.settings
         if settings.level == "tables" or not (table := self.data.get(name)):
             return None
-        from kaldi_doctor.media.workers import cores, read_locally, unwinding_on_termination
+        from kaldi_doctor.media.workers import read_locally, unwinding_on_termination
 
         longest_key, entries = int(table.keys.lengths.max()), parse_entries(table.values)
         whole = Shard(kind, settings.level == "full", settings.pipe_timeout, longest_key, table.keys, entries)

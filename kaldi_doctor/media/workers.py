@@ -1,6 +1,5 @@
 """Read a table's entries shard by shard, in this process or in several."""
 
-import os
 import signal
 import sys
 import threading
@@ -23,10 +22,6 @@ if TYPE_CHECKING:
 _MOST_THREADS = 8
 _SECONDS_TO_STOP = 2
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def reader_of(shard: Shard) -> Callable[[Shard], Readings]:

@@ -9,11 +9,11 @@ from kaldi_doctor.lengths.counts import cached_frames
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.gauge import Gauge
-from kaldi_doctor.repair.media import named_ids
+from kaldi_doctor.repair.losses import named_ids
 from kaldi_doctor.repair.side_tables import kept_ids, without_good_line
 from kaldi_doctor.rules.caches import check_caches
 from kaldi_doctor.rules.coverage import IDS_MISSING
-from kaldi_doctor.tables.arrays import Flags
+from kaldi_doctor.tables.arrays import Flags, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.wording import counted, listed
@@ -29,7 +29,7 @@ def rebuild_caches(draft: Draft, gauge: Gauge, kept: Flags, retimed: Flags, firs
         space = KNOWN[name].space
         wrong = without_good_line(data, name, first_line_wins)
         if name in stale:
-            wrong |= named_ids(data, stale[name], name)
+            wrong |= named_ids(data, space, stale[name])
         if name == "utt2dur":
             wrong |= retimed
         if not (wrong := wrong & kept_ids(data, space, kept)).any():
@@ -58,7 +58,7 @@ def _measurable(measured: Measurements, name: str, wrong: Flags) -> Flags:
 def _write(draft: Draft, name: str, ids: Column, values: Column, wrong: Flags) -> None:
     alignment = draft.data.alignment(name)
     if table := draft.data.get(name):
-        rows = np.flatnonzero(np.append(wrong, False)[alignment.places])
+        rows = np.flatnonzero(picked(wrong, alignment.places, False))
         draft.rewrite_values(table, rows, values.take(alignment.places[rows]), _REMEASURED)
     absent = wrong & (alignment.rows < 0)
     draft.append(name, ids.take(absent), values.take(absent), IDS_MISSING.code)

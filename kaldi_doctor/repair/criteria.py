@@ -11,9 +11,8 @@ from kaldi_doctor.chain.options import ChainOptions, chain_options
 from kaldi_doctor.errors import DoctorError
 from kaldi_doctor.findings import Finding
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.repair.losses import Drops, utterances_of
+from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
 from kaldi_doctor.tables.arrays import Flags, flags_at
-from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import parse_table
 from kaldi_doctor.tables.schema import KNOWN, Space
@@ -94,10 +93,9 @@ def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> 
 
 def named_utterances(data: DataDir, finding: Finding) -> Flags:
     """A finding names keys of its file, or else utterances, recordings or speakers, in that order of likelihood."""
-    names = finding.ids if isinstance(finding.ids, Column) else Column.of(finding.ids)
     spec = KNOWN.get(Path(finding.file or "").name)
     spaces: list[Space] = ["utterance", "recording", "speaker"]
     for space in [spec.space, *spaces] if spec else spaces:
-        if (named := flags_at(data.ids(space).find(names), len(data.ids(space)))).any():
+        if (named := named_ids(data, space, finding)).any():
             return utterances_of(data, space, named)
     return np.zeros(len(data.utterances), bool)

@@ -18,6 +18,7 @@ from kaldi_doctor.repair.plan import Plan, Refusal
 from kaldi_doctor.repair.record import Change, changes, line_record
 from kaldi_doctor.repair.transaction import commit, discard_unfinished, locked, snapshot
 from kaldi_doctor.rules.directory import check_content
+from kaldi_doctor.rules.hints import MAKERS
 from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.rules.unfinished import check_unfinished
 from kaldi_doctor.tables.backups import backups
@@ -38,14 +39,6 @@ SET_ASIDE = Rule(
     effect="steps that need this table will not find it",
     advice="complete the copy in the backup and move it back",
 )
-
-_MAKERS = {
-    "cmvn.scp": "steps/compute_cmvn_stats.sh",
-    "vad.scp": "steps/compute_vad_decision.sh",
-    "utt2dur": "utils/data/get_utt2dur.sh",
-    "reco2dur": "utils/data/get_reco2dur.sh",
-    "utt2num_frames": "utils/data/get_utt2num_frames.sh",
-}
 
 
 @dataclass
@@ -157,7 +150,7 @@ def set_aside(result: Repair, path: Path, kept_in: Path | None) -> list[Finding]
     for change in result.changes:
         if change.action == "set aside" and not change.table.startswith("split"):
             copy = f"complete {kept_in / change.table} and copy it here" if kept_in else None
-            hint = command(_MAKERS[change.table], path) if change.table in _MAKERS else copy
+            hint = command(MAKERS[change.table], path) if change.table in MAKERS else copy
             message = f"{change.table} is set aside: {change.reason}"
             findings.append(SET_ASIDE.finding(message, file=path / change.table, hint=hint))
     return findings

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kaldi_doctor.findings import Finding
 from kaldi_doctor.rules.coverage import IDS_MISSING
 from kaldi_doctor.rules.order import CONFLICTING_LINES, repeats
 from kaldi_doctor.rules.segment_times import (
@@ -62,12 +63,18 @@ class Drops:
         """Drop the utterances that depend on these ids of a known table's key space."""
         self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{code} in {name}")
 
-    def losses(self, seconds: Floats | None) -> list[Loss]:
+    def losses(self, seconds: Floats) -> list[Loss]:
         members = [self.reason_of == number for number in range(len(self.reasons))]
         return [
             Loss(reason, int(flags.sum()), hours(seconds, flags), self.data.utterances.take(flags))
             for reason, flags in zip(self.reasons, members)
         ]
+
+
+def named_ids(data: DataDir, space: Space, finding: Finding) -> Flags:
+    """Which ids of a key space a finding names."""
+    ids = data.ids(space)
+    return flags_at(ids.find(finding.ids if isinstance(finding.ids, Column) else Column.of(finding.ids)), len(ids))
 
 
 def utterances_of(data: DataDir, space: Space, ids: Flags) -> Flags:
@@ -76,9 +83,9 @@ def utterances_of(data: DataDir, space: Space, ids: Flags) -> Flags:
     return picked(ids, data.speaker_of if space == "speaker" else data.recording_of, False)
 
 
-def hours(seconds: Floats | None, utterances: Flags) -> float | None:
+def hours(seconds: Floats, utterances: Flags) -> float | None:
     """Of the utterances whose length is known; None if that is none of them."""
-    if seconds is None or np.isnan(chosen := seconds[utterances]).all():
+    if np.isnan(chosen := seconds[utterances]).all():
         return None
     return float(np.nansum(chosen)) / 3600
 

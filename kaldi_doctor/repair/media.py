@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding
 from kaldi_doctor.lengths.caches import measured_recordings, recording_seconds
 from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.gauge import Gauge
-from kaldi_doctor.repair.losses import Drops, utterances_of
+from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
 from kaldi_doctor.rules.audio import AUDIO_CUT_SHORT, AUDIO_FORMAT, check_audio
 from kaldi_doctor.rules.audio_segments import SEGMENT_OVERRUN
 from kaldi_doctor.rules.entries import check_entries
@@ -20,15 +19,8 @@ from kaldi_doctor.rules.media_repairs import conversions, is_droppable
 from kaldi_doctor.rules.segment_times import NEGATIVE_START, OPEN_END, time_faults
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, joined
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
-
-
-def named_ids(data: DataDir, finding: Finding, name: str) -> Flags:
-    """Which ids of a known table's key space a finding names."""
-    ids = data.ids(KNOWN[name].space)
-    return flags_at(ids.find(finding.ids if isinstance(finding.ids, Column) else Column.of(finding.ids)), len(ids))
 
 
 def convert_audio(draft: Draft, gauge: Gauge) -> None:
@@ -58,7 +50,7 @@ def mend_times(draft: Draft, gauge: Gauge, clip: bool) -> Flags:
     if clip and gauge.settings.level != "tables":
         measured = gauge.measure()
         for finding in [found for found in check_audio(measured) if found.code == SEGMENT_OVERRUN.code]:
-            overrun = named_ids(data, finding, "segments")
+            overrun = named_ids(data, "utterance", finding)
             lengths = measured_recordings(measured)[data.recording_of[overrun]]
             write(3, data.rows("segments")[overrun], lengths, SEGMENT_OVERRUN.code)
     return retimed
@@ -79,7 +71,8 @@ def drop_unreadable(drops: Drops, measured: Measurements) -> None:
     frames = feature_frames(measured)
     for finding in filter(is_droppable, findings):
         name = Path(finding.file or "").name
-        unusable = utterances_of(data, KNOWN[name].space, named_ids(data, finding, name))
+        space = KNOWN[name].space
+        unusable = utterances_of(data, space, named_ids(data, space, finding))
         if name != "feats.scp" and frames is not None and finding.code != AUDIO_CUT_SHORT.code:
             unusable = unusable & (frames <= 0)
         drops.drop(unusable, f"{finding.code} in {name}")

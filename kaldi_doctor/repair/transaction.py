@@ -49,7 +49,7 @@ def _lock(descriptor: int, directory: Path) -> None:
     except BlockingIOError as error:
         raise DoctorError(f"{directory}: another repair is running here; try again when it has ended") from error
     except OSError:
-        pass  # Some cluster file systems have no locks. There the exclusive creation of the staging folder stands in.
+        pass  # Some cluster file systems have no locks. There only `commit` noticing a changed table guards.
 
 
 def snapshot(directory: Path) -> dict[str, tuple[int, ...]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaldi_doctor.findings import Finding, Rule, Severity
 from kaldi_doctor.rules.glued import LINES_GLUED, glued_lines
-from kaldi_doctor.rules.hints import fix_hint
+from kaldi_doctor.rules.hints import MAKERS, fix_hint
 from kaldi_doctor.rules.id_differences import describe_difference
 from kaldi_doctor.rules.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
 from kaldi_doctor.tables.arrays import Ints, flags_at
@@ -207,7 +207,7 @@ def _way_to_fill(data: DataDir, gap: _Gap) -> str:
         return f"add the lines, or run {fix_hint(data, 'drops those utterances')}"
     if gap.spec.role == "cache" or name == "utt2uniq":
         return fix_hint(data, "fills the gap")
-    if step := {"cmvn.scp": "steps/compute_cmvn_stats.sh", "vad.scp": "steps/compute_vad_decision.sh"}.get(name):
+    if step := MAKERS.get(name):
         return command(step, data.path)
     if name not in KNOWN:
         return "add the lines, unless the table is meant to be partial"

@@ -3,6 +3,16 @@
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.wording import command
 
+MAKERS = {
+    "feats.scp": "steps/make_mfcc.sh",
+    "cmvn.scp": "steps/compute_cmvn_stats.sh",
+    "vad.scp": "steps/compute_vad_decision.sh",
+    "utt2dur": "utils/data/get_utt2dur.sh",
+    "reco2dur": "utils/data/get_reco2dur.sh",
+    "utt2num_frames": "utils/data/get_utt2num_frames.sh",
+}
+"""The Kaldi script that writes each table, given the directory."""
+
 
 def fix_hint(data: DataDir, does: str, *options: str) -> str:
     return f"{command('kaldi-doctor', 'fix', data.path, *options)}  # {does}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from kaldi_doctor.findings import Finding, Rule
-from kaldi_doctor.rules.hints import fix_hint
+from kaldi_doctor.rules.hints import MAKERS, fix_hint
 from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable
@@ -111,7 +111,7 @@ def _way_to_make(data: DataDir, name: str) -> str:
         return fix_hint(data, f"makes it from {mirror}")
     if KNOWN[name].role == "cache":
         return fix_hint(data, "rebuilds it")
-    if step := {"feats.scp": "steps/make_mfcc.sh", "cmvn.scp": "steps/compute_cmvn_stats.sh"}.get(name):
+    if step := MAKERS.get(name):
         return command(step, data.path)
     if name == "spk2utt":
         return f"write utt2spk, then run {fix_hint(data, 'makes it from utt2spk')}"

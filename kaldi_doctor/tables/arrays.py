@@ -25,14 +25,17 @@ def offset_type(size: int) -> type[np.signedinteger[Any]]:
     return np.int32 if size < 2**31 - 2**16 else np.int64
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Map on a few threads, which numpy lets run side by side."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if len(items) < 4 or cores == 1:
+    if len(items) < 4 or cores() == 1:
         return [work(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(cores, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
         return list(pool.map(work, items))
 
 
