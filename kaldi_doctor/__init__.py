@@ -6,23 +6,24 @@ Each function returns the object that the command of the same name prints. Names
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from kaldi_doctor.core.version import __version__ as __version__
 
 _HOMES = {
     "catalog": ("RuleList", "list_rules"),
-    "chain.forecast": ("Forecast", "forecast"),
-    "checking": ("Check", "check"),
-    "errors": ("DoctorError",),
-    "findings": ("Finding", "Result"),
+    "forecasting.forecast": ("Forecast", "forecast"),
+    "checks.check": ("Check", "check"),
+    "core.errors": ("DoctorError",),
+    "core.findings": ("Finding",),
+    "core.results": ("Result",),
     "lengths.frames": ("Frames", "frames"),
-    "lengths.settings": ("ReadSettings",),
+    "media.settings": ("ReadSettings",),
     "logs.explain": ("Explanation", "explain"),
     "repair.criteria": ("Criteria",),
     "repair.fix": ("Repair", "fix"),
-    "repair.options": ("RepairOptions",),
+    "repair.repair_options": ("RepairOptions",),
     "repair.subset": ("filter_directory",),
     "repair.undo": ("Undo", "undo"),
-    "rules.options": ("CheckOptions",),
+    "profiles.check_options": ("CheckOptions",),
     "render.html.write": ("write_report",),
     "report.contents": ("Report",),
     "toolkits.espnet": ("forecast_espnet",),
@@ -37,28 +38,28 @@ _HOMES = {
 if TYPE_CHECKING:
     from kaldi_doctor.catalog import RuleList as RuleList
     from kaldi_doctor.catalog import list_rules as list_rules
-    from kaldi_doctor.chain.forecast import Forecast as Forecast
-    from kaldi_doctor.chain.forecast import forecast as forecast
-    from kaldi_doctor.checking import Check as Check
-    from kaldi_doctor.checking import check as check
-    from kaldi_doctor.errors import DoctorError as DoctorError
-    from kaldi_doctor.findings import Finding as Finding
-    from kaldi_doctor.findings import Result as Result
+    from kaldi_doctor.checks.check import Check as Check
+    from kaldi_doctor.checks.check import check as check
+    from kaldi_doctor.core.errors import DoctorError as DoctorError
+    from kaldi_doctor.core.findings import Finding as Finding
+    from kaldi_doctor.core.results import Result as Result
+    from kaldi_doctor.forecasting.forecast import Forecast as Forecast
+    from kaldi_doctor.forecasting.forecast import forecast as forecast
     from kaldi_doctor.lengths.frames import Frames as Frames
     from kaldi_doctor.lengths.frames import frames as frames
-    from kaldi_doctor.lengths.settings import ReadSettings as ReadSettings
     from kaldi_doctor.logs.explain import Explanation as Explanation
     from kaldi_doctor.logs.explain import explain as explain
+    from kaldi_doctor.media.settings import ReadSettings as ReadSettings
+    from kaldi_doctor.profiles.check_options import CheckOptions as CheckOptions
     from kaldi_doctor.render.html.write import write_report as write_report
     from kaldi_doctor.repair.criteria import Criteria as Criteria
     from kaldi_doctor.repair.fix import Repair as Repair
     from kaldi_doctor.repair.fix import fix as fix
-    from kaldi_doctor.repair.options import RepairOptions as RepairOptions
+    from kaldi_doctor.repair.repair_options import RepairOptions as RepairOptions
     from kaldi_doctor.repair.subset import filter_directory as filter_directory
     from kaldi_doctor.repair.undo import Undo as Undo
     from kaldi_doctor.repair.undo import undo as undo
     from kaldi_doctor.report.contents import Report as Report
-    from kaldi_doctor.rules.options import CheckOptions as CheckOptions
     from kaldi_doctor.toolkits.espnet import forecast_espnet as forecast_espnet
     from kaldi_doctor.toolkits.fairseq_lua import forecast_fairseq_lua as forecast_fairseq_lua
     from kaldi_doctor.toolkits.forecast import BatchForecast as BatchForecast

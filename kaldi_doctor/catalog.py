@@ -1,37 +1,35 @@
 """Every rule of every command."""
 
-import difflib
 import importlib
-import pkgutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import RULES, Result, Rule, Severity
-from kaldi_doctor.wording import counted, quoted
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Severity
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, did_you_mean, quoted
 
 TOPICS = {
-    "rules": "Data directories (check)",
-    "checking": "Data directories (check)",
+    "checks": "Data directories (check)",
     "lengths": "Frame counts (frames)",
-    "media": "Reading audio and features",
-    "chain": "Chain forecast (egs)",
+    "forecasting": "Chain forecast (egs)",
     "repair": "Repair (fix, undo, filter)",
     "toolkits": "Other toolkits (batches)",
     "logs": "Logs (explain)",
 }
+"""The packages that have a list of their rules in rules.py."""
+
+
+def rules_by_topic() -> Iterator[tuple[str, Rule]]:
+    """A package is imported only when it is reached, so that looking up a code of `check` is quick."""
+    for package, topic in TOPICS.items():
+        rules = importlib.import_module(f"kaldi_doctor.{package}.rules").RULES
+        yield from ((topic, rule) for rule in sorted(rules, key=lambda rule: rule.code))
 
 
 def all_rules() -> dict[str, Rule]:
-    """By code. Rules stand beside the code that finds them, so this imports every module that may have some."""
-    for topic in TOPICS:
-        package = importlib.import_module(f"kaldi_doctor.{topic}")
-        for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{package.__name__}."):
-            importlib.import_module(module.name)
-    return dict(sorted(RULES.items()))
-
-
-def topic_of(rule: Rule) -> str:
-    return TOPICS[rule.module.split(".")[1]]
+    return {rule.code: rule for _, rule in rules_by_topic()}
 
 
 @dataclass(frozen=True)
@@ -55,15 +53,13 @@ class RuleList(Result):
 
 def list_rules(code: str | None = None) -> RuleList:
     """All the rules by topic, or the one with this code."""
-    known = all_rules()
-    chosen = [known[known_code(code)]] if code else list(known.values())
-    entries = [RuleEntry(r.code, r.severity, topic_of(r), r.summary, r.effect, r.advice) for r in chosen]
-    return RuleList([], sorted(entries, key=lambda entry: list(TOPICS.values()).index(entry.topic)))
+    wanted = code and known_code(code)
+    chosen = [(topic, rule) for topic, rule in rules_by_topic() if not wanted or rule.code == wanted]
+    return RuleList([], [RuleEntry(r.code, r.severity, topic, r.summary, r.effect, r.advice) for topic, r in chosen])
 
 
 def known_code(code: str) -> str:
-    if code not in all_rules():
-        similar = difflib.get_close_matches(code, all_rules())
-        way_on = f"did you mean {' or '.join(similar)}?" if similar else "`kaldi-doctor rules` lists them"
-        raise DoctorError(f"there is no rule {quoted(code)}; {way_on}")
+    if not any(rule.code == code for _, rule in rules_by_topic()):
+        suggestion = did_you_mean(code, all_rules()) or "`kaldi-doctor rules` lists them"
+        raise DoctorError(f"there is no rule {quoted(code)}; {suggestion}")
     return code

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from support import speaker_tables, write_tables
 
+from kaldi_doctor.checks.media.audio import check_audio
+from kaldi_doctor.checks.media.features import check_features
+from kaldi_doctor.checks.media.stale_caches import check_caches
+from kaldi_doctor.checks.tables.entries import check_entries
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.rules.audio import check_audio
-from kaldi_doctor.rules.caches import check_caches
-from kaldi_doctor.rules.entries import check_entries
-from kaldi_doctor.rules.features import check_features
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.datadir import DataDir
 
 

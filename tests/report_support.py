@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 from chain_support import SMALL_RUN, lengths, write_data
 from support import write_tables
 
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.html.write import write_report
-from kaldi_doctor.rules.options import CheckOptions
 
 DOOMED_RUN = [*SMALL_RUN, "--trainer.num-chunk-per-minibatch", "512"]
 MARKUP = "<img/src=x.png>\"'&amp;</title></svg>{{7*7}}"

@@ -48,7 +48,7 @@ def chain_arguments(metavar: str) -> Callback:
         def with_chain(*, words: Sequence[str], **others: Any) -> Any:
             if not any(word.startswith("-") or word.endswith((".py", ".sh")) for word in words):
                 return callback(paths=list(map(Path, words)), chain=None, **others)
-            from kaldi_doctor.chain.options import parse_chain_args, split_command_line
+            from kaldi_doctor.forecasting.options import parse_chain_args, split_command_line
 
             own = [name[2:] for option in click.get_current_context().command.params for name in option.opts]
             paths, args = split_command_line(words, own)

@@ -3,17 +3,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kaldi_doctor.checking import check
+from kaldi_doctor.checks.check import check
 from kaldi_doctor.cli.chain_options import ChainCommand, chain_arguments
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
 from kaldi_doctor.cli.requirements import check_options
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.check import check_lines
-from kaldi_doctor.rules.options import CheckOptions
 
 if TYPE_CHECKING:
-    from kaldi_doctor.chain.options import ChainOptions
+    from kaldi_doctor.forecasting.options import ChainOptions
 
 
 @click.command(

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding
-from kaldi_doctor.wording import visible
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.wording import visible
 
 
 class DropIn(click.Command):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from kaldi_doctor.chain.options import ChainOptions
 from kaldi_doctor.cli.chain_options import ChainCommand, chain_arguments
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.media.settings import ReadSettings
 
 
 @click.command(
@@ -32,7 +32,7 @@ def command(
 
     Takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in for --feat-dir.
     """
-    from kaldi_doctor.chain.forecast import forecast
+    from kaldi_doctor.forecasting.forecast import forecast
     from kaldi_doctor.render.forecast import forecast_lines
 
     if len(paths) > 1:

@@ -7,14 +7,14 @@ from kaldi_doctor.cli.chain_options import ChainCommand, chain_arguments
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
 from kaldi_doctor.cli.requirements import check_options
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.repair import repair_lines
 from kaldi_doctor.repair.criteria import Criteria
 from kaldi_doctor.repair.subset import filter_directory
-from kaldi_doctor.rules.options import CheckOptions
 
 if TYPE_CHECKING:
-    from kaldi_doctor.chain.options import ChainOptions
+    from kaldi_doctor.forecasting.options import ChainOptions
 
 _LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -5,11 +5,11 @@ import click
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
 from kaldi_doctor.cli.requirements import check_options
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.repair import repair_lines
 from kaldi_doctor.repair.fix import fix
-from kaldi_doctor.repair.options import RepairOptions
-from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.repair.repair_options import RepairOptions
 
 
 @click.command("fix", epilog="Example: kaldi-doctor fix data/train --level headers --dry-run")

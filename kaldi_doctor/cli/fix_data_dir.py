@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from kaldi_doctor.checks.tables.speakers import SPEAKER_ORDER
 from kaldi_doctor.cli.drop_in import DropIn, as_warnings
 from kaldi_doctor.render.repair import repair_lines
 from kaldi_doctor.repair.fix import fix
-from kaldi_doctor.repair.options import RepairOptions
-from kaldi_doctor.rules.speakers import SPEAKER_ORDER
+from kaldi_doctor.repair.repair_options import RepairOptions
 
 
 @click.command("fix-data-dir", cls=DropIn, epilog="Example: utils/fix_data_dir.sh --utt_extra_files text.lc data/train")

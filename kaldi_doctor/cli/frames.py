@@ -5,7 +5,7 @@ import click
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
 from kaldi_doctor.lengths.frames import Frames, frames
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.render.frames import frames_table, remark_lines
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import click
 
-from kaldi_doctor.cli import CouldNotRun
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Result
+from kaldi_doctor.cli.failure import CouldNotRun
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.wording import command
 from kaldi_doctor.render.kaldi_log import job_log, log_line, log_lines
-from kaldi_doctor.wording import command
+from kaldi_doctor.render.prose import width_of, wrapped
 
 Callback = Callable[..., Any]
 R = TypeVar("R", bound=Result)
@@ -40,8 +41,10 @@ class Output(NamedTuple):
             from kaldi_doctor.render.data import as_json, shell_lines
 
             lines = [as_json(result)] if self.format == "json" else shell_lines(result)
-        if printed := "\n".join(lines):
-            click.echo(printed, color=None if self.format == "text" else True)  # else click strips escapes from data
+        if self.format == "text":
+            echo_lines(lines)
+        else:
+            click.echo("\n".join(lines), color=True)  # else click strips escapes from data
         self.write_log(log_lines(result, name), status)
         context.exit(status)
 
@@ -50,6 +53,12 @@ class Output(NamedTuple):
             self.log.parent.mkdir(parents=True, exist_ok=True)
             log = job_log(command("kaldi-doctor", *sys.argv[1:]), lines, self.started, status)
             self.log.write_text(log, encoding="utf-8")
+
+
+def echo_lines(lines: Iterable[str], *, err: bool = False) -> None:
+    """Print text for a person, with its prose wrapped to the terminal."""
+    if printed := "\n".join(wrapped(lines, width_of(sys.stderr if err else sys.stdout))):
+        click.echo(printed, err=err)
 
 
 def _require_replaceable(log: Path, other_output: Path | None) -> None:

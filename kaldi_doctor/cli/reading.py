@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from kaldi_doctor.cli.output import Callback
-from kaldi_doctor.lengths.settings import LEVELS, PIPE_TIMEOUT, Level, ReadSettings
+from kaldi_doctor.media.settings import LEVELS, PIPE_TIMEOUT, Level, ReadSettings
 
 _SECONDS_WITHOUT_BAR = 0.3
 

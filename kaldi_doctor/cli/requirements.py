@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kaldi_doctor.cli.output import Callback
-from kaldi_doctor.rules.options import CheckOptions
+from kaldi_doctor.profiles.check_options import CheckOptions
 
 _FLAGS = {
     "require_feats": "feats.scp must exist.",

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from kaldi_doctor.checks.validation import validate_as_kaldi
 from kaldi_doctor.cli.drop_in import DropIn, as_warnings
 from kaldi_doctor.cli.requirements import check_options
+from kaldi_doctor.core.wording import visible
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.text import finding_lines
-from kaldi_doctor.rules.kaldi_verdict import validate_as_kaldi
-from kaldi_doctor.rules.options import CheckOptions
-from kaldi_doctor.wording import visible
 
 
 @click.command("validate-data-dir", cls=DropIn, epilog="Example: utils/validate_data_dir.sh --no-feats data/train")

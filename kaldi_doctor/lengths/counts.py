@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, counted, quoted
 from kaldi_doctor.lengths.extraction import Outcome, seconds_in, segment_times, sound_times
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import MatrixReadings
 from kaldi_doctor.tables.arrays import Flags, Ints, picked
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.wording import command, counted, quoted
 
 if TYPE_CHECKING:
     from kaldi_doctor.lengths.measure import Measurements

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Result, Rule, ranked
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, counted, quoted
 from kaldi_doctor.lengths.counts import explain_counts, is_exact
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.backups import require_whole
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.writing import replace_file, table_bytes
-from kaldi_doctor.wording import command, counted, quoted
 
 NO_FRAMES = Rule(
     "no-frames",
@@ -123,7 +125,7 @@ def _empty(measured: Measurements, ids: Column) -> Iterator[Finding]:
 
 
 def _write(measured: Measurements) -> list[str]:
-    from kaldi_doctor.lengths.caches import cache_values, frame_shift
+    from kaldi_doctor.lengths.cache_values import cache_values, frame_shift
 
     data = measured.data
     contents = {

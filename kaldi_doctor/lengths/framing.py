@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import read_table
-from kaldi_doctor.wording import quoted
 
 KALDI_RATE = 16000
 _STORED_CONFIGS = ("conf/mfcc.conf", "conf/fbank.conf", "conf/plp.conf")

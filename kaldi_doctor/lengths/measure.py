@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, cast
 from kaldi_doctor.lengths.counts import Counts, count_frames
 from kaldi_doctor.lengths.extraction import Extraction, Sources, extract, sources_of
 from kaldi_doctor.lengths.framing import framing_of
-from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.lengths.utterances import Lengths, lengths_of
 from kaldi_doctor.media.entries import parse_entries, reading_order
 from kaldi_doctor.media.readings import AudioReadings, Kind, MatrixReadings, Readings, Shard, merged
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import cores
 from kaldi_doctor.tables.datadir import DataDir
 
 if TYPE_CHECKING:
-    from kaldi_doctor.media.cluster import Cluster
+    from kaldi_doctor.media.running.cluster import Cluster
 
 __all__ = ["Lengths", "Measurements"]
 
@@ -69,7 +69,7 @@ class Measurements:
 
     @cached_property
     def _cluster(self) -> "Cluster":
-        from kaldi_doctor.media.cluster import Cluster
+        from kaldi_doctor.media.running.cluster import Cluster
 
         return Cluster(self.settings.cmd or "", self.settings.work_dir or self.data.path / ".kaldi-doctor")
 
@@ -77,7 +77,7 @@ class Measurements:
         settings = self.settings
         if settings.level == "tables" or not (table := self.data.get(name)):
             return None
-        from kaldi_doctor.media.workers import read_locally, unwinding_on_termination
+        from kaldi_doctor.media.running.workers import read_locally, unwinding_on_termination
 
         longest_key, entries = int(table.keys.lengths.max()), parse_entries(table.values)
         whole = Shard(kind, settings.level == "full", settings.pipe_timeout, longest_key, table.keys, entries)

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import EDGE_FRAMES, Counts, Source, explain_counts
 from kaldi_doctor.lengths.extraction import Outcome, extract, segment_times, sound_times
 from kaldi_doctor.lengths.framing import KALDI_RATE
@@ -21,7 +23,6 @@ from kaldi_doctor.lengths.utterances import (
 )
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
-from kaldi_doctor.wording import counted, quoted
 
 if TYPE_CHECKING:
     from kaldi_doctor.lengths.measure import Measurements

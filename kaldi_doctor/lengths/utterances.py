@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding
+from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.lengths.counts import explain_counts, is_exact
 from kaldi_doctor.lengths.extraction import seconds_in, segment_times
 from kaldi_doctor.lengths.framing import stated_shift

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.files import Run
 from kaldi_doctor.logs.losses import is_fatal
 from kaldi_doctor.logs.report import quotation, report
 from kaldi_doctor.logs.scan import DIAGNOSTIC_LOG, Log, Quote
 from kaldi_doctor.logs.signature import Role, Signature
-from kaldi_doctor.wording import counted
 
 UNKNOWN = Rule(
     "log-unknown-failure",
@@ -140,7 +142,7 @@ def _best_trace(run: Run, logs: list[Log]) -> Iterator[Finding]:
     elif knock_ons := _knock_ons(log):
         finding = report(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
         circular = run.has_directory and "`kaldi-doctor explain`" in finding.hint
-        yield replace(finding, hint=_BY_HAND) if circular else finding
+        yield replace(finding, next_step=Hint(_BY_HAND)) if circular else finding
     else:
         last = log.crash or log.trailer
         ending = f"ended with status {log.status}" if log.status else "crashed"

@@ -4,8 +4,11 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Result, Rule, ranked, tally
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding, ranked, tally
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, diagnose, failures, unfinished, visible_signatures
 from kaldi_doctor.logs.files import read_run
 from kaldi_doctor.logs.losses import Loss, by_step, discarded, skipped, worst_step
@@ -14,7 +17,6 @@ from kaldi_doctor.logs.rerun import Change, with_forecast
 from kaldi_doctor.logs.scan import Log
 from kaldi_doctor.logs.signature import Role
 from kaldi_doctor.logs.table import CAUGHT_BY
-from kaldi_doctor.wording import counted, listed
 
 UNREADABLE = Rule(
     "log-unreadable",

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kaldi_doctor.chain.mark import is_forecast
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.wording import command
+from kaldi_doctor.forecasting.mark import is_forecast
 from kaldi_doctor.logs.scan import Log, Scanner
-from kaldi_doctor.wording import command
 
 STDIN = "-"
 _LOG_NAME = re.compile(r".*\.(log|out|err)(\.\d+)?|log([-_.].*)?|.*[-_.]log\.txt")

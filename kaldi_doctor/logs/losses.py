@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kaldi_doctor.findings import Finding, Rule, Severity
+from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.files import step_of
 from kaldi_doctor.logs.report import lost_of, report
 from kaldi_doctor.logs.scan import Log
 from kaldi_doctor.logs.signature import Signature
-from kaldi_doctor.wording import counted
 
 _LARGE_SHARE = 0.05  # what make_mfcc.sh tolerates
 _LARGE_DISCARD = 0.15

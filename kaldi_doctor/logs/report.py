@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kaldi_doctor.findings import Finding, Severity
+from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.scan import Log, Quote
 from kaldi_doctor.logs.signature import Role, Signature, fill
 from kaldi_doctor.logs.template import template
-from kaldi_doctor.wording import counted
 
 
 def quotation(log: Log, quote: Quote) -> str:

@@ -5,8 +5,10 @@ import shlex
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.logs.files import Run, bases_of
 from kaldi_doctor.logs.scan import Log
 from kaldi_doctor.logs.table import CAUGHT_BY
@@ -40,7 +42,7 @@ def with_forecast(run: Run, findings: list[Finding]) -> tuple[list[Finding], lis
 
 
 def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[Change]]:
-    from kaldi_doctor.chain.options import parse_chain_args
+    from kaldi_doctor.forecasting.options import parse_chain_args
 
     options = parse_chain_args(log.train_arguments)
     feat_dir = options.feat_dir
@@ -48,7 +50,7 @@ def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding
     if base is None:
         return findings, []
 
-    from kaldi_doctor.chain.forecast import forecast
+    from kaldi_doctor.forecasting.forecast import forecast
 
     paths = {each.name: getattr(options, each.name) for each in fields(options)}
     rebased = {name: base / path for name, path in paths.items() if isinstance(path, Path)}
@@ -68,6 +70,8 @@ def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding
         same_fault = CAUGHT_BY.get(finding.code) in foreseen or finding.code in _TOO_VAGUE
         return finding.severity == "error" and finding.file in own_logs and same_fault
 
-    advised = [replace(finding, hint=hint) if hint and is_foreseen(finding) else finding for finding in findings]
+    advised = [
+        replace(finding, next_step=Hint(hint)) if hint and is_foreseen(finding) else finding for finding in findings
+    ]
     message = f"a replay on {feat_dir} fails at {result.fails_at}: {result.reason}"
     return [*advised, REPLAYED.finding(message, file=log.name, hint=None if advised != findings else hint)], changes

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import IO
 
+from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
 from kaldi_doctor.logs.sieve import Sieve
 from kaldi_doctor.logs.signature import Role, Signature
 from kaldi_doctor.logs.table import SIGNATURES
 from kaldi_doctor.logs.template import Fields, Hit, Template, template
-from kaldi_doctor.wording import shortened
 
 MOST_IDS = 20_000
 """How many ids are kept per signature. Counts go on beyond it."""

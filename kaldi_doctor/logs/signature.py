@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from kaldi_doctor.findings import Rule, Severity
+from kaldi_doctor.core.findings import Severity
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.logs.template import Fields, template
-from kaldi_doctor.wording import shortened
 
 UNKNOWN_DIR = "DATA_DIR"
 _OPTIONAL = re.compile(r"\[([^\[\]]*)\]")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kaldi_doctor.core.wording import visible
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
 from kaldi_doctor.toolkits.forecast import BatchForecast, Rank, Split
-from kaldi_doctor.wording import visible
 
 _MOST_RANKS_SHOWN = 8
 _HEADINGS = ("", "examples", "filtered", "batches", "dropped", "repeated", "batch size", "padding", "at worst")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kaldi_doctor.checking import Check
+from kaldi_doctor.checks.check import Check
+from kaldi_doctor.checks.summary import Summary
+from kaldi_doctor.core.wording import counted, duration, visible
 from kaldi_doctor.render.text import finding_lines, verdict_line
-from kaldi_doctor.rules.summary import Summary
-from kaldi_doctor.wording import counted, duration, visible
 
 _UNSEEN = {
     "tables": " (level tables: no audio or features were opened)",
@@ -25,7 +25,7 @@ def check_lines(result: Check) -> Iterator[str]:
         yield ""
     for summary in result.summaries:
         yield from _summary_lines(summary)
-    yield verdict_line(result.verdict, result.ok) + _UNSEEN[result.level]
+    yield verdict_line(result.verdict, result.ok, _UNSEEN[result.level])
 
 
 def _summary_lines(summary: Summary) -> Iterator[str]:

@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any
 
-from kaldi_doctor.findings import SEVERITIES, Result
+from kaldi_doctor.core.findings import SEVERITIES, Cause
+from kaldi_doctor.core.results import Result
 
 
 def _public_fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record) if field.repr}
+    fields = {field.name: getattr(record, field.name) for field in dataclasses.fields(record) if field.repr}
+    return {name: value._asdict() if isinstance(value, Cause) else value for name, value in fields.items()}
 
 
 def _plain(value: Any) -> Any:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kaldi_doctor.core.wording import counted, shortened
 from kaldi_doctor.logs.explain import Explanation
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
-from kaldi_doctor.wording import counted, shortened
 
 _MOST_FINDINGS = 12
 _MOST_STEPS = 8

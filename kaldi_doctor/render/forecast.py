@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kaldi_doctor.chain.advice import LOSSES
-from kaldi_doctor.chain.result import Forecast, MergeCounts
+from kaldi_doctor.core.wording import counted, duration, listed, visible
+from kaldi_doctor.forecasting.advice import LOSSES
+from kaldi_doctor.forecasting.result import Forecast, MergeCounts
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
-from kaldi_doctor.wording import counted, duration, listed, visible
 
 _MOST_LISTED = 4
 _BAR = 40

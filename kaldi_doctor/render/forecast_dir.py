@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.chain.cutting import EgType
-from kaldi_doctor.chain.egs import Egs, Fate, Job
-from kaldi_doctor.chain.mark import MARK
-from kaldi_doctor.chain.merging import Merged
-from kaldi_doctor.chain.replay import Training
-from kaldi_doctor.chain.result import Forecast
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.cutting import EgType
+from kaldi_doctor.forecasting.egs import Egs, Fate, Job
+from kaldi_doctor.forecasting.mark import MARK
+from kaldi_doctor.forecasting.merging import Merged
+from kaldi_doctor.forecasting.replay import Training
+from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.render.kaldi_log import job_log, log_line
 
 _MOST_TRAIN_LOGS = 20_000

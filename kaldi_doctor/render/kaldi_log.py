@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from kaldi_doctor import __version__
-from kaldi_doctor.findings import Result
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.version import __version__
+from kaldi_doctor.core.wording import visible
 from kaldi_doctor.render.text import location
-from kaldi_doctor.wording import visible
 
 _LEVELS = {"error": "ERROR", "warning": "WARNING", "note": "LOG"}
 

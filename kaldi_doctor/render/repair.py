@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from kaldi_doctor.core.wording import command, counted, duration, listed, visible
 from kaldi_doctor.render.text import finding_lines, verdict_line
 from kaldi_doctor.repair.fix import Repair
 from kaldi_doctor.repair.record import Change
-from kaldi_doctor.wording import command, counted, duration, listed, visible
 
 
 def repair_lines(result: Repair) -> Iterator[str]:

@@ -1,13 +1,17 @@
 """The pieces of terminal output that all commands share."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 import click
 
-from kaldi_doctor.findings import Finding
-from kaldi_doctor.wording import listed, visible
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.wording import listed, visible
+from kaldi_doctor.render.prose import Prose
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_LABEL = 8
 
 
 def location(finding: Finding) -> str:
@@ -27,22 +31,40 @@ def grouped(findings: Sequence[Finding]) -> list[list[Finding]]:
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
     for group in grouped(findings):
-        code, severity, effect, hint = group[0].code, group[0].severity, group[0].effect, group[0].hint
-        label = click.style(f"{severity.upper()} {code}", fg=_COLOURS[severity], bold=True)
+        first = group[0]
+        label = click.style(f"{first.severity.upper()} {first.code}", fg=_COLOURS[first.severity], bold=True)
         for finding in group:
-            yield f"{visible(location(finding))}{label}: {visible(finding.message)}"
+            yield Prose(f"{visible(location(finding))}{label}: {visible(finding.message)}", hang=4)
             for line in finding.evidence:
                 yield f"  | {visible(line)}"
             if len(finding.ids) > 1 and len(group) == 1:
-                yield f"  ids:    {listed(finding.ids)}"
-        if effect:
-            yield f"  effect: {visible(effect)}"
-        if hint:
-            yield f"  next:   {visible(hint)}"
+                yield _detail("ids:", listed(finding.ids))
+            if finding.knock_ons:
+                yield _detail("causes:", knock_ons_named(finding))
+        if first.effect:
+            yield _detail("effect:", first.effect)
+        yield from _hint_lines(first.next_step)
 
 
-def verdict_line(verdict: str, ok: bool) -> str:
-    return click.style(visible(verdict), fg="green" if ok else "red", bold=True)
+def knock_ons_named(finding: Finding) -> str:
+    names = (f"{each.code} in {each.table}" if each.table else each.code for each in finding.knock_ons)
+    return listed(list(dict.fromkeys(names)), most=6)
+
+
+def _detail(label: str, text: str) -> Prose:
+    return Prose(f"  {label:{_LABEL}}{visible(text)}", hang=2 + _LABEL)
+
+
+def _hint_lines(hint: Hint) -> Iterator[str]:
+    """Each command has a line of its own, so that it can be copied whole."""
+    if hint.text:
+        yield _detail("next:", f"{hint.text}:" if hint.commands else hint.text)
+    for words in hint.commands:
+        yield " " * (4 + _LABEL) + visible(shlex.join(words))
+
+
+def verdict_line(verdict: str, ok: bool, remark: str = "") -> Prose:
+    return Prose(click.style(visible(verdict), fg="green" if ok else "red", bold=True) + visible(remark))
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.chain.options import ChainOptions, chain_options
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.wording import counted, listed, quoted
+from kaldi_doctor.forecasting.options import ChainOptions, chain_options
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
 from kaldi_doctor.tables.arrays import Flags, flags_at
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import parse_table
 from kaldi_doctor.tables.schema import KNOWN, Space
-from kaldi_doctor.wording import counted, listed, quoted
 
 _SLACK = 1e-6
 """Seconds: a segment from 0.2 to 0.3 lasts 0.1 s, whatever the subtraction gives."""

@@ -8,22 +8,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from kaldi_doctor import __version__
-from kaldi_doctor.findings import Finding, Result, Rule, ranked, tally
+from kaldi_doctor.checks.offers import MAKERS
+from kaldi_doctor.checks.runner import check_content
+from kaldi_doctor.checks.tables.unfinished import check_unfinished
+from kaldi_doctor.core.findings import Finding, ranked, tally
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.version import __version__
+from kaldi_doctor.core.wording import command, counted, duration
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.repair.losses import Loss
-from kaldi_doctor.repair.options import RepairOptions
 from kaldi_doctor.repair.plan import Plan, Refusal
 from kaldi_doctor.repair.record import Change, changes, line_record
+from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.transaction import commit, discard_unfinished, locked, snapshot
-from kaldi_doctor.rules.directory import check_content
-from kaldi_doctor.rules.hints import MAKERS
-from kaldi_doctor.rules.options import CheckOptions
-from kaldi_doctor.rules.unfinished import check_unfinished
 from kaldi_doctor.tables.backups import backups
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.wording import command, counted, duration
 
 REFUSED = Rule(
     "repair-refused",

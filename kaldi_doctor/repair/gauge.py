@@ -3,8 +3,8 @@
 import dataclasses
 
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import Level, ReadSettings
 from kaldi_doctor.media.readings import fields_of
+from kaldi_doctor.media.settings import Level, ReadSettings
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding
-from kaldi_doctor.rules.coverage import IDS_MISSING
-from kaldi_doctor.rules.order import CONFLICTING_LINES, repeats
-from kaldi_doctor.rules.segment_times import (
+from kaldi_doctor.checks.tables.coverage import IDS_MISSING
+from kaldi_doctor.checks.tables.order import CONFLICTING_LINES, repeats
+from kaldi_doctor.checks.tables.segment_times import (
     BACKWARDS,
     BAD_TIME,
     NEGATIVE_START,
@@ -15,7 +14,8 @@ from kaldi_doctor.rules.segment_times import (
     has_features,
     time_faults,
 )
-from kaldi_doctor.rules.values import FIELD_COUNT, ID_WITHOUT_VALUE
+from kaldi_doctor.checks.tables.values import FIELD_COUNT, ID_WITHOUT_VALUE
+from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir

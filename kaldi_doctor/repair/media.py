@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.lengths.caches import measured_recordings, recording_seconds
+from kaldi_doctor.checks.media.audio import AUDIO_CUT_SHORT, AUDIO_FORMAT, check_audio
+from kaldi_doctor.checks.media.features import check_features
+from kaldi_doctor.checks.media.segments import SEGMENT_OVERRUN
+from kaldi_doctor.checks.tables.entries import check_entries
+from kaldi_doctor.checks.tables.segment_times import NEGATIVE_START, OPEN_END, time_faults
+from kaldi_doctor.lengths.cache_values import measured_recordings, recording_seconds
 from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT
 from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.repair.conversion import conversions, is_droppable
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.gauge import Gauge
 from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
-from kaldi_doctor.rules.audio import AUDIO_CUT_SHORT, AUDIO_FORMAT, check_audio
-from kaldi_doctor.rules.audio_segments import SEGMENT_OVERRUN
-from kaldi_doctor.rules.entries import check_entries
-from kaldi_doctor.rules.features import check_features
-from kaldi_doctor.rules.media_repairs import conversions, is_droppable
-from kaldi_doctor.rules.segment_times import NEGATIVE_START, OPEN_END, time_faults
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.schema import KNOWN

@@ -2,22 +2,27 @@
 
 import numpy as np
 
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.checks.content.transcripts import misplaced_paths
+from kaldi_doctor.checks.tables.coverage import IDS_MISSING
+from kaldi_doctor.checks.tables.speakers import (
+    speakers_are_reliable,
+    speakers_in_order,
+    spk2utt_mismatch,
+    uneven_spacing,
+)
+from kaldi_doctor.checks.tables.splits import SPLIT_STALE, SPLIT_TABLES, split_folders, stale_ids
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.repair import tidy
-from kaldi_doctor.repair.caches import rebuild_caches
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.gauge import Gauge
 from kaldi_doctor.repair.losses import Drops, Loss, drop_unusable, hours, orphans
 from kaldi_doctor.repair.media import convert_audio, drop_unreadable, mend_times
-from kaldi_doctor.repair.options import RepairOptions
 from kaldi_doctor.repair.recode import recode
+from kaldi_doctor.repair.remeasure import rebuild_caches
 from kaldi_doctor.repair.rename import prefixed_ids, rename_utterances
+from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.selection import keep_only, rebuild_spk2utt
 from kaldi_doctor.repair.side_tables import complete_or_set_aside
-from kaldi_doctor.rules.coverage import IDS_MISSING
-from kaldi_doctor.rules.speakers import speakers_are_reliable, speakers_in_order, spk2utt_mismatch, uneven_spacing
-from kaldi_doctor.rules.splits import SPLIT_STALE, SPLIT_TABLES, split_folders, stale_ids
-from kaldi_doctor.rules.transcripts import misplaced_paths
 from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable

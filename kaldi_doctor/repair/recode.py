@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.characters import undecodable_rows
 from kaldi_doctor.tables.column import Column, joined

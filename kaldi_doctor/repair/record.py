@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from kaldi_doctor.core.wording import visible
 from kaldi_doctor.repair.draft import Action, Entry
 from kaldi_doctor.repair.transaction import RECORD_FORMAT
 from kaldi_doctor.tables.column import Column, joined
-from kaldi_doctor.wording import visible
 
 
 @dataclass(frozen=True)

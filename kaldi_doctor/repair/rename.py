@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.checks.tables.speakers import SPEAKER_ORDER
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.rules.speakers import SPEAKER_ORDER
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table

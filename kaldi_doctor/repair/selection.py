@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from kaldi_doctor.checks.tables.coverage import IDS_UNUSED
+from kaldi_doctor.checks.tables.order import CONFLICTING_LINES, DUPLICATE_LINE, UNSORTED, repeats
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.losses import Drops
 from kaldi_doctor.repair.side_tables import kept_ids
-from kaldi_doctor.rules.coverage import IDS_UNUSED
-from kaldi_doctor.rules.order import CONFLICTING_LINES, DUPLICATE_LINE, UNSORTED, repeats
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.schema import Spec

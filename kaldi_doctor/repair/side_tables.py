@@ -5,16 +5,16 @@ from collections import Counter
 
 import numpy as np
 
+from kaldi_doctor.checks.tables.coverage import IDS_MISSING
+from kaldi_doctor.checks.tables.order import repeats
+from kaldi_doctor.checks.tables.values import invalid_rows
+from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.rules.coverage import IDS_MISSING
-from kaldi_doctor.rules.order import repeats
-from kaldi_doctor.rules.values import invalid_rows
 from kaldi_doctor.tables.arrays import Flags, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN, Space
 from kaldi_doctor.tables.table import Table
-from kaldi_doctor.wording import counted, listed
 
 _SAMPLE = 20_000
 _SPEED_PREFIX = re.compile(r"^sp\d\.\d+-(?=.)")

@@ -7,28 +7,29 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Rule, ranked
+from kaldi_doctor.checks.runner import check_content
+from kaldi_doctor.checks.summary import check_usual_widths
+from kaldi_doctor.checks.tables.splits import SPLIT_STALE
+from kaldi_doctor.checks.tables.unfinished import check_unfinished
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import listed, visible
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, named_utterances
 from kaldi_doctor.repair.fix import Repair, outline, refused, remaining, set_aside, summary
-from kaldi_doctor.repair.options import RepairOptions
 from kaldi_doctor.repair.plan import Plan, Refusal
 from kaldi_doctor.repair.record import changes
+from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
-from kaldi_doctor.rules.directory import check_content
-from kaldi_doctor.rules.options import CheckOptions
-from kaldi_doctor.rules.splits import SPLIT_STALE
-from kaldi_doctor.rules.summary import check_usual_widths
-from kaldi_doctor.rules.unfinished import check_unfinished
 from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP
 from kaldi_doctor.tables.column import joined
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
 from kaldi_doctor.tables.writing import write_synced
-from kaldi_doctor.wording import listed, visible
 
 NOT_COPIED = Rule(
     "files-not-copied",

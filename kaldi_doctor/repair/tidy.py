@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kaldi_doctor.checks.content.characters import ODD_SPACE, odd_spaces, spaces_made_plain
+from kaldi_doctor.checks.tables.glued import LINES_GLUED, glued_lines
+from kaldi_doctor.checks.tables.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
+from kaldi_doctor.checks.tables.segment_times import DECIMAL_COMMA, time_faults, with_points
+from kaldi_doctor.checks.tables.speakers import UNEVEN_SPACING
+from kaldi_doctor.checks.tables.values import BAD_VALUE, invalid_rows, misshapen_rows
 from kaldi_doctor.repair.draft import Draft, Entry
-from kaldi_doctor.rules.characters import ODD_SPACE, odd_spaces, spaces_made_plain
-from kaldi_doctor.rules.glued import LINES_GLUED, glued_lines
-from kaldi_doctor.rules.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
-from kaldi_doctor.rules.segment_times import DECIMAL_COMMA, time_faults, with_points
-from kaldi_doctor.rules.speakers import UNEVEN_SPACING
-from kaldi_doctor.rules.values import BAD_VALUE, invalid_rows, misshapen_rows
 from kaldi_doctor.tables.arrays import flags_at
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.scan import CR, SPACE

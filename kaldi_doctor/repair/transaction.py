@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP, Backup, State, backups
 from kaldi_doctor.tables.writing import write_synced

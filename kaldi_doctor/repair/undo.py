@@ -4,11 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Result, Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, listed
 from kaldi_doctor.repair.transaction import discard_unfinished, edited_since, locked, roll_back
 from kaldi_doctor.tables.backups import backups
-from kaldi_doctor.wording import command, listed
 
 EDITED_SINCE = Rule(
     "undo-edited-since",

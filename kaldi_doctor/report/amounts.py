@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.lengths.utterances import Lengths
 from kaldi_doctor.tables.arrays import Ints
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.checking import Check
-from kaldi_doctor.findings import Finding
+from kaldi_doctor.checks.check import Check
+from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.lengths.utterances import lengths_of
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.report.amounts import Histogram, Speakers, length_histogram, speaker_amounts
 from kaldi_doctor.report.rates import Rates, speaking_rates
 from kaldi_doctor.report.transcripts import Alphabet, UnknownWords, count_characters, unknown_words
-from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.tables.datadir import DataDir
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.tables.arrays import Floats, Ints
 from kaldi_doctor.tables.table import Table
-from kaldi_doctor.wording import shortened
 
 _COLUMNS, _ROWS = 56, 28
 _NARROWEST_RANGE = 10

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.rules.vocabulary import Vocabulary
+from kaldi_doctor.checks.lang.vocabulary import Vocabulary
 from kaldi_doctor.tables.arrays import Ints, in_threads
 from kaldi_doctor.tables.table import Table
 

@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Bytes, in_threads
 from kaldi_doctor.tables.column import Column, padded_buffer
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, flags_at, in_threads
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan

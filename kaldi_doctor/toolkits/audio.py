@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.media.containers import describe_file
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile, overlapped
 from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.toolkits.faults import why_not_found
-from kaldi_doctor.wording import counted, quoted
 
 _PCM_BYTES_PER_SECOND = 32_000
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.wording import command, listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
@@ -12,7 +13,6 @@ from kaldi_doctor.toolkits.examples import Examples
 from kaldi_doctor.toolkits.faults import Sieve
 from kaldi_doctor.toolkits.forecast import Ledger
 from kaldi_doctor.toolkits.options import MediaOptions
-from kaldi_doctor.wording import command, listed
 
 
 class Directory:

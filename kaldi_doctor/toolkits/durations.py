@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.wording import command, counted
 from kaldi_doctor.lengths.extraction import audio_rows, segment_times
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.settings import ReadSettings
 from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import Flags, Floats, picked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.toolkits.audio import probe_files
 from kaldi_doctor.toolkits.forecast import Ledger
 from kaldi_doctor.toolkits.options import LARGEST_NUMBER, MediaOptions
-from kaldi_doctor.wording import command, counted
 
 _LOADABLE = (Fault.NONE, Fault.UNCHECKED, Fault.FORMAT, Fault.CUT_SHORT, Fault.UNDERSTATED)
 

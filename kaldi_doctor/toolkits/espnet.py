@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.toolkits.batching import Batches
 from kaldi_doctor.toolkits.espnet_inputs import (
     Inputs,
@@ -21,7 +23,6 @@ from kaldi_doctor.toolkits.faults import DROPPED, check_not_empty, note_padding
 from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, reached, summarised, unbatched
 from kaldi_doctor.toolkits.lines import existing
 from kaldi_doctor.toolkits.options import EspnetOptions
-from kaldi_doctor.wording import counted
 
 BELOW_WORLD_SIZE = Rule(
     "espnet-batch-below-world-size",

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, duration, listed, quoted
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import read_table
@@ -19,7 +20,6 @@ from kaldi_doctor.toolkits.examples import Examples
 from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, MALFORMED, Sieve
 from kaldi_doctor.toolkits.forecast import Ledger
 from kaldi_doctor.toolkits.options import LARGEST_NUMBER, EspnetOptions
-from kaldi_doctor.wording import counted, duration, listed, quoted
 
 SHAPES_DISAGREE = Rule(
     "espnet-shapes-disagree",

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.tables.column import Column
 

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.toolkits.batching import Batches, by_length, packed, run_sizes
 from kaldi_doctor.toolkits.examples import Examples
@@ -18,7 +20,6 @@ from kaldi_doctor.toolkits.faults import MALFORMED, NOT_CHECKED, UNPAIRED, Sieve
 from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summarised, unbatched
 from kaldi_doctor.toolkits.lines import blocks, existing
 from kaldi_doctor.toolkits.options import FairseqLuaOptions
-from kaldi_doctor.wording import counted, listed
 
 SOURCE_TOO_LONG = Rule(
     "fairseq-source-too-long",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.toolkits.faults import missing_file
 from kaldi_doctor.toolkits.forecast import Ledger

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.toolkits.examples import Examples
 from kaldi_doctor.toolkits.forecast import Ledger, Split
-from kaldi_doctor.wording import counted, quoted
 
 FILE_MISSING = Rule(
     "loader-file-missing",

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from kaldi_doctor.findings import Finding, Result, ranked
+from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at
 from kaldi_doctor.toolkits.batching import Batches, Lengths
-from kaldi_doctor.wording import counted
 
 Outcome = Literal["ok", "loses_data", "fails"]
 

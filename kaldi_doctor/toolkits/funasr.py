@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.toolkits import funasr_samplers as samplers
 from kaldi_doctor.toolkits.faults import DROPPED, check_not_empty, note_padding
@@ -22,7 +23,6 @@ from kaldi_doctor.toolkits.funasr_inputs import Manifest, read_manifest
 from kaldi_doctor.toolkits.funasr_samplers import Epoch
 from kaldi_doctor.toolkits.lines import existing
 from kaldi_doctor.toolkits.options import FunasrOptions
-from kaldi_doctor.wording import counted
 
 HALVED = Rule(
     "funasr-batch-halved",

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.toolkits.audio import probe_files
 from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, NOT_CHECKED
 from kaldi_doctor.toolkits.forecast import Ledger
 from kaldi_doctor.toolkits.funasr_inputs import Manifest
 from kaldi_doctor.toolkits.options import FunasrOptions
-from kaldi_doctor.wording import counted
 
 SOURCE_LEN_WRONG = Rule(
     "funasr-source-len-wrong",

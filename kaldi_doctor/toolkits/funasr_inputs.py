@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.toolkits.directory import Directory
 from kaldi_doctor.toolkits.examples import Examples

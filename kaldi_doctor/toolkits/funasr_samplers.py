@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.toolkits.batching import Batches, Lengths, by_length, packed
 from kaldi_doctor.toolkits.options import FunasrOptions

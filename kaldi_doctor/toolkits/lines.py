@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.toolkits.examples import Examples
 from kaldi_doctor.toolkits.faults import MALFORMED
 from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.wording import shortened
 
 T = TypeVar("T")
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.findings import Finding, Rule
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.toolkits.batching import Batches
 from kaldi_doctor.toolkits.examples import Examples
@@ -26,7 +28,6 @@ from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summari
 from kaldi_doctor.toolkits.lines import blocks, existing, text_lines
 from kaldi_doctor.toolkits.nslt_frames import first_bad_frame, frame_files
 from kaldi_doctor.toolkits.options import NsltOptions
-from kaldi_doctor.wording import command, counted, quoted
 
 TEXT_AS_SOURCE = Rule(
     "nslt-text-as-source",

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.findings import Rule
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Floats
 from kaldi_doctor.toolkits.audio import probe_files
 from kaldi_doctor.toolkits.batching import Batches, by_length
@@ -15,7 +16,6 @@ from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, NOT_CHECKED, note_paddi
 from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summarised
 from kaldi_doctor.toolkits.lines import BadLine, parsed_lines
 from kaldi_doctor.toolkits.options import OpenspeechOptions
-from kaldi_doctor.wording import counted, quoted
 
 SHORT_MANIFEST = Rule(
     "openspeech-manifest-short",

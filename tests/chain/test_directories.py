@@ -7,8 +7,8 @@ import pytest
 from chain_support import SMALL_RUN, lattice_bytes, lengths, write_data, write_matrices
 from support import codes, write_tables
 
-from kaldi_doctor.chain.forecast import forecast
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.forecast import forecast
 
 FRAMES = lengths(1500, median=300)
 WITHOUT_NJ = [arg for arg in SMALL_RUN if arg not in ("--nj", "4")]

@@ -9,9 +9,9 @@ from chain_support import SMALL_RUN, lengths, write_data
 from support import codes, write_tables, write_wav
 
 from kaldi_doctor import ReadSettings
-from kaldi_doctor.chain.forecast import forecast
-from kaldi_doctor.chain.generators import rand, shuffled_head
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.forecast import forecast
+from kaldi_doctor.forecasting.generators import rand, shuffled_head
 from kaldi_doctor.render.data import as_json
 from kaldi_doctor.render.forecast import forecast_lines
 from kaldi_doctor.render.forecast_dir import write_forecast

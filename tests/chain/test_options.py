@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from kaldi_doctor.chain.minibatch import MinibatchRule
-from kaldi_doctor.chain.options import parse_chain_args, split_command_line
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.minibatch import MinibatchRule
+from kaldi_doctor.forecasting.options import parse_chain_args, split_command_line
 
 
 def parse(text):

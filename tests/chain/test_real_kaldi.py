@@ -9,14 +9,14 @@ import pytest
 from chain_support import lattice_bytes, lengths, real_merge, shell, write_data, write_matrices, write_model
 from support import kaldi_recipe, need, write_tables
 
-from kaldi_doctor.chain.corpus import Corpus
-from kaldi_doctor.chain.cutting import Chunker
-from kaldi_doctor.chain.forecast import forecast
-from kaldi_doctor.chain.generators import shuffled_head, subset
-from kaldi_doctor.chain.lattices import read_lattices
-from kaldi_doctor.chain.merging import merge
-from kaldi_doctor.chain.options import parse_chain_args
-from kaldi_doctor.chain.partition import split_jobs
+from kaldi_doctor.forecasting.corpus import Corpus
+from kaldi_doctor.forecasting.cutting import Chunker
+from kaldi_doctor.forecasting.forecast import forecast
+from kaldi_doctor.forecasting.generators import shuffled_head, subset
+from kaldi_doctor.forecasting.lattices import read_lattices
+from kaldi_doctor.forecasting.merging import merge
+from kaldi_doctor.forecasting.options import parse_chain_args
+from kaldi_doctor.forecasting.partition import split_jobs
 
 
 def random_options(rng):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import ask, kaldi_recipe, run, speaker_tables, write_tables
 
-from kaldi_doctor.cli import COMMANDS
+from kaldi_doctor.cli.main import COMMANDS
 
 HOSTILE = "it's $(touch hacked) \x1b[31m\n"
 
@@ -40,7 +40,12 @@ def test_json(data):
         "message": "",
         "effect": "",
         "hint": "",
+        "commands": [],
         "evidence": [],
+        "table": None,
+        "space": None,
+        "caused_by": None,
+        "knock_ons": [],
     }
 
 

@@ -8,7 +8,7 @@ from media_support import directory, measure, numbers, shell, table
 from support import kaldi_recipe, need, write_wav
 
 from kaldi_doctor.lengths.frames import frames
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
 
 PIPES = ["{}", "{}", "cat {} |", "sox -t wav {} -t wav - speed 0.9 |", "sox {} -r 8000 -t wav - speed 1.1 |"]
 

@@ -7,11 +7,11 @@ import pytest
 from media_support import archive, directory, matrix, measure, numbered, numbers, table
 from support import ask, codes, run, write_wav
 
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.lengths.caches import cache_values
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.frames import frames
 from kaldi_doctor.lengths.framing import read_framing
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
 
 
 def audio(*samples):

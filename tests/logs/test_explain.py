@@ -8,7 +8,7 @@ import pytest
 from logs_support import HEADER, explain_text, job, joined, kaldi, wrapped
 from support import ask, codes, run, write_tables
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.logs import blocks
 from kaldi_doctor.logs.explain import explain
 from kaldi_doctor.logs.scan import Scanner

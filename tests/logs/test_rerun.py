@@ -4,7 +4,7 @@ import pytest
 from logs_support import job, joined, kaldi, wrapped
 from support import codes, speaker_tables, write_tables
 
-from kaldi_doctor.chain.forecast import forecast
+from kaldi_doctor.forecasting.forecast import forecast
 from kaldi_doctor.logs.explain import explain
 
 UTTS = [f"s{number % 7}-{number:04}" for number in range(900)]

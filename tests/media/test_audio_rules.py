@@ -7,7 +7,7 @@ import pytest
 from media_support import archive, directory, findings, found, matrix, measure, noise, numbered, wav_bytes
 from support import need, write_wav
 
-from kaldi_doctor.rules.media_repairs import conversions, is_droppable
+from kaldi_doctor.repair.conversion import conversions, is_droppable
 
 LAST = ["spk-00003"]
 

@@ -4,7 +4,7 @@ import pytest
 from media_support import archive, as_lists, directory, matrix, measure, numbered
 from support import kaldi_recipe, run, write_wav
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 
 # Runs each job as Kaldi's wrappers do, notes its number, and loses those that the file `lose` lists.
 WRAPPER = r"""#!/bin/sh

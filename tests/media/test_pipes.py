@@ -7,7 +7,7 @@ import pytest
 from media_support import chunk, directory, faults, kaldi_samples, measure, noise, numbered, shell, wav_bytes
 from support import need, write_wav
 
-from kaldi_doctor.media.convert import Converter
+from kaldi_doctor.media.audio.convert import Converter
 from kaldi_doctor.media.faults import Fault
 
 UNDERSTOOD = [

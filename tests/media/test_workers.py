@@ -16,7 +16,7 @@ import pytest
 from media_support import as_lists, directory, faults, measure, numbered
 from support import run, write_wav
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.files import overlapped
 

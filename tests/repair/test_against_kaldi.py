@@ -12,7 +12,7 @@ from faults_support import FAULTS, ORDER_FAULTS, broken_directory, contents
 from support import kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor import CheckOptions, RepairOptions, fix
-from kaldi_doctor.rules.kaldi_verdict import validate_as_kaldi
+from kaldi_doctor.checks.validation import validate_as_kaldi
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 SEEDS = range(int(os.environ.get("KALDI_SEEDS", 25)))

@@ -7,7 +7,7 @@ from chain_support import SMALL_RUN
 from report_support import DOOMED_RUN, Page, report_on, write_corpus
 from support import ask, run
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.render.html.write import write_report
 
 

@@ -9,7 +9,7 @@ from chain_support import SMALL_RUN, lengths
 from report_support import report_on, write_corpus
 from support import write_tables
 
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.report.transcripts import count_characters
 from kaldi_doctor.tables.reader import read_table
 

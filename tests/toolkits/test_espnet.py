@@ -3,7 +3,7 @@ import pytest
 import soundfile
 from support import ask, codes, run, speaker_tables, write_tables, write_wav
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.toolkits.espnet import forecast_espnet
 from kaldi_doctor.toolkits.options import EspnetOptions
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import ask, codes, write_tables
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.toolkits.fairseq_lua import forecast_fairseq_lua
 from kaldi_doctor.toolkits.fairseq_lua_inputs import text_lengths
 from kaldi_doctor.toolkits.options import FairseqLuaOptions

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import ask, codes, speaker_tables, write_tables, write_wav
 
-from kaldi_doctor.errors import DoctorError
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.toolkits.batching import Batches
 from kaldi_doctor.toolkits.funasr import forecast_funasr
 from kaldi_doctor.toolkits.funasr_collator import halve

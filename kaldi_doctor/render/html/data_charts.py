@@ -3,11 +3,11 @@
 import math
 from itertools import pairwise
 
-from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.core.wording import counted, duration, listed, shortened
+from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis, log_axis
 from kaldi_doctor.report.amounts import Histogram, Speakers
 from kaldi_doctor.report.rates import Rates
-from kaldi_doctor.wording import counted, duration, listed, shortened
 
 _USUAL_WIDTH = 150
 _MOST_WIDTHS = 60

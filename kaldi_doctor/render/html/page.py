@@ -1,6 +1,5 @@
 """Fill the templates with a report."""
 
-import re
 import shlex
 import unicodedata
 from datetime import datetime
@@ -8,16 +7,15 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kaldi_doctor import __version__
+from kaldi_doctor.core.version import __version__
+from kaldi_doctor.core.wording import counted, duration, listed, shortened, visible
 from kaldi_doctor.render.html import data_charts, run_charts
-from kaldi_doctor.render.text import grouped
+from kaldi_doctor.render.text import grouped, knock_ons_named
 from kaldi_doctor.report.contents import Report
-from kaldi_doctor.wording import counted, duration, listed, shortened, visible
 
 SIGNATURE = b'<meta name="generator" content="kaldi-doctor'
 """Stands near the start of every page."""
 _MOST_FINDINGS = 100
-_COMMAND = re.compile(r"(?:^|(?<=run )|(?<=: ))(?:kaldi-doctor|perl -\S+|mv) .*|(?<=^add )--.*")
 
 
 def page(report: Report, command_line: str | None = None) -> str:
@@ -61,7 +59,7 @@ def _environment() -> Environment:
         shortened=shortened,
         number="{:,}".format,
         shell=shlex.join,
-        prose_and_command=_prose_and_command,
+        knock_ons_named=knock_ons_named,
         glyph=_glyph,
         character_name=_character_name,
     )
@@ -92,11 +90,6 @@ def _verdict(report: Report) -> tuple[str, str, str]:
     if warnings:
         return tone, f"No errors, {counted(len(warnings), 'warning')}", "Nothing found here will stop Kaldi."
     return tone, "No errors found", f"The directory passes every check of level {report.level}."
-
-
-def _prose_and_command(hint: str) -> tuple[str, str]:
-    found = _COMMAND.search(hint)
-    return (hint[: found.start()], found.group()) if found else (hint, "")
 
 
 def _glyph(character: str) -> str:

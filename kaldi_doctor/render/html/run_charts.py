@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kaldi_doctor.chain.advice import LOSSES
-from kaldi_doctor.chain.replay import Speech
-from kaldi_doctor.chain.result import Forecast
+from kaldi_doctor.core.wording import counted
+from kaldi_doctor.forecasting.advice import LOSSES
+from kaldi_doctor.forecasting.replay import Speech
+from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis
-from kaldi_doctor.wording import counted
 
 MOST_COLUMNS = 60
 

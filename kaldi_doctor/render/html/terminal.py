@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kaldi_doctor.core.wording import visible
 from kaldi_doctor.render.text import verdict_line
 from kaldi_doctor.report.contents import Report
-from kaldi_doctor.wording import visible
 
 
 def report_lines(report: Report) -> Iterator[str]:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from kaldi_doctor.chain.options import ChainOptions
-from kaldi_doctor.checking import Directory, check
-from kaldi_doctor.errors import DoctorError
-from kaldi_doctor.lengths.settings import ReadSettings
+from kaldi_doctor.checks.check import Directory, check
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.html.page import SIGNATURE, page
 from kaldi_doctor.report.contents import Report, gather_report
-from kaldi_doctor.rules.options import CheckOptions
 from kaldi_doctor.tables.schema import may_be_side_table
 from kaldi_doctor.tables.writing import replace_file
 

@@ -1,0 +1,58 @@
+"""What only the samples show: silence, clipping and copies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaldi_doctor.checks.media.unopened import Inspection
+from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.tables.entries import repeated_audio
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.media.readings import AudioReadings
+
+AUDIO_SILENT = Rule(
+    "audio-silent",
+    "warning",
+    "Audio is digital silence from start to end.",
+    effect="its transcript is trained on frames that hold no speech",
+    advice="check the channel and the source, or leave it out",
+)
+AUDIO_CLIPPED = Rule(
+    "audio-clipped",
+    "warning",
+    "At least 5% of the samples of some audio are stuck at full scale.",
+    effect="the features are distorted; clipping this heavy can also mean a wrong byte order or encoding",
+    advice="listen to it; lower the gain in the pipe, or leave it out",
+)
+
+_DITHER_SWING = 4
+"""sox dithers silence by a step or two either way."""
+_CLIPPED_SHARE = 0.05
+
+
+def check_content(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
+    if not (heard := (audio.swing >= 0) & (audio.fault == 0)).any():
+        return
+
+    def or_leave_out(first: str, rule: Rule) -> str:
+        return f"{first}, or run {filter_hint(scp.data, rule.code, '--level', 'full')}"
+
+    def swing_of(row: int) -> str:
+        return f"the {audio.samples[row]:,} samples of {scp.name(row)} differ by at most {audio.swing[row]}"
+
+    def share_of(row: int) -> str:
+        return f"{audio.clipped[row] / audio.samples[row]:.0%} of {scp.name(row)} is at full scale"
+
+    silent, hint = heard & (audio.swing <= _DITHER_SWING), or_leave_out("check the channel and source", AUDIO_SILENT)
+    yield from scp.report(AUDIO_SILENT, silent, "whose audio is silent", swing_of, hint=hint)
+    heard &= ~silent
+    clipped, hint = heard & (audio.clipped >= _CLIPPED_SHARE * audio.samples), or_leave_out("listen", AUDIO_CLIPPED)
+    yield from scp.report(AUDIO_CLIPPED, clipped, "whose audio is heavily clipped", share_of, hint=hint)
+
+    # Equal entries are reported at every level, so only the first of them takes part here.
+    firsts = np.arange(len(heard))
+    rows = np.flatnonzero(heard & scp.in_use & (scp.table.values.first_rows() == firsts))
+    _, earliest, groups = np.unique(audio.digest[rows], return_index=True, return_inverse=True)
+    firsts[rows] = rows[earliest][groups]
+    yield from repeated_audio(scp.data, scp.table, firsts, "samples")

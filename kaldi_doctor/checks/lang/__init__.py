@@ -1,0 +1,1 @@
+"""The transcripts against a lang directory."""

@@ -1,0 +1,1 @@
+"""Faults of the audio and matrices that scp tables point at."""

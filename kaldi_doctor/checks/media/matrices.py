@@ -1,0 +1,150 @@
+"""Matrices and vectors that Kaldi cannot read, in feats.scp, cmvn.scp and vad.scp alike."""
+
+import string
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaldi_doctor.checks.media.unopened import JOB_CUT, Inspection, check_unopened
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.matrices.headers import LARGEST_MATRIX
+from kaldi_doctor.media.readings import MatrixReadings
+from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.tables.column import Column
+
+AGAIN = "extract the features again"
+_ADVICE = f"{AGAIN}, or run `kaldi-doctor fix DIR --level headers`"
+
+OFFSET_WRONG = Rule(
+    "offset-wrong",
+    "error",
+    "No matrix starts at an entry's offset, or its header gives an impossible size.",
+    effect=JOB_CUT,
+    advice=_ADVICE,
+)
+ARCHIVE_CUT_SHORT = Rule(
+    "archive-cut-short",
+    "error",
+    "An archive ends before or inside a matrix that an entry points at, as after a full disk.",
+    effect=JOB_CUT,
+    advice=_ADVICE,
+)
+ARCHIVE_REWRITTEN = Rule(
+    "archive-rewritten",
+    "error",
+    "An entry points at a matrix that its archive stores under another id of the same table.",
+    effect="nothing complains, and each utterance is trained on the features of another",
+    advice=AGAIN,
+)
+MATRIX_FORMAT = Rule(
+    "matrix-format",
+    "error",
+    "An entry gives something other than the Kaldi matrix, or for vad.scp the vector, that its table needs.",
+    effect=JOB_CUT,
+    advice="write the table and its archive with Kaldi's copy-feats or with kaldiio",
+)
+RANGE_OUTSIDE = Rule(
+    "range-outside",
+    "error",
+    "A range goes more than 3 rows past the end of its matrix, or past its last column.",
+    effect=JOB_CUT,
+    advice="correct the ranges, as utils/data/subsegment_data_dir.sh does",
+)
+MATRIX_EMPTY = Rule("matrix-empty", "error", "A matrix or its range has no rows.", effect=JOB_CUT, advice=_ADVICE)
+MATRIX_NOT_FINITE = Rule(
+    "matrix-not-finite",
+    "error",
+    "A matrix holds NaN or Inf. Level headers sees this only in compressed matrices.",
+    effect="it spreads to the speaker's cmvn statistics, and training stops or learns NaN",
+    advice=f"{AGAIN} with dither or an energy floor, or run `kaldi-doctor fix DIR --level full`",
+)
+
+_SAMPLE = 2000
+_TELLING_LENGTH = 5
+_ID_BYTES = list(f"{string.ascii_letters}{string.digits}-_.".encode())
+
+
+def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
+    yield from _rewritten(scp, matrices)
+    if not matrices.fault.any():
+        return
+    yield from check_unopened(scp)
+    table, hint = scp.table, scp.way_out(AGAIN)
+
+    def entry(row: int) -> str:
+        return quoted(table.values[row], 120) + (f": {matrices.detail[row]}" if matrices.detail[row] else "")
+
+    def shape(row: int) -> str:
+        return f"{matrices.rows[row]:,} x {matrices.columns[row]:,}"
+
+    def declared(row: int) -> str:
+        return entry(row) + ("" if matrices.detail[row] else f" declares {shape(row)} values")
+
+    def stored(row: int) -> str:
+        return f"{entry(row)}, where the matrix is {shape(row)}"
+
+    wanted = "vector" if table.name == "vad.scp" else "matrix"
+    huge = f"with a size that is negative or past the limit of {(LARGEST_MATRIX + 1) >> 30} GiB for a binary matrix"
+    swapped = "holding a matrix, not a vector" if table.name == "vad.scp" else "holding a vector, not a matrix"
+    for rule, fault, what, evidence, way_out in (
+        (OFFSET_WRONG, Fault.BAD_OFFSET, f"with an offset at which no {wanted} starts", entry, hint),
+        (OFFSET_WRONG, Fault.TOO_LARGE, huge, declared, hint),
+        (ARCHIVE_CUT_SHORT, Fault.CUT_SHORT, "reaching past the end of a truncated file", entry, hint),
+        (MATRIX_FORMAT, Fault.DAMAGED, f"with no readable {wanted}", entry, None),
+        (MATRIX_FORMAT, Fault.FORMAT, swapped, entry, None),
+        (RANGE_OUTSIDE, Fault.BAD_RANGE, "with a range outside the matrix", stored, None),
+        (MATRIX_EMPTY, Fault.EMPTY, f"with an empty {wanted} (0 frames)", entry, hint),
+        (MATRIX_NOT_FINITE, Fault.NOT_FINITE, "holding NaN or Inf", entry, hint),
+    ):
+        yield from scp.report(rule, scp.having(fault), what, evidence, hint=way_out)
+
+
+def _rewritten(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
+    rows, owners = borrowed_rows(scp.table.keys, scp.table.values, matrices)
+    if len(rows):
+
+        def owner_of(row: int) -> str:
+            owner = quoted(scp.table.keys[owners[np.searchsorted(rows, row)]])
+            return f"{quoted(scp.table.rows[row], 120)} lands on the one stored for {owner}"
+
+        what = "pointing at the matrix of another id, so the archive was rewritten after the table"
+        hint = scp.way_out(AGAIN)
+        yield from scp.report(ARCHIVE_REWRITTEN, flags_at(rows, len(scp.table)), what, owner_of, hint=hint)
+
+
+def borrowed_rows(keys: Column, values: Column, matrices: MatrixReadings) -> tuple[Ints, Ints]:
+    """The rows whose matrix is stored under the key of another row, and those other rows.
+
+    Renamed ids rightly differ from the stored keys, and copies of an utterance rightly share its matrix.
+    """
+    rows = np.flatnonzero(matrices.stored_key.lengths)
+    stored = matrices.stored_key.take(rows)
+    if len(rows) > _SAMPLE and (_owners(keys, stored[:: len(rows) // _SAMPLE]) < 0).all():
+        return rows[:0], rows[:0]  # the ids were renamed
+    owners = _owners(keys, stored)
+    rows, owners = rows[owners >= 0], owners[owners >= 0]
+    apart = ~values.take(rows).equals(values.take(owners))
+    rows, owners = rows[apart], owners[apart]
+    is_derived = np.array([_derives_from(*pair) for pair in zip(keys.take(rows), keys.take(owners))], bool)
+    return rows[~is_derived], owners[~is_derived]
+
+
+def _owners(keys: Column, stored: Column) -> Ints:
+    """The row of the longest key in which each stored word ends, or -1."""
+    owners = np.full(len(stored), -1)
+    for length in np.flatnonzero(np.bincount(keys.lengths))[::-1].tolist() if stored else ():
+        tried = (owners < 0) & (stored.lengths >= length)
+        if length < _TELLING_LENGTH:
+            # A short key also ends longer ones, so the byte before it has to be one that ids do not have.
+            tried &= (stored.lengths == length) | ~np.isin(stored.data[stored.ends - length - 1], _ID_BYTES)
+        owners[tried] = keys.find(Column(stored.data, stored.ends[tried] - length, stored.ends[tried]))
+    return owners
+
+
+def _derives_from(key: str, original: str) -> bool:
+    """As rev1-utt7 and utt7-noise do from utt7, and utt70 does not."""
+    before, found, after = key.partition(original)
+    return bool(found) and not before[-1:].isalnum() and not after[:1].isalnum()

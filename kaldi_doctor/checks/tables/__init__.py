@@ -1,0 +1,1 @@
+"""Faults that the text of the tables shows."""

@@ -1,0 +1,141 @@
+"""Faults of scp entries that show without opening anything."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.media.entries import names_nothing, parse_ranges
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.table import Table
+
+_LOST = "Kaldi cannot open the entry: feature extraction skips it, and later steps lose the rest of their job"
+
+ENTRY_TILDE = Rule(
+    "entry-tilde",
+    "error",
+    "A path starts with ~, which only a shell expands.",
+    effect=_LOST,
+    advice="write the full path",
+)
+ENTRY_MALFORMED = Rule(
+    "entry-malformed",
+    "error",
+    "An scp entry is neither a file nor a pipe: it has a | but none at its end, starts with ark: or scp:, or is -.",
+    effect=_LOST,
+    advice="write a file name, `archive:offset`, or a command that ends in |",
+)
+RANGE_MALFORMED = Rule(
+    "range-malformed",
+    "error",
+    "A final [...] is not a range that Kaldi accepts, ends before it starts, or stands on audio.",
+    effect=_LOST,
+    advice="write [first:last] or [first:last,first:last], counting from 0 with both ends included; : takes all",
+)
+AUDIO_REPEATED = Rule(
+    "audio-repeated",
+    "warning",
+    "Different ids have the same audio: the same entry or, at level full, the same samples.",
+    effect="the same speech is trained more than once, perhaps under a transcript that is not its own",
+    advice="correct the entries; ignore this if you repeat data on purpose",
+)
+
+_SCRIPTS = ("wav.scp", "feats.scp", "cmvn.scp", "vad.scp")
+
+
+def check_entries(data: DataDir) -> Iterator[Finding]:
+    for table in filter(None, map(data.get, _SCRIPTS)):
+        yield from _names(table)
+        if (ranged := table.values.ends_with(b"]")).any():
+            yield from _ranges(table, ranged)
+        if table.name == "wav.scp":
+            yield from repeated_audio(data, table, table.values.first_rows(), "entry")
+
+
+def _such_as(table: Table, rows: Flags) -> str:
+    return quoted(table.values[np.argmax(rows)], 120)
+
+
+def _entries(rows: Flags) -> str:
+    return counted(int(np.count_nonzero(rows)), "entry", "entries")
+
+
+def _names(table: Table) -> Iterator[Finding]:
+    values = table.values
+    is_file = ~values.ends_with(b"|")
+    if (tildes := values.starts_with(b"~") & is_file).any():
+        expand = command("perl", "-i.bak", "-pe", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path)
+        message = f"{_entries(tildes)} starting with ~, which Kaldi does not expand: {_such_as(table, tildes)}"
+        yield table.finding(ENTRY_TILDE, tildes, message, hint=f"{expand}  # writes your home directory out")
+    if is_file.any() and (bars := _misplaced_bars(table, is_file)).any():
+        message = f"{_entries(bars)} with a | inside but none at the end: {_such_as(table, bars)}"
+        yield table.finding(ENTRY_MALFORMED, bars, message, hint="end each command with |")
+    if (nameless := names_nothing(values) & (values.lengths > 0)).any():
+        message = f"{_entries(nameless)} naming a table or standard input, not a file: {_such_as(table, nameless)}"
+        yield table.finding(ENTRY_MALFORMED, nameless, message)
+
+
+def _misplaced_bars(table: Table, is_file: Flags) -> Flags:
+    (offsets,) = table.search(b"|")
+    rows = table.rows_at(offsets)
+    barred = flags_at(rows[offsets >= table.values.starts[rows]], len(table)) & is_file
+    # A pipe may be followed by a range.
+    ranged = np.flatnonzero(barred & table.values.ends_with(b"]"))
+    barred[ranged] = [b"|[" not in table.values.raw(row) for row in ranged]
+    return barred
+
+
+def _ranges(table: Table, ranged: Flags) -> Iterator[Finding]:
+    if table.name == "wav.scp":
+        message = f"{_entries(ranged)} ending in [...], which Kaldi takes as a range: {_such_as(table, ranged)}"
+        hint = "audio takes no range: cut it with a segments file, or rename a file whose name ends in ]"
+        yield table.finding(RANGE_MALFORMED, ranged, message, hint=hint)
+        return
+    bad = ranged.copy()
+    bad[ranged] = ~parse_ranges(table.values.take(ranged)).valid
+    if bad.any():
+        message = f"{_entries(bad)} with a range that is malformed or runs backwards: {_such_as(table, bad)}"
+        yield table.finding(RANGE_MALFORMED, bad, message)
+
+
+def repeated_audio(data: DataDir, table: Table, firsts: Ints, what: str) -> Iterator[Finding]:
+    """`firsts` gives, for each row of wav.scp, the first row with the same audio."""
+    later = np.flatnonzero(firsts != np.arange(len(table)))
+    later = later[(table.values.lengths[later] > 0) & ~table.keys.take(later).equals(table.keys.take(firsts[later]))]
+    if len(later) and data.segmented:
+        later = later[np.isin(firsts[later], _heard_twice(data, firsts))]
+    elif len(later) and (copies := data.get("utt2uniq")):
+        # Augmented copies, such as those with shifted frames, say so in utt2uniq.
+        rows = picked(data.rows(copies.name), data.alignment(table.name).places, -1)
+        own, earlier = rows[later], rows[firsts[later]]
+        later = later[(own < 0) | (earlier < 0) | ~copies.values.take(own).equals(copies.values.take(earlier))]
+    if not len(later):
+        return
+    row, first = later[0], firsts[later[0]]
+    message = (
+        f"{counted(len(later), 'id')} with the same {what} as an earlier one: {quoted(table.keys[row])} and "
+        f"{quoted(table.keys[first])} (line {table.line(first)}), which is {quoted(table.values[first])}"
+    )
+    ids = table.keys.take(flags_at(np.concatenate([later, firsts[later]]), len(table)))
+    hint = f"correct the entries, or leave them all out: {filter_hint(data, AUDIO_REPEATED.code, *_level(what))}"
+    yield table.finding(AUDIO_REPEATED, later, message, ids=ids, hint=hint)
+
+
+def _level(what: str) -> tuple[str, ...]:
+    return () if what == "entry" else ("--level", "full")
+
+
+def _heard_twice(data: DataDir, firsts: Ints) -> Ints:
+    """The first rows of the audio whose recordings cut the same stretch. Ids that share a file out are sound."""
+    rows = picked(data.rows("wav.scp"), data.recording_of, -1)
+    starts, ends = (data.numbers("segments", index)[rows >= 0] for index in (2, 3))
+    rows = rows[rows >= 0]
+    order = np.lexsort((starts, firsts[rows]))
+    rows, starts, ends = rows[order], starts[order], ends[order]
+    shared = np.minimum(ends[1:], ends[:-1]) - starts[1:]
+    mostly = 2 * shared > np.maximum(ends[1:], ends[:-1]) - starts[:-1]
+    return firsts[rows[1:][mostly & (rows[1:] != rows[:-1]) & (firsts[rows[1:]] == firsts[rows[:-1]])]]

@@ -1,0 +1,75 @@
+"""Say how two sets of ids that should be the same differ."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.tables.column import Column
+
+_SAMPLE = 2000
+_MOST_OF = 0.5
+
+_SPELLINGS: dict[str, Callable[[str], str]] = {
+    "upper and lower case": str.casefold,
+    "Unicode form (NFC against NFD)": lambda text: unicodedata.normalize("NFC", text),
+    "invisible characters": lambda text: "".join(filter(str.isprintable, text)),
+    "leading zeros": lambda text: re.sub(r"(?<!\d)0+(?=\d)", "", text),
+    "punctuation, such as - against _": lambda text: re.sub(r"[\W_]", "", text),
+    "a directory or file extension": lambda text: os.path.splitext(re.split(r"[/\\]", text)[-1])[0],
+}
+
+
+def describe_difference(found: Column, wanted: Column, found_in: str, wanted_in: str) -> str | None:
+    """The one change that turns most of the unmatched ids `found` into the unmatched ids `wanted`, with a pair."""
+    sample, goals = _lowest(found), _lowest(wanted)
+    enough = _MOST_OF * min(len(sample), len(goals))
+
+    def pair(one: str, other: str) -> str:
+        return f"{quoted(one)} in {found_in} against {quoted(other)} in {wanted_in}"
+
+    for longer, shorter, name in ((sample, wanted, found_in), (goals, found, wanted_in)):
+        if trimmed := _trimmed(longer, shorter, enough):
+            change, long_id, short_id = trimmed
+            example = pair(long_id, short_id) if longer is sample else pair(short_id, long_id)
+            return f"the ids in {name} {change}: {example}"
+    for name, plain in _SPELLINGS.items():
+        originals = {plain(goal): goal for goal in goals}
+        matches = [text for text in sample if plain(text) in originals]
+        if len(matches) > enough:
+            return f"the ids differ in {name}: {pair(matches[0], originals[plain(matches[0])])}"
+    return None
+
+
+def _lowest(ids: Column) -> list[str]:
+    """Sorted samples of two spellings of one list mostly hold the same items."""
+    return list(ids.take(ids.argsort()[:_SAMPLE]))
+
+
+def _trimmed(ids: list[str], goals: Column, enough: float) -> tuple[str, str, str] | None:
+    """What has to go from either end of the ids to leave goals, and one id before and after."""
+    probes = ids[:: max(len(ids) // 8, 1)]
+    cuts = [(text, start, stop) for text in probes for start, stop in _cuts(text)]
+    hits = goals.find(Column.of(text[start:stop] for text, start, stop in cuts)) >= 0
+    affixes = Counter((text[:start], text[stop:]) for (text, start, stop), hit in zip(cuts, hits) if hit)
+    for (prefix, suffix), _ in sorted(affixes.most_common(5), key=lambda item: (-item[1], len("".join(item[0])))):
+        cores = Column.of(text.removeprefix(prefix).removesuffix(suffix) for text in ids)
+        if len(matched := np.flatnonzero(goals.find(cores) >= 0)) > enough:
+            parts = [f"start with the extra prefix {quoted(prefix)}"] * bool(prefix)
+            parts += [f"end in the extra suffix {quoted(suffix)}"] * bool(suffix)
+            return " and ".join(parts), ids[matched[0]], cores[matched[0]]
+    for text, start, stop in (cut for cut, hit in zip(cuts, hits) if hit):
+        if len(probes) > 2 and sum(affixes.values()) >= len(probes) and (start == 0 or stop == len(text)):
+            return f"have an extra {'prefix' if start else 'suffix'}", text, text[start:stop]
+    return None
+
+
+def _cuts(text: str) -> list[tuple[int, int]]:
+    """Proper parts of an id that begin and end where letters and digits meet something else."""
+    edges = sorted({0, len(text), *(match.start() for match in re.finditer(r"\b|_|(?<=_)", text))})
+    edges = edges if len(edges) <= 40 else edges[:20] + edges[-20:]
+    return [(start, stop) for start in edges for stop in edges if 0 < stop - start < len(text)]

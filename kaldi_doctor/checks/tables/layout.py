@@ -1,0 +1,77 @@
+"""How a table was saved: byte order marks, line ends and blank lines."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.scan import NEWLINE
+from kaldi_doctor.tables.table import Table
+
+BYTE_ORDER_MARK = Rule(
+    "byte-order-mark",
+    "error",
+    "A line starts with a UTF-8 byte order mark (BOM), which Windows editors write and do not show.",
+    effect="Kaldi takes the mark as part of the id, reports bad sorting, and fix_data_dir.sh deletes the line",
+    advice="kaldi-doctor fix DIR",
+)
+CRLF = Rule(
+    "crlf",
+    "error",
+    "Lines end in CRLF, as on Windows, or hold a carriage return. Only a warning where Kaldi trims it.",
+    effect="Kaldi's scripts take the CR as part of the last field, so validation or a later step stops",
+    advice="kaldi-doctor fix DIR",
+)
+BLANK_LINE = Rule(
+    "blank-line",
+    "error",
+    "A table has blank lines.",
+    effect="Kaldi's readers stop at a blank line, and its scripts take it for an empty id",
+    advice="kaldi-doctor fix DIR",
+)
+NO_FINAL_NEWLINE = Rule(
+    "no-final-newline",
+    "error",
+    "The last line has no newline.",
+    effect="validate_data_dir.sh stops, and joining this table to another would glue two lines together",
+    advice="kaldi-doctor fix DIR",
+)
+
+
+def check_layout(data: DataDir, table: Table) -> Iterator[Finding]:
+    layout = table.layout
+    if len(layout.marks):
+        rows = table.rows_holding(layout.marks + 3)
+        more = f", and so do {counted(len(rows) - 1, 'later line')}" if len(rows) > 1 else ""
+        message = f"an invisible byte order mark (BOM, bytes ef bb bf) stands before {quoted(table.keys[rows[0]])}"
+        yield table.finding(BYTE_ORDER_MARK, rows, message + more, hint=fix_hint(data, "removes it"))
+    if len(layout.returns):
+        yield _returns(data, table)
+    if len(layout.blank_lines):
+        yield BLANK_LINE.finding(
+            counted(len(layout.blank_lines), "blank line"),
+            file=table.path,
+            line=table.line_at(layout.blank_lines[0]),
+            count=len(layout.blank_lines),
+            hint=fix_hint(data, "removes blank lines"),
+        )
+    if table.lacks_final_newline and table.data[table.rows.ends[-1] : len(table.content)].tobytes().count(b"\n") == 0:
+        message = f"the last line, {quoted(table.rows[-1])}, has no newline; if it looks cut short, the file is too"
+        yield table.finding(NO_FINAL_NEWLINE, np.array([len(table) - 1]), message, hint=fix_hint(data, "adds it"))
+
+
+def _returns(data: DataDir, table: Table) -> Finding:
+    returns = table.layout.returns
+    rows = table.rows_holding(returns)
+    at_line_end = (table.data[returns + 1] == NEWLINE).any()
+    what = "Windows line endings (CRLF)" if at_line_end else "a carriage return (CR) inside the line"
+    severity: Severity | None = None
+    effect = None
+    if at_line_end and (table.name.endswith(".scp") or table.name == "spk2utt"):
+        severity, effect = "warning", "Kaldi's programs trim the CR, but scripts that add to these lines break them"
+    message = f"{what} on {counted(len(rows), 'line')}"
+    return table.finding(CRLF, rows, message, severity=severity, effect=effect, hint=fix_hint(data, "removes the CRs"))

@@ -1,0 +1,1 @@
+"""What every part shares: errors, rules, findings, hints and small phrases."""

@@ -1,0 +1,61 @@
+"""Small phrases that messages share."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from os import PathLike
+
+_LONGEST_QUOTE = 80
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """For example "1 line" or "1,200 lines"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def visible(text: str) -> str:
+    """Escape what a terminal would hide or obey: control characters, odd spaces and bytes that are not UTF-8."""
+    return text if text.isprintable() else "".join(map(_visible_character, text))
+
+
+def _visible_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def shortened(text: str, limit: int = _LONGEST_QUOTE) -> str:
+    """Cut the middle out, since paths and ids differ at either end."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}...{text[-(limit // 2) :]}"
+
+
+def quoted(text: str, limit: int = _LONGEST_QUOTE) -> str:
+    """A user's text, fit to stand inside a message."""
+    return f"'{visible(shortened(text, limit))}'"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """For example "a, b, c and 37 more"."""
+    shown = ", ".join(visible(shortened(names[index])) for index in range(min(most, len(names))))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The question that names the known words most like a misspelt one; empty if none is close."""
+    import difflib
+
+    similar = difflib.get_close_matches(word, list(known))
+    return f"did you mean {' or '.join(similar)}?" if similar else ""
+
+
+def duration(seconds: float) -> str:
+    """An amount of speech in hours, or in minutes or seconds where hours would round to nothing."""
+    if seconds >= 360:
+        return f"{seconds / 3600:,.2f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"
+
+
+def command(*words: str | PathLike[str]) -> str:
+    """A shell command that is safe to paste."""
+    return shlex.join(map(str, words))

@@ -1,0 +1,129 @@
+"""What stops the trainer whatever the counts.
+
+An input that is plainly wrong fails the run. One that may not be made or copied yet is only a condition of the verdict.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.forecasting.setting import Setting
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.tables.reader import read_table
+
+_DENOMINATOR_STAGE = -5
+EGS_STAGE = -3
+
+ALIGNMENTS_FOR_LATTICES = Rule(
+    "alignments-for-lattices",
+    "error",
+    "--lat-dir holds alignments, and no lattices",
+    effect="train.py stops at once",
+    advice="make lattices with steps/align_fmllr_lats.sh, and give their directory as --lat-dir",
+)
+EGS_DIR_MISMATCH = Rule(
+    "egs-dir-mismatch",
+    "error",
+    "The egs to be reused were made with another chunk width, dimension or context",
+    effect="the trainer stops before the first iteration",
+    advice="give the options with which the egs were made, or make new ones: --egs.dir '' --stage -10",
+)
+STAGE_SKIPS_SETUP = Rule(
+    "stage-skips-setup",
+    "warning",
+    "The trainer's --stage skips the making of den.fst or the egs, which --dir does not have",
+    effect="the script stops at once; the forecast is for a run from the start",
+    advice="add --stage -10",
+)
+CMVN_NOT_MADE = Rule(
+    "cmvn-not-made",
+    "warning",
+    "The directory has feats.scp but no cmvn.scp",
+    effect="the egs script needs it even with --norm-means=false, and stops at once",
+    advice="steps/compute_cmvn_stats.sh DIR",
+)
+FEATURES_NOT_AT_HAND = Rule(
+    "features-not-at-hand",
+    "warning",
+    "Entries of feats.scp cannot be read from here",
+    effect="a run from here stops at the first of them, or loses the rest of its job",
+    advice="nothing, if this is a copy without the archives; otherwise `kaldi-doctor check DIR` says what is wrong",
+)
+
+
+@dataclass(frozen=True)
+class Condition:
+    needed: str
+    """Completes "The run will finish once"."""
+    finding: Finding
+
+
+def wrong_inputs(setting: Setting) -> Iterator[Finding]:
+    options = setting.options
+    lats = options.lat_dir if options.script == "chain" and not options.egs_dir else None
+    if lats and (lats / "ali.1.gz").exists() and not any(lats.glob("lat.*.gz")):
+        yield ALIGNMENTS_FOR_LATTICES.finding("--lat-dir holds alignments (ali.1.gz), and no lattices", file=lats)
+    if (egs := _reused_egs(setting)) and (differences := list(_differences(setting, egs / "info"))):
+        yield EGS_DIR_MISMATCH.finding(f"the egs to be reused have {'; and '.join(differences)}", file=egs / "info")
+
+
+def _reused_egs(setting: Setting) -> Path | None:
+    options = setting.options
+    return options.egs_dir or (options.exp_dir / "egs" if options.exp_dir and options.stage > EGS_STAGE else None)
+
+
+def _differences(setting: Setting, info: Path) -> Iterator[str]:
+    options = setting.options
+    equal = {
+        "frames_per_eg": ",".join(map(str, options.chunk_widths)) if options.script == "chain" else None,
+        "feat_dim": setting.feat_dim,
+        "ivector_dim": setting.ivector_dim if options.ivectors else 0,
+    }
+    for name, wanted in equal.items():
+        if wanted is not None and (stated := _stated(info / name)) and stated != str(wanted):
+            yield f"{name} {quoted(stated)}, where this run needs {wanted}"
+    contexts = {
+        "left_context": (options.model_left_context or 0) + options.chunk_left_context,
+        "right_context": (options.model_right_context or 0) + options.chunk_right_context,
+    }
+    for name, context in contexts.items() if setting.context_known else ():
+        least, stated = context + options.subsampling // 2, _stated(info / name)
+        if stated.isdecimal() and float(stated) < least:
+            yield f"{name} {quoted(stated)}, where this run needs at least {least}"
+
+
+def _stated(path: Path) -> str:
+    return next(iter(read_table(path).rows), "").strip() if path.is_file() else ""
+
+
+def stage_conditions(setting: Setting) -> Iterator[Condition]:
+    options, folder = setting.options, setting.options.exp_dir
+    if not folder or not folder.is_dir():
+        return
+    skipped = {"den.fst": _DENOMINATOR_STAGE} | ({} if options.egs_dir else {"egs": EGS_STAGE})
+    for name, stage in skipped.items():
+        if options.stage > stage and not (folder / name).exists():
+            message = f"has no {name}, and --stage {options.stage} starts after the stage that makes it"
+            yield Condition("it starts from --stage -10", STAGE_SKIPS_SETUP.finding(message, file=folder))
+            return
+
+
+def data_conditions(measured: Measurements, setting: Setting) -> Iterator[Condition]:
+    """Only where features exist: before that, it goes without saying that they are still to be made."""
+    data = measured.data
+    if measured.settings.speed_perturb or not (table := data.get("feats.scp")):
+        return
+    features = measured.features
+    if features and len(bad := np.flatnonzero(~features.known & (features.fault != Fault.UNCHECKED))):
+        share = f"{len(bad):,} of {counted(len(table), 'entry', 'entries')}"
+        message = f"{share} cannot be read, such as {quoted(table.values[bad[0]])}"
+        yield Condition("the features can be read", table.finding(FEATURES_NOT_AT_HAND, bad, message))
+    if "cmvn.scp" not in data.names and not _reused_egs(setting):
+        hint = command("steps/compute_cmvn_stats.sh", data.path)
+        yield Condition("cmvn.scp exists", CMVN_NOT_MADE.finding("has no cmvn.scp", file=data.path, hint=hint))

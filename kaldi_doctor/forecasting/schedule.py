@@ -1,0 +1,66 @@
+"""train.py's iterations, and the archive that each of their jobs reads."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.tables.arrays import Ints
+
+MOST_ITERATIONS = 5_000_000
+
+
+class TrainJob(NamedTuple):
+    iteration: int
+    job: int
+    archive: int
+    """Counted from 0."""
+
+
+class Schedule:
+    """Jobs take the archives in rotation; a job's "turn" is its place in that rotation."""
+
+    def __init__(self, options: ChainOptions, archives: int) -> None:
+        initial, final, step = options.num_jobs_initial, options.num_jobs_final, options.num_jobs_step
+        self.archives = archives
+        self.num_iters = int(options.num_epochs * (archives * options.subsampling)) * 2 // (initial + final)
+        if self.num_iters > MOST_ITERATIONS:
+            raise DoctorError(f"these options give {self.num_iters:,} iterations; the limit is {MOST_ITERATIONS:,}")
+        ideal = initial + (final - initial) * np.arange(self.num_iters, dtype=float) / max(self.num_iters, 1)
+        jobs = np.where(ideal < step, np.floor(0.5 + ideal), np.floor(0.5 + ideal / step) * step)
+        self._first_turn = np.append(0, np.cumsum(jobs.astype(np.int64)))
+        exits = options.exit_stage is not None and 0 <= options.exit_stage < self.num_iters
+        self._end = (options.exit_stage or 0) if exits else self.num_iters
+        self._start = min(max(options.stage, 0), self._end)
+        self.reaches_combine = not exits and options.stage <= self.num_iters
+
+    def _stretches(self, halved: Ints, full: Ints) -> Iterator[tuple[range, Ints]]:
+        """The turns of iteration 0, which halves the minibatch sizes, and those of the rest."""
+        second = min(max(self._start, 1), self._end)
+        yield range(self._first_turn[self._start], self._first_turn[second]), halved
+        yield range(self._first_turn[second], self._first_turn[self._end]), full
+
+    def _job(self, turn: int) -> TrainJob:
+        iteration = int(np.searchsorted(self._first_turn, turn, side="right")) - 1
+        return TrainJob(iteration, turn - int(self._first_turn[iteration]) + 1, turn % self.archives)
+
+    def jobs(self) -> Iterator[TrainJob]:
+        return map(self._job, range(self._first_turn[self._start], self._first_turn[self._end]))
+
+    def first_starved(self, halved: Ints, full: Ints) -> TrainJob | None:
+        """The first job without a minibatch, given each archive's minibatches under the two rules."""
+        for turns, minibatches in self._stretches(halved, full):
+            starved = np.flatnonzero(np.roll(minibatches, -turns.start)[: len(turns)] == 0)
+            if len(starved):
+                return self._job(turns[starved[0]])
+        return None
+
+    def total(self, halved: Ints, full: Ints) -> int:
+        """The minibatches of all training jobs."""
+        total = 0
+        for turns, minibatches in self._stretches(halved, full):
+            rounds, rest = divmod(len(turns), self.archives)
+            total += rounds * int(minibatches.sum()) + int(np.roll(minibatches, -turns.start)[:rest].sum())
+        return total

@@ -1,0 +1,75 @@
+"""The ways in which nnet3-chain-get-egs may cut an utterance of each length."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.tables.arrays import Ints, pieces
+
+Split = tuple[int, ...]
+
+_TIE = np.float32(1.9999)
+_MOST_TABLE_CELLS = 50_000_000
+_CELLS_PER_PIECE = 1 << 20
+
+
+class Ties(NamedTuple):
+    """For each length, the splits that fit it equally well."""
+
+    splits: list[Split]
+    repeats: Ints
+    """For each length, the chunks of the first width that come on top of its split."""
+    counts: Ints
+    """For each length, how many splits tie; 0 if it is too short."""
+    members: Ints
+    """The places in `splits` of the first length's ties, then of the second's, and so on."""
+
+
+def best_splits(lengths: Ints, widths: tuple[int, ...], overlap: int) -> Ties:
+    first = widths[0]
+    longest = 2 * max(widths) + first
+    if len(widths) ** 2 * ((longest + first) // (first - overlap)) * longest > _MOST_TABLE_CELLS:
+        raise DoctorError(
+            f"chunk widths up to {max(widths):,} that advance by only {first - overlap} frames (the first width "
+            "less the overlap) give too many ways to cut an utterance; put a wider width first"
+        )
+    durations = _candidates(widths, overlap, longest + first)
+    splits = sorted(durations)
+    duration = np.array([durations[split] for split in splits], np.float32)
+    widest = np.array([max(split) for split in splits])
+
+    repeats = np.maximum(-((longest - lengths) // (first - overlap)), 0)
+    rest = lengths - repeats * (first - overlap)
+    counts, members = [], []
+    for piece in pieces(len(rest), _CELLS_PER_PIECE // len(splits) + 1):
+        excess = duration - rest[piece, None].astype(np.float32)
+        cost = np.where(excess > 0, excess, -2 * excess)
+        cost[rest[piece, None] < widest] = np.inf
+        tied = cost < cost.min(axis=1, keepdims=True) + _TIE
+        counts.append(tied.sum(axis=1))
+        members.append(np.nonzero(tied)[1])
+    return Ties(splits, repeats, np.concatenate(counts), np.concatenate(members))
+
+
+def _candidates(widths: tuple[int, ...], overlap: int, ceiling: int) -> dict[Split, float]:
+    """Up to two of the other widths with any number of the first, and the frames that each split spans."""
+    share = np.float32(overlap) / np.float32(widths[0])
+    optional: list[Split] = [(), *((width,) for width in widths[1:])]
+    found = {}
+    for one, other in product(optional, optional):
+        # A pair on its own stays unsorted, so that it counts in both orders.
+        split = one + other or widths[:1]
+        while split not in found and (duration := _duration(split, share)) <= ceiling:
+            found[split] = duration
+            split = tuple(sorted((*split, widths[0])))
+    return found
+
+
+def _duration(split: Split, share: np.float32) -> float:
+    """In single precision and in Kaldi's order, since rounding decides ties."""
+    if not share:
+        return sum(split)
+    overlaps = share * np.minimum(split[:-1], split[1:]).astype(np.float32)
+    return float(np.subtract.accumulate(np.append(np.float32(sum(split)), overlaps))[-1])

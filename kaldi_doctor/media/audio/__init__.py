@@ -1,0 +1,1 @@
+"""Audio files and the pipes that produce audio."""

@@ -1,0 +1,1 @@
+"""Kaldi's matrices and vectors, in archives and from pipes."""

@@ -1,0 +1,1 @@
+"""Where reading runs: worker processes, cluster jobs, and the commands of pipes."""

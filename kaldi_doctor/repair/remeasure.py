@@ -1,0 +1,64 @@
+"""utt2dur, utt2num_frames and reco2dur: measured again where they are wrong, and never a reason to drop."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.checks.media.stale_caches import check_caches
+from kaldi_doctor.checks.tables.coverage import IDS_MISSING
+from kaldi_doctor.core.wording import counted, listed
+from kaldi_doctor.lengths.cache_values import cache_values
+from kaldi_doctor.lengths.counts import cached_frames
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.repair.draft import Draft
+from kaldi_doctor.repair.gauge import Gauge
+from kaldi_doctor.repair.losses import named_ids
+from kaldi_doctor.repair.side_tables import kept_ids, without_good_line
+from kaldi_doctor.tables.arrays import Flags, picked
+from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.schema import KNOWN
+
+_CACHES = ("utt2num_frames", "utt2dur", "reco2dur")
+_REMEASURED = "stale or invalid, so measured again"
+
+
+def rebuild_caches(draft: Draft, gauge: Gauge, kept: Flags, retimed: Flags, first_line_wins: bool) -> None:
+    data = draft.data
+    stale = {Path(finding.file or "").name: finding for finding in check_caches(gauge.measure())}
+    for name in [name for name in _CACHES if name in data.names]:
+        space = KNOWN[name].space
+        wrong = without_good_line(data, name, first_line_wins)
+        if name in stale:
+            wrong |= named_ids(data, space, stale[name])
+        if name == "utt2dur":
+            wrong |= retimed
+        if not (wrong := wrong & kept_ids(data, space, kept)).any():
+            continue
+        measured = gauge.measure() if name == "utt2dur" and data.segmented else gauge.measure_media()
+        values, ids = cache_values(measured, name), data.ids(space)
+        unknown = wrong & ~((values.numbers() > 0) & _measurable(measured, name, wrong))
+        if unknown.any():
+            lost = ids.take(unknown)
+            draft.put_aside(name, f"{counted(len(lost), space)} could not be measured here: {listed(lost)}")
+        else:
+            _write(draft, name, ids, values, wrong)
+
+
+def _measurable(measured: Measurements, name: str, wrong: Flags) -> Flags:
+    """Frames counted from audio depend on the config, so they serve only if they agree with the sound lines."""
+    if name != "utt2num_frames":
+        return np.ones(len(wrong), bool)
+    counts, nowhere = measured.counts, np.zeros(len(wrong), bool)
+    cached = cached_frames(measured.data)
+    agrees = cached is not None and (~wrong).any() and (cached == counts.frames)[~wrong].mean() > 0.9
+    from_audio = counts.sources.get("audio", nowhere) if agrees or measured.settings.feat_config else nowhere
+    return counts.sources.get("features", nowhere) | from_audio
+
+
+def _write(draft: Draft, name: str, ids: Column, values: Column, wrong: Flags) -> None:
+    alignment = draft.data.alignment(name)
+    if table := draft.data.get(name):
+        rows = np.flatnonzero(picked(wrong, alignment.places, False))
+        draft.rewrite_values(table, rows, values.take(alignment.places[rows]), _REMEASURED)
+    absent = wrong & (alignment.rows < 0)
+    draft.append(name, ids.take(absent), values.take(absent), IDS_MISSING.code)

@@ -1,1 +1,0 @@
-"""What is wrong with a data directory, one module for each topic. Rules judge; they never write."""
