@@ -1,6 +1,5 @@
 """Lines of prose, which are wrapped to the terminal. A plain `str`, such as a command or a table row, never is."""
 
-import os
 import re
 import shutil
 import unicodedata
@@ -25,10 +24,8 @@ class Prose(str):
 
 
 def width_of(stream: TextIO) -> int | None:
-    """None for a file or a pipe, where grep needs whole lines, unless COLUMNS asks for a width."""
-    if "COLUMNS" in os.environ:
-        return max(shutil.get_terminal_size().columns, _NARROWEST)
-    return max(os.get_terminal_size(stream.fileno()).columns or 80, _NARROWEST) if stream.isatty() else None
+    """None for a file or a pipe, where grep needs whole lines."""
+    return max(shutil.get_terminal_size().columns, _NARROWEST) if stream.isatty() else None
 
 
 def wrapped(lines: Iterable[str], width: int | None) -> Iterator[str]:
