@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from faults_support import FAULTS, ORDER_FAULTS, broken_directory, contents
 from support import kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
-from kaldi_doctor import CheckOptions, RepairOptions, fix
-from kaldi_doctor.checks.validation import validate_as_kaldi
+from kaldi_doctor import RepairOptions, fix
+from kaldi_doctor.cli.main import cli
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 SEEDS = range(int(os.environ.get("KALDI_SEEDS", 25)))
@@ -34,8 +35,9 @@ def kaldi_accepts(recipe, flags=""):
 def test_validator_and_repair_agree_with_kaldis_validator(seed, tmp_path):
     recipe, no_text = kaldi_recipe(tmp_path), seed % 3 == 0
     faults = broken_directory(recipe / "data", random.Random(seed), FAULTS, most=2)
-    fatal, _ = validate_as_kaldi(recipe / "data", CheckOptions(no_text=no_text, non_print=True))
-    assert (not fatal) == kaldi_accepts(recipe, "--no-text" * no_text), (faults, fatal)
+    flags = ["--non-print", "--no-feats", *["--no-text"] * no_text]
+    ours = CliRunner().invoke(cli, ["validate-data-dir", *flags, str(recipe / "data")], catch_exceptions=False)
+    assert (ours.exit_code == 0) == kaldi_accepts(recipe, "--no-text" * no_text), (faults, ours.output)
     if fix(recipe / "data", RepairOptions(prefix_speakers=True)).ok:
         assert kaldi_accepts(recipe), faults
 
