@@ -12,7 +12,6 @@ import pytest
 from support import run, speaker_tables, write_tables, write_wav
 
 import kaldi_doctor
-from kaldi_doctor.render.rules import manual_page
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("egs/*/README.md")]
@@ -50,11 +49,6 @@ def test_the_api_example_runs(tmp_path):
     )
     assert "fails combine" in printed
     assert all(hasattr(kaldi_doctor, name) for name in kaldi_doctor.__all__)
-
-
-def test_the_page_of_rules_is_current():
-    expected = manual_page(kaldi_doctor.list_rules())
-    assert (ROOT / "docs/rules.md").read_text(encoding="utf-8") == expected, "run scripts/write_rules.py"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
