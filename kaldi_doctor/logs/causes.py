@@ -9,11 +9,11 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.logs.files import Run
-from kaldi_doctor.logs.losses import is_fatal
-from kaldi_doctor.logs.report import quotation, report
-from kaldi_doctor.logs.scan import DIAGNOSTIC_LOG, Log, Quote
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.find_logs import LogSet
+from kaldi_doctor.logs.scanner import DIAGNOSTIC_LOG, Log, Quote
+from kaldi_doctor.logs.signature import MessageRole, Signature
+from kaldi_doctor.logs.signature_findings import quotation, signature_finding
+from kaldi_doctor.logs.step_losses import is_fatal
 
 UNKNOWN = Rule(
     "log-unknown-failure",
@@ -67,7 +67,7 @@ def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
     """One loss accounts for another only if it is as large."""
     if vague.name not in exact.hides:
         return False
-    both_losses = exact.role is Role.LOSS and vague.role is Role.LOSS
+    both_losses = exact.role is MessageRole.LOSS and vague.role is MessageRole.LOSS
     return not both_losses or log.sightings[exact].count >= log.sightings[vague].count
 
 
@@ -75,9 +75,12 @@ def diagnose(logs: Sequence[Log]) -> Diagnosis:
     diagnosis = Diagnosis()
     for log in logs:
         found = visible_signatures(log)
-        causes = [signature for signature in found if signature.role is Role.CAUSE]
+        causes = [signature for signature in found if signature.role is MessageRole.CAUSE]
         causes = (
-            causes or [s for s in found if s.role is Role.SYMPTOM or (s.role is Role.LOSS and is_fatal(s, log))][:1]
+            causes
+            or [s for s in found if s.role is MessageRole.SYMPTOM or (s.role is MessageRole.LOSS and is_fatal(s, log))][
+                :1
+            ]
         )
         for signature in causes:
             diagnosis.causes[signature].append(log)
@@ -85,7 +88,7 @@ def diagnose(logs: Sequence[Log]) -> Diagnosis:
             continue
         if log.unknown_error and (not causes or _precedes(log, causes[0])):
             diagnosis.unknown[re.sub(r"\d+", "0", log.unknown_error.text)].append((log, log.unknown_error))
-        elif not causes and (log.failed or any(s.role is Role.KNOCK_ON for s in found)):
+        elif not causes and (log.failed or any(s.role is MessageRole.KNOCK_ON for s in found)):
             diagnosis.unexplained.append(log)
     return diagnosis
 
@@ -97,15 +100,17 @@ def _precedes(log: Log, cause: Signature) -> bool:
     return error is not None and is_kaldi and error.position < log.sightings[cause].quote.position
 
 
-def failures(run: Run, diagnosis: Diagnosis) -> list[Finding]:
+def failures(log_set: LogSet, diagnosis: Diagnosis) -> list[Finding]:
     """Known causes first, then unknown errors; knock-ons only when there is neither."""
     causes = sorted(diagnosis.causes.items(), key=lambda item: item[0].role)
     later = [item for item in causes if item[0].downstream and not all(s.downstream for s in diagnosis.causes)]
-    findings = [report(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later]
+    findings = [
+        signature_finding(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later
+    ]
     findings += map(_unknown, diagnosis.unknown.values())
     if findings:
-        return [*findings, *_folded(run.logs, later)]
-    return list(_best_trace(run, diagnosis.unexplained)) if diagnosis.unexplained else []
+        return [*findings, *_folded(log_set.logs, later)]
+    return list(_best_trace(log_set, diagnosis.unexplained)) if diagnosis.unexplained else []
 
 
 def _unknown(same: list[tuple[Log, Quote]]) -> Finding:
@@ -116,7 +121,7 @@ def _unknown(same: list[tuple[Log, Quote]]) -> Finding:
 
 
 def _knock_ons(log: Log) -> list[Signature]:
-    return [signature for signature in visible_signatures(log) if signature.role is Role.KNOCK_ON]
+    return [signature for signature in visible_signatures(log) if signature.role is MessageRole.KNOCK_ON]
 
 
 def _folded(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> Iterator[Finding]:
@@ -127,21 +132,21 @@ def _folded(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> It
         yield FOLDED.finding(message, count=len(quotes), evidence=[quotation(*each) for each in quotes[:3]])
 
 
-def _best_trace(run: Run, logs: list[Log]) -> Iterator[Finding]:
+def _best_trace(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
     """No log names a cause, so show what comes closest: a job's own log before the script that ran it."""
-    cut_off = [job for jobs in run.pointed_at.values() for job in jobs if job.started and job.status is None]
+    cut_off = [job for jobs in log_set.pointed_at.values() for job in jobs if job.started and job.status is None]
     log = next((log for log in logs if not log.pointers), logs[0])
     if log.pointers and cut_off:
         message = "the job failed, and its log stops without a trailer: it was cut off, as by a time or memory limit"
         yield UNFINISHED.finding(message, file=cut_off[0].name, severity="error", effect="the run stops")
     elif log.pointers:
         path, quote = next(iter(log.pointers.items()))
-        state = "shows no failure now, so it was run again" if run.pointed_at[log.name, path] else "was not found"
+        state = "shows no failure now, so it was run again" if log_set.pointed_at[log.name, path] else "was not found"
         message = f"a job failed, and the cause is in its log, {path}, which {state}"
         yield ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
     elif knock_ons := _knock_ons(log):
-        finding = report(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
-        circular = run.has_directory and "`kaldi-doctor explain`" in finding.hint
+        finding = signature_finding(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
+        circular = log_set.has_directory and "`kaldi-doctor explain`" in finding.hint
         yield replace(finding, next_step=Hint(_BY_HAND)) if circular else finding
     else:
         last = log.crash or log.trailer

@@ -9,14 +9,14 @@ from kaldi_doctor.core.findings import Finding, ranked, tally
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
+from kaldi_doctor.logs.all_signatures import CAUGHT_BY
 from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, diagnose, failures, unfinished, visible_signatures
-from kaldi_doctor.logs.files import read_run
-from kaldi_doctor.logs.losses import Loss, by_step, discarded, skipped, worst_step
-from kaldi_doctor.logs.report import report
-from kaldi_doctor.logs.rerun import Change, with_forecast
-from kaldi_doctor.logs.scan import Log
-from kaldi_doctor.logs.signature import Role
-from kaldi_doctor.logs.table import CAUGHT_BY
+from kaldi_doctor.logs.chain_replay import ArgumentChange, with_forecast
+from kaldi_doctor.logs.find_logs import read_logs
+from kaldi_doctor.logs.scanner import Log
+from kaldi_doctor.logs.signature import MessageRole
+from kaldi_doctor.logs.signature_findings import signature_finding
+from kaldi_doctor.logs.step_losses import StepLoss, by_step, discarded, skipped, worst_step
 
 UNREADABLE = Rule(
     "log-unreadable",
@@ -40,10 +40,10 @@ class Explanation(Result):
     num_failed: int
     cause: str | None
     """The code of the first error."""
-    losses: list[Loss]
+    losses: list[StepLoss]
     caught_by: dict[str, str]
     """For the codes reported, the rule that finds the same fault before a run."""
-    advice: list[Change]
+    advice: list[ArgumentChange]
     """From a replay of a failed chain run, best first."""
 
     @property
@@ -57,23 +57,25 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     """Explain log files and directories of logs; "-" is standard input."""
     if not paths:
         raise DoctorError("no log was given")
-    run = read_run([os.fspath(path) for path in paths])
-    if all(log.empty for log in run.logs):
-        raise DoctorError(f"there is nothing to explain in {listed([log.name for log in run.logs])}: empty")
-    diagnosis = diagnose(run.logs)
-    lesser, losses = _besides_failures(run.logs, diagnosis)
-    findings = [*failures(run, diagnosis), *lesser]
+    log_set = read_logs([os.fspath(path) for path in paths])
+    if all(log.empty for log in log_set.logs):
+        raise DoctorError(f"there is nothing to explain in {listed([log.name for log in log_set.logs])}: empty")
+    diagnosis = diagnose(log_set.logs)
+    lesser, losses = _besides_failures(log_set.logs, diagnosis)
+    findings = [*failures(log_set, diagnosis), *lesser]
     if not any(finding.code == UNFINISHED.code for finding in findings):
-        findings += unfinished(run.logs)
-    if run.unreadable:
-        findings.append(UNREADABLE.finding(f"could not read {listed(run.unreadable)}", count=len(run.unreadable)))
-    findings += [OF_FORECAST.finding("this is a forecast, not a real run", file=path) for path in run.forecasts]
-    findings, advice = with_forecast(run, findings)
+        findings += unfinished(log_set.logs)
+    if log_set.unreadable:
+        findings.append(
+            UNREADABLE.finding(f"could not read {listed(log_set.unreadable)}", count=len(log_set.unreadable))
+        )
+    findings += [OF_FORECAST.finding("this is a forecast, not a real run", file=path) for path in log_set.forecasts]
+    findings, advice = with_forecast(log_set, findings)
     findings = ranked(findings)
     return Explanation(
         findings,
-        num_logs=len(run.logs),
-        num_failed=sum(log.failed for log in run.logs),
+        num_logs=len(log_set.logs),
+        num_failed=sum(log.failed for log in log_set.logs),
         cause=next((finding.code for finding in findings if finding.severity == "error"), None),
         losses=losses,
         caught_by={finding.code: CAUGHT_BY[finding.code] for finding in findings if finding.code in CAUGHT_BY},
@@ -81,7 +83,7 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     )
 
 
-def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Finding], list[Loss]]:
+def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Finding], list[StepLoss]]:
     """Losses first, then cautions and remarks."""
     showing = defaultdict(list)
     for log in logs:
@@ -91,11 +93,11 @@ def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Findi
     steps = by_step(logs)
     findings, losses = [], []
     for signature in sorted(showing, key=lambda signature: signature.role):
-        if signature.role in (Role.CAUTION, Role.REMARK):
-            findings.append(report(signature, showing[signature], signature.rule.severity))
-        elif signature.role is Role.LOSS or signature.out_of:
+        if signature.role in (MessageRole.CAUTION, MessageRole.REMARK):
+            findings.append(signature_finding(signature, showing[signature], signature.rule.severity))
+        elif signature.role is MessageRole.LOSS or signature.out_of:
             losses += (counts := skipped(signature, steps))
-            if signature.role is Role.LOSS and signature not in diagnosis.causes:
+            if signature.role is MessageRole.LOSS and signature not in diagnosis.causes:
                 finding = worst_step(signature, counts, steps)
                 if finding.severity != "error" or finding.file not in explained:  # or it is that cause's effect
                     findings.append(finding)

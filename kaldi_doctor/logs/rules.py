@@ -1,7 +1,7 @@
 """The rules of `explain`."""
 
-from kaldi_doctor.logs import causes, explain, losses, rerun
-from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.logs import causes, chain_replay, explain, step_losses
+from kaldi_doctor.logs.all_signatures import SIGNATURES
 
 RULES = (
     causes.UNKNOWN,
@@ -10,7 +10,7 @@ RULES = (
     causes.UNFINISHED,
     explain.UNREADABLE,
     explain.OF_FORECAST,
-    losses.EGS_DISCARDED,
-    rerun.REPLAYED,
+    step_losses.EGS_DISCARDED,
+    chain_replay.REPLAYED,
     *(signature.rule for signature in SIGNATURES),
 )

@@ -16,7 +16,7 @@ _OPTIONAL = re.compile(r"\[([^\[\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)\}")
 
 
-class Role(IntEnum):
+class MessageRole(IntEnum):
     """How much a message tells. Failures are reported in this order."""
 
     CAUSE = 0
@@ -34,14 +34,18 @@ class Role(IntEnum):
 
 
 _EFFECTS = {
-    Role.CAUSE: "the step stops, or goes on without the data concerned",
-    Role.LOSS: "these utterances are left out, and the job still succeeds unless none remains",
-    Role.SYMPTOM: "the step stops, or goes on without the data concerned",
-    Role.KNOCK_ON: "the run stops",
-    Role.CAUTION: "the run goes on",
-    Role.REMARK: "the run goes on",
+    MessageRole.CAUSE: "the step stops, or goes on without the data concerned",
+    MessageRole.LOSS: "these utterances are left out, and the job still succeeds unless none remains",
+    MessageRole.SYMPTOM: "the step stops, or goes on without the data concerned",
+    MessageRole.KNOCK_ON: "the run stops",
+    MessageRole.CAUTION: "the run goes on",
+    MessageRole.REMARK: "the run goes on",
 }
-_SEVERITIES: dict[Role, Severity] = {Role.LOSS: "warning", Role.CAUTION: "warning", Role.REMARK: "note"}
+_SEVERITIES: dict[MessageRole, Severity] = {
+    MessageRole.LOSS: "warning",
+    MessageRole.CAUTION: "warning",
+    MessageRole.REMARK: "note",
+}
 
 
 def fill(phrase: str, fields: Fields, escape: Callable[[str], str] = shortened) -> str:
@@ -58,7 +62,7 @@ class Signature:
     """Templates, any of which shows it. The field `id` collects the utterances concerned."""
     says: str
     next: str
-    role: Role = Role.CAUSE
+    role: MessageRole = MessageRole.CAUSE
     effect: str = ""
     caught_by: str | None = None
     """The rule of `check`, `egs` or `batches` that finds the fault before a run."""

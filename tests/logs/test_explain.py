@@ -11,7 +11,7 @@ from support import ask, codes, run, write_tables
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.logs import blocks
 from kaldi_doctor.logs.explain import explain
-from kaldi_doctor.logs.scan import Scanner
+from kaldi_doctor.logs.scanner import Scanner
 
 MISSING = kaldi("WARNING", "Failed to open file audio/a-1.wav", "compute-mfcc-feats")
 KNOCK_ON = kaldi("ERROR", "Failed to read token [started at file position -1], expected <Nnet3>")

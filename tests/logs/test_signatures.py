@@ -9,9 +9,9 @@ import pytest
 from logs_support import explain_text, joined, wrapped
 
 from kaldi_doctor.catalog import all_rules
+from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import squeeze
-from kaldi_doctor.logs.sieve import Sieve
-from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.logs.prefilter import TemplatePrefilter
 
 SAMPLES = [
     tuple(sample.split("\n", 1))
@@ -61,13 +61,13 @@ def test_pasting_changes_nothing(tmp_path, name, text):
         assert [finding.code for finding in explain_text(tmp_path, pasted).findings][:1] == [f"log-{name}"], how
 
 
-def test_the_sieve_misses_no_anchor_at_any_alignment():
+def test_the_prefilter_misses_no_anchor_at_any_alignment():
     templates = [each for signature in SIGNATURES for each in signature.templates]
-    sieve, generator = Sieve(templates), random.Random(0)
+    prefilter, generator = TemplatePrefilter(templates), random.Random(0)
     for each in templates:
         for shift in range(4):
             text = b"x" * shift + each.anchor + squeeze(generator.randbytes(generator.randrange(4)))
-            assert each in sieve.candidates(text), (each.anchor, shift)
+            assert each in prefilter.candidates(text), (each.anchor, shift)
 
 
 @pytest.mark.parametrize("seed", range(4))

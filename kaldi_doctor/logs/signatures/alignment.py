@@ -1,6 +1,6 @@
 """Utterances that could not be aligned or decoded, and alignments that do not fit."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _ALIGNED = [
     ") Done {done:n}, errors on {lost:n}",
@@ -19,7 +19,7 @@ SIGNATURES = [
         ["No self-loops on chosen path"],
         "some transcripts are empty[, such as that of {id}]: there is no phone to align their frames to",
         "fill in or remove those lines of text; `kaldi-doctor check {dir}` lists them",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="transcript-empty",
         details=["cannot match length. WARNING ({:t}) AlignEqual: did not align utterence {id}"],
         hides=["transcript-too-long", "alignment-missing"],
@@ -35,7 +35,7 @@ SIGNATURES = [
         "some transcripts are too long for their audio[, such as that of {id}]: there are too few frames to align "
         "their phones, so text and audio do not match",
         "check those transcripts and segment times, and correct or remove them; `kaldi-doctor check {dir}` lists them",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="too-many-words",
         out_of=_ALIGNED,
     ),
@@ -50,7 +50,7 @@ SIGNATURES = [
         "for it, or the beam is too narrow",
         "listen to a few and correct or remove them (steps/cleanup/find_bad_utts.sh ranks them); if they are right, "
         "raise --beam and --retry-beam, or split long utterances",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="too-many-words",
         out_of=_ALIGNED,
     ),
@@ -60,7 +60,7 @@ SIGNATURES = [
         "some transcripts[, such as that of {id},] give an empty graph: they hold a word without a pronunciation, or "
         "the lang directory is not the one that they were converted with",
         "`kaldi-doctor check {dir} --lang data/lang` finds the words; correct the text or the lexicon",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="oov-words",
         out_of=["succeeded for {done:n} graphs, failed for {lost:n}", *_ALIGNED],
     ),
@@ -75,7 +75,7 @@ SIGNATURES = [
         "some utterances have no alignment[, such as {id}]: aligning them failed, or the alignments were made from "
         "different data or another split",
         "run `kaldi-doctor explain` on the alignment logs; if the data changed since, align it again",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         out_of=_ACCUMULATED,
     ),
     Signature(
@@ -84,7 +84,7 @@ SIGNATURES = [
         "most utterances have no alignment[ ({lost}, against {done} with one)]: the alignments were made from other "
         "data, other ids or another split",
         "align this data directory again, with steps/align_si.sh, and train on those alignments",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         effect="the tree is built without them, or not at all",
         when=lambda fields: float(fields["lost"]) > float(fields["done"]),
         downstream=True,
@@ -94,7 +94,7 @@ SIGNATURES = [
         ["failed, but ignoring the error (it's just for diagnostics)", 'diagnostic/analyze_{}.py", line'],
         "a job that only gathers statistics about alignments or lattices failed",
         "no action is needed unless other findings point at the alignments",
-        role=Role.REMARK,
+        role=MessageRole.REMARK,
     ),
     Signature(
         "alignment-length",
@@ -114,7 +114,7 @@ SIGNATURES = [
         ["Tree has pdf-id {:n} with no stats"],
         "some phones never occur in the aligned training data",
         "this is harmless for noise phones; otherwise check that the transcripts' words are in the lexicon",
-        role=Role.REMARK,
+        role=MessageRole.REMARK,
         effect="their models stay untrained",
         caught_by="oov-words",
     ),

@@ -2,7 +2,7 @@
 
 import re
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _AUDIO_NAME = re.compile(r"\.(wav|flac|sph|mp3|m4a|ogg|opus|pcm|wv1)\b", re.IGNORECASE)
@@ -233,7 +233,7 @@ SIGNATURES = [
         ["Channel not specified but you have data with {channels:n} channels"],
         "some audio is stereo or has more channels[ ({channels})], and only the first is used",
         "if speech is in the other channels, mix down to mono in wav.scp: sox FILE -t wav -c 1 - |",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="speech in the other channels is ignored",
         caught_by="audio-channels",
     ),
@@ -290,7 +290,7 @@ SIGNATURES = [
         "of its pipe failed",
         "run the command or open the file by hand, then replace or remove it; `kaldi-doctor check {dir} --level full` "
         "tries every entry",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="pipe-fails",
         details=["Failed to load object from {entry:t}"],
     ),

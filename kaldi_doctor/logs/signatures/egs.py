@@ -1,6 +1,6 @@
 """Where get_egs.sh stops, and what it leaves out."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _SPLIT = ["Split {total:n} utts, with total length"]
@@ -48,7 +48,7 @@ SIGNATURES = [
         "{frames} frames]",
         "add a smaller width to --egs.chunk-width, or combine short segments with "
         f"utils/data/combine_short_segments.sh; {FORECAST} shows how much each width keeps",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="too-short-for-chunk",
         details=["--num-frames={widths}"],
         out_of=_SPLIT,
@@ -61,7 +61,7 @@ SIGNATURES = [
         "different data or another split than the features",
         "align again with steps/align_fmllr_lats.sh on the same data directory, with the same ids and speakers, after "
         "deleting its stale split directories",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="lattice-missing",
         out_of=_SPLIT,
         uncounted=True,
@@ -85,7 +85,7 @@ SIGNATURES = [
         "the lattices or alignments do not match the features in length[: {id} has {found} frames of supervision where "
         "{wanted} are due]; they are stale, or were made with other segments, frame shift or --snip-edges",
         "align again with features made from the same audio and segments, with the same framing",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         out_of=_SPLIT,
         uncounted=True,
         broken_at=0.05,
@@ -96,7 +96,7 @@ SIGNATURES = [
         ["Failed creating supervision for utterance {id}", "Error creating proto-supervision for utterance {id}"],
         "some utterances[, such as {id},] have too many phones for their subsampled frames, so they get no supervision",
         "check their transcripts, or raise --chain.left-tolerance and --chain.right-tolerance",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="too-many-words",
         out_of=["supervision information for {done:n} utterances, errors on {lost:n}"],
     ),
@@ -113,7 +113,7 @@ SIGNATURES = [
         "an egs archive is empty: there are too few egs for the number of archives, because --trainer.frames-per-iter "
         "is small or most utterances are shorter than a chunk",
         f"raise --trainer.frames-per-iter, or add a smaller --egs.chunk-width; {FORECAST} counts the egs per archive",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         downstream=True,
         caught_by="archive-without-egs",
         harmless_in_success=True,
@@ -124,7 +124,7 @@ SIGNATURES = [
         "the validation or training subset gave no egs[ for {path}], most often because its utterances are all shorter "
         "than the chunk width or have no lattices",
         f"run `kaldi-doctor explain` on egs/log/create_valid_subset.log and create_train_subset.log, or {FORECAST}",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
         caught_by="job-without-egs",
     ),
 ]

@@ -1,6 +1,6 @@
 """ESPnet's data loading and samplers."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _BATCHES = "`kaldi-doctor batches espnet {dir}`"
 
@@ -64,7 +64,7 @@ SIGNATURES = [
         ["Utterance {id} has {:n} frames and is too short for subsampling"],
         "some utterances are too short to decode, and get an empty hypothesis",
         "remove or pad them",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="their words count as deletions",
     ),
     Signature(
@@ -73,7 +73,7 @@ SIGNATURES = [
         "transcripts have more tokens than their audio has frames after subsampling, so their CTC loss is infinite",
         "remove or correct those utterances, or use larger tokens or less subsampling; `kaldi-doctor check {dir}` "
         "lists transcripts too long for their audio",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="those utterances do not train the CTC branch",
         caught_by="too-many-words",
     ),
@@ -114,7 +114,7 @@ SIGNATURES = [
         ["Error happened with path={table}, type={}, id={id}"],
         "an example[, {id},] could not be loaded[ from {table}]: the id is missing there, or its file is unreadable",
         "`kaldi-doctor check {dir} --level full` finds it; after a repair, collect the statistics again",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="ids-missing",
     ),
 ]

@@ -1,6 +1,6 @@
 """Feature archives, their dimensions and values, and the statistics computed from them."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _AGAIN = "extract the features again with steps/make_mfcc.sh and steps/compute_cmvn_stats.sh"
 _CMVN_AGAIN = "run steps/compute_cmvn_stats.sh {dir} again, and delete the split directories in {dir}"
@@ -33,7 +33,7 @@ SIGNATURES = [
         "a job was killed, or the archive was overwritten by a directory of the same name",
         f"check the free disk space, and {_AGAIN}, or rerun the step that wrote it; "
         "`kaldi-doctor check {dir} --level full` lists the damaged entries",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         effect="the job stops, or silently loses the rest of its utterances",
         caught_by="archive-cut-short",
         details=["Failed to load object from {path}", "Object read failed, reading archive {path}"],
@@ -59,7 +59,7 @@ SIGNATURES = [
         "an utterance[, {id},] has an empty feature matrix (0 frames), because its audio is shorter than one 25 ms "
         "window, or its features have another dimension than the rest",
         "`kaldi-doctor check {dir}` lists them; remove them with `kaldi-doctor fix {dir} --level headers`",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="matrix-empty",
     ),
     Signature(
@@ -68,7 +68,7 @@ SIGNATURES = [
         "compute-cmvn-stats crashed, as it does on a feature matrix that is empty (audio too short for one frame) or "
         "has another dimension than the speaker's others",
         "`kaldi-doctor check {dir}` lists them; remove them with `kaldi-doctor fix {dir} --level headers`",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="matrix-empty",
         needs=["compute-cmvn-stats --spk2utt"],
     ),
@@ -104,7 +104,7 @@ SIGNATURES = [
         "cmvn.scp has no statistics for some speakers[, such as that of {id}]: it is stale, as when speakers were "
         "added or renamed after it was computed",
         _CMVN_AGAIN,
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         downstream=True,
         effect="those speakers' utterances are left out",
         caught_by="ids-missing",
@@ -127,7 +127,7 @@ SIGNATURES = [
         "or --feat.cmvn-opts is invalid",
         "run steps/compute_cmvn_stats.sh {dir}; if it persists, run the feat-to-dim command of that line by hand to "
         "see its error",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         effect="no egs are made",
         caught_by="cmvn-not-made",
         downstream=True,
@@ -179,7 +179,7 @@ SIGNATURES = [
         "two feature streams, such as MFCC and pitch or VAD, have different numbers of frames[ ({one} against {other} "
         "for {id})]",
         "give both configs the same sample rate, frame shift and --snip-edges, and recompute the stale one",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         broken_at=0.05,
         out_of=["Done {done:n} utts, errors on {lost:n}", "processed {done:n} utterances, {lost:n} had errors"],
         caught_by="vad-length",
@@ -202,7 +202,7 @@ SIGNATURES = [
         ["No frames were judged voiced for utterance {id}", "No features were judged as voiced for utterance {id}"],
         "some utterances[, such as {id},] are silent, or too quiet for the voice activity detector",
         "listen to them; remove them, or lower --vad-energy-threshold in conf/vad.conf",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         out_of=["processed {done:n} utterances, {lost:n} had errors", "processed {total:n} utterances successfully"],
         caught_by="vad-no-speech",
     ),
@@ -229,7 +229,7 @@ SIGNATURES = [
         "feats.scp lacks utterances that the other tables have[, such as {id}]: extraction skipped them, or it is "
         "stale or in another order",
         f"{_AGAIN}, or drop them with `kaldi-doctor fix {{dir}}`",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         downstream=True,
         effect="these utterances are left out",
         caught_by="ids-missing",
@@ -245,7 +245,7 @@ SIGNATURES = [
         "unreadable or too short",
         "run `kaldi-doctor explain` on the step's log directory, or `kaldi-doctor check {dir}`, to see why; "
         "`kaldi-doctor fix {dir}` drops them",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
         caught_by="file-missing",
     ),
     Signature(
@@ -253,7 +253,7 @@ SIGNATURES = [
         ["Could not read any features (empty archive?)", "error getting feature dimension", "no features were seen"],
         "no features could be read: feats.scp or cmvn.scp is missing or empty, or a program earlier in the pipe failed",
         f"`kaldi-doctor check {{dir}} --require-feats` tells which; then {_AGAIN}",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
         caught_by="table-empty",
     ),
 ]

@@ -2,7 +2,7 @@
 
 import re
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _KILLED = [
@@ -116,7 +116,7 @@ SIGNATURES = [
         "gives an absurd size",
         "run fewer jobs or ask for more with --mem, and split long recordings into segments; "
         "`kaldi-doctor check {dir}` finds outliers and damage",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
     ),
     Signature(
         "shared-memory",
@@ -142,7 +142,7 @@ SIGNATURES = [
         "writing to a file[, {path},] failed midway, which nearly always means that the disk is full or the quota is "
         "used up",
         "check with df -h and quota; free space or use another disk, then rerun the step, as its output is truncated",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         when=lambda fields: re.fullmatch(r"[^|]*/.*", fields.get("path", "")),
         hides=["write-failed"],
     ),
@@ -205,7 +205,7 @@ SIGNATURES = [
         "a Python module[, {module},] is not installed in the job's environment; the data is not at fault",
         "install it, or activate the right environment and set PYTHONPATH in path.sh",
         needs=["Traceback (most recent call last)"],
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         harmless_in_success=True,
     ),
     Signature(
@@ -234,7 +234,7 @@ SIGNATURES = [
         "a script or program[, {program},] printed its usage and stopped: it got too few or too many arguments, as "
         "when a variable is empty, a value holds a space, or an option follows the other arguments",
         "compare its command line, echoed above, with the usage; put options first, and quote values with spaces",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         effect="the step does nothing",
         when=_usage_of,
         derive=_usage_of,
@@ -246,7 +246,7 @@ SIGNATURES = [
         ["{path}: Permission denied", "Permission denied: {path}", "{path}: Read-only file system"],
         "permission is denied for a file or program[, {path}]",
         "correct its owner or mode (chmod +x for a script), or work in a directory that you may write to",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         harmless_in_success=True,
     ),
     Signature(
@@ -277,7 +277,7 @@ SIGNATURES = [
         "step's logs",
         when=_is_needed,
         derive=_maker,
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         downstream=True,
         harmless_in_success=True,
     ),
@@ -290,7 +290,7 @@ SIGNATURES = [
         ],
         "an output file[, {path},] cannot be created: its directory is missing or not writable",
         "create the directory, or correct its permissions",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
     ),
     Signature(
         "empty-input",
@@ -305,7 +305,7 @@ SIGNATURES = [
         "a program got empty or cut-off input, so the program or step that should have written it failed; the cause is "
         "not in the text given",
         "run `kaldi-doctor explain` on the whole log, or on the experiment directory",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
     ),
     Signature(
         "write-failed",
@@ -322,7 +322,7 @@ SIGNATURES = [
         ],
         "a write failed: the disk is full, or the program reading the pipe had died",
         "check the free space and quota with df -h, then look for an earlier error or a killed process",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
     ),
     Signature(
         "read-failed",
@@ -338,7 +338,7 @@ SIGNATURES = [
         ],
         "a table or one of its entries could not be read, and the text given does not say why",
         "`kaldi-doctor check {dir} --level full` tries every entry",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
     ),
     Signature(
         "command-failed",
@@ -352,6 +352,6 @@ SIGNATURES = [
         ],
         "a command[, {program},] failed, and its own error is not in the text given",
         "run `kaldi-doctor explain` on the experiment directory, which holds that command's log",
-        role=Role.KNOCK_ON,
+        role=MessageRole.KNOCK_ON,
     ),
 ]

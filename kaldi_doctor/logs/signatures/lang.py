@@ -1,6 +1,6 @@
 """Transcripts against the lexicon, and lang directories against each other."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 SIGNATURES = [
     Signature(
@@ -25,7 +25,7 @@ SIGNATURES = [
         "replaced by the out-of-vocabulary (OOV) word",
         "`kaldi-doctor check {dir} --lang data/lang` gives their share; match case and punctuation to the lexicon, or "
         "add the frequent ones",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="that speech trains the garbage model instead of its phones",
         caught_by="oov-words",
         details=["sym2int.pl: replacing {word} with"],

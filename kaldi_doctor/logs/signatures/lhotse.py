@@ -1,6 +1,6 @@
 """Lhotse's manifests, and icefall's training on them."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LONG_CUT_SECONDS = 40
 _VALIDATE = "`kaldi-doctor check` on the Kaldi directory that they came from lists them"
@@ -72,7 +72,7 @@ SIGNATURES = [
         ],
         "the Kaldi directory cannot be imported: reco2dur is stale, a transcript is empty, or much audio is unreadable",
         "`kaldi-doctor check {dir}` tells which, and `kaldi-doctor fix {dir}` repairs the tables",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="ids-missing",
     ),
     Signature(
@@ -139,7 +139,7 @@ SIGNATURES = [
         ["Exclude cut with ID {id} from training"],
         "cuts were excluded from training as too short, too long, or having more tokens than frames[, such as {id}]",
         "if they are many, segment the long recordings, or widen the limits in remove_short_and_long_utt",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="the model is trained on less data",
         caught_by="too-many-words",
     ),

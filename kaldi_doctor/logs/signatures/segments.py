@@ -1,6 +1,6 @@
 """Segments that do not fit their recordings."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LINES = ["Successfully processed {:n} lines out of {total:n} in the segments file"]
 _SKIPPED = "these segments get no features, although the job exits with 0"
@@ -42,7 +42,7 @@ SIGNATURES = [
         ["Could not find recording {recording}, skipping segment {id}", 'RuntimeError: Not found "{recording}" in'],
         "segments names a recording[, {recording},] that is missing from wav.scp or could not be read",
         "make the recording ids in segments match those in wav.scp; `kaldi-doctor check {dir}` lists them",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         effect=_SKIPPED,
         caught_by="ids-missing",
         out_of=_LINES,
@@ -53,7 +53,7 @@ SIGNATURES = [
         "segments were skipped as too short[, such as {id}]; the minimum is 0.1 s by default",
         "merge them with their neighbours, or remove them with `kaldi-doctor fix {dir}`; if most are that short, check "
         "that the times are in seconds",
-        role=Role.LOSS,
+        role=MessageRole.LOSS,
         caught_by="segment-too-short",
         out_of=[*_LINES, "Done {:n} out of {total:n} utterances"],
     ),

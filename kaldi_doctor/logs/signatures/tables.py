@@ -1,6 +1,6 @@
 """What Kaldi's data scripts and table readers say about the text tables."""
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _STOPS = "the script stops, and so does every step that validates the directory first"
@@ -82,7 +82,7 @@ SIGNATURES = [
         "drop the utterances without features with `kaldi-doctor fix {dir}`",
         caught_by="ids-missing",
         details=[_LENGTHS],
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         downstream=True,
         hides=["ids-differ"],
     ),
@@ -286,7 +286,7 @@ SIGNATURES = [
         "fix_data_dir.sh dropped many utterances[, keeping {kept} of {total},] because some table lacked their ids",
         "copy {dir}/.backup away now, as the next run overwrites it; `kaldi-doctor check` on the copy shows which "
         "table was incomplete",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="training goes on with less data",
         caught_by="ids-missing",
         when=lambda fields: float(fields["kept"]) < 0.95 * float(fields.get("total", 0)),
@@ -296,7 +296,7 @@ SIGNATURES = [
         ["you have only one speaker"],
         "all utterances have one speaker",
         "if speakers are unknown, make each utterance its own speaker in utt2spk",
-        role=Role.CAUTION,
+        role=MessageRole.CAUTION,
         effect="the data cannot be split into jobs by speaker, and normalisation is global",
         caught_by="single-speaker",
     ),

@@ -2,7 +2,7 @@
 
 import re
 
-from kaldi_doctor.logs.signature import Role, Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.egs import FORECAST
 from kaldi_doctor.logs.template import Fields
 
@@ -150,7 +150,7 @@ SIGNATURES = [
         ["Cholesky or Invert() failed while re-orthogonalizing", "Cholesky decomposition failed. Maybe matrix is not"],
         "a Cholesky error in the natural gradient was caught, and training went on",
         "no action is needed unless the objective gets worse; then lower the learning rate",
-        role=Role.REMARK,
+        role=MessageRole.REMARK,
         needs=["failed while re-orthogonalizing"],
     ),
     Signature(
@@ -167,7 +167,7 @@ SIGNATURES = [
         "or transcripts too long for their audio",
         "rule out the data with `kaldi-doctor check {dir} --level full`; then lower the learning rate, or train "
         "without fp16",
-        role=Role.SYMPTOM,
+        role=MessageRole.SYMPTOM,
         caught_by="matrix-not-finite",
         harmless_in_success=True,
     ),

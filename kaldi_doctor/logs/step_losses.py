@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from kaldi_doctor.core.findings import Finding, Severity
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.logs.files import step_of
-from kaldi_doctor.logs.report import lost_of, report
-from kaldi_doctor.logs.scan import Log
+from kaldi_doctor.logs.find_logs import step_of
+from kaldi_doctor.logs.scanner import Log
 from kaldi_doctor.logs.signature import Signature
+from kaldi_doctor.logs.signature_findings import lost_of, signature_finding
 
 _LARGE_SHARE = 0.05  # what make_mfcc.sh tolerates
 _LARGE_DISCARD = 0.15
@@ -28,7 +28,7 @@ EGS_DISCARDED = Rule(
 
 
 @dataclass(frozen=True)
-class Loss:
+class StepLoss:
     code: str
     step: str
     """The logs counted, with `*` for the job number."""
@@ -57,23 +57,23 @@ def by_step(logs: Sequence[Log]) -> dict[str, list[Log]]:
     return steps
 
 
-def skipped(signature: Signature, steps: dict[str, list[Log]]) -> list[Loss]:
+def skipped(signature: Signature, steps: dict[str, list[Log]]) -> list[StepLoss]:
     showing = {step: logs for step, logs in steps.items() if any(signature in log.sightings for log in logs)}
-    return [Loss(signature.code, step, "utterances", *lost_of(signature, logs)) for step, logs in showing.items()]
+    return [StepLoss(signature.code, step, "utterances", *lost_of(signature, logs)) for step, logs in showing.items()]
 
 
-def worst_step(signature: Signature, losses: Sequence[Loss], steps: dict[str, list[Log]]) -> Finding:
-    def gravity(loss: Loss) -> int:
+def worst_step(signature: Signature, losses: Sequence[StepLoss], steps: dict[str, list[Log]]) -> Finding:
+    def gravity(loss: StepLoss) -> int:
         if loss.share is None:
             return 1
         return (loss.share >= _LARGE_SHARE) + (loss.share >= signature.broken_at)
 
     worst = max(losses, key=lambda loss: (gravity(loss), loss.lost))
     severities: tuple[Severity, ...] = ("note", "warning", "error")
-    return report(signature, steps[worst.step], severities[gravity(worst)])
+    return signature_finding(signature, steps[worst.step], severities[gravity(worst)])
 
 
-def discarded(logs: Sequence[Log]) -> Iterator[tuple[Loss, Finding]]:
+def discarded(logs: Sequence[Log]) -> Iterator[tuple[StepLoss, Finding]]:
     """Over all iterations, since each reads other archives."""
     kinds = defaultdict(list)
     for log in logs:
@@ -89,4 +89,4 @@ def discarded(logs: Sequence[Log]) -> Iterator[tuple[Loss, Finding]]:
                 count=lost,
                 severity="warning" if lost >= total * _LARGE_DISCARD else "note",
             )
-            yield Loss(EGS_DISCARDED.code, step, "egs", lost, total), finding
+            yield StepLoss(EGS_DISCARDED.code, step, "egs", lost, total), finding

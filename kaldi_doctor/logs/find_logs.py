@@ -12,7 +12,7 @@ from pathlib import Path
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import command
 from kaldi_doctor.forecasting.mark import is_forecast
-from kaldi_doctor.logs.scan import Log, Scanner
+from kaldi_doctor.logs.scanner import Log, Scanner
 
 STDIN = "-"
 _LOG_NAME = re.compile(r".*\.(log|out|err)(\.\d+)?|log([-_.].*)?|.*[-_.]log\.txt")
@@ -20,7 +20,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 @dataclass
-class Run:
+class LogSet:
     logs: list[Log] = field(default_factory=list)
     pointed_at: dict[tuple[str, str], list[Log]] = field(default_factory=dict)
     """By the name of a log and a path that it gives as a failed job's, the logs found for that path."""
@@ -40,26 +40,26 @@ def bases_of(log: Log) -> list[Path]:
     return [*Path(log.name).parents, Path(), *Path(os.path.abspath(log.name)).parents]
 
 
-def read_run(paths: Sequence[str]) -> Run:
-    reader = _Reader()
+def read_logs(paths: Sequence[str]) -> LogSet:
+    finder = _LogFinder()
     for path in paths:
         place = Path(os.path.abspath(path))
         if path != STDIN and any(map(is_forecast, [place, *place.parents[:2]])):
-            reader.run.forecasts.append(path)
+            finder.log_set.forecasts.append(path)
         if os.path.isdir(path):
-            reader.run.has_directory = True
-            reader.read_directory(path)
+            finder.log_set.has_directory = True
+            finder.read_directory(path)
         else:
-            reader.read(path)
-    for log in reader.run.logs:  # grows as pointers are followed
+            finder.read(path)
+    for log in finder.log_set.logs:  # grows as pointers are followed
         for pointer in log.pointers:
-            reader.run.pointed_at[log.name, pointer] = reader.follow(log, pointer)
-    return reader.run
+            finder.log_set.pointed_at[log.name, pointer] = finder.follow(log, pointer)
+    return finder.log_set
 
 
-class _Reader:
+class _LogFinder:
     def __init__(self) -> None:
-        self.run = Run()
+        self.log_set = LogSet()
         self._scanner = Scanner()
         self._by_file: dict[object, Log] = {}
         self._by_ending: dict[tuple[str, ...], list[Log]] = defaultdict(list)
@@ -71,7 +71,7 @@ class _Reader:
             identity = (status.st_dev, status.st_ino)
         if identity not in self._by_file:
             log = self._by_file[identity] = self._scan(path)
-            self.run.logs.append(log)
+            self.log_set.logs.append(log)
             for ending in {_ending(path), _ending(step_of(path))}:
                 self._by_ending[ending].append(log)
         return self._by_file[identity]
@@ -91,7 +91,7 @@ class _Reader:
             try:
                 logs.append(self.read(path))
             except (OSError, DoctorError):
-                self.run.unreadable.append(path)
+                self.log_set.unreadable.append(path)
         return logs
 
     def read_directory(self, top: str) -> None:
@@ -99,7 +99,7 @@ class _Reader:
             raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file outside a forecast")
 
     def _logs_below(self, top: str) -> Iterator[str]:
-        for folder, subfolders, names in os.walk(top, onerror=lambda e: self.run.unreadable.append(e.filename)):
+        for folder, subfolders, names in os.walk(top, onerror=lambda e: self.log_set.unreadable.append(e.filename)):
             shown = (name for name in subfolders if not name.startswith("."))
             subfolders[:] = sorted(name for name in shown if not is_forecast(os.path.join(folder, name)))
             paths = (os.path.join(folder, name) for name in sorted(names, key=_natural) if _LOG_NAME.fullmatch(name))

@@ -9,9 +9,9 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.logs.files import Run, bases_of
-from kaldi_doctor.logs.scan import Log
-from kaldi_doctor.logs.table import CAUGHT_BY
+from kaldi_doctor.logs.all_signatures import CAUGHT_BY
+from kaldi_doctor.logs.find_logs import LogSet, bases_of
+from kaldi_doctor.logs.scanner import Log
 
 REPLAYED = Rule(
     "log-forecast",
@@ -24,24 +24,24 @@ _TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-e
 
 
 @dataclass(frozen=True)
-class Change:
+class ArgumentChange:
     message: str
     args: list[str]
     """Appended to train.py's command line, they make the replay finish."""
 
 
-def with_forecast(run: Run, findings: list[Finding]) -> tuple[list[Finding], list[Change]]:
+def with_forecast(log_set: LogSet, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
     """The findings as they are, unless a failed run's arguments and data are both at hand."""
-    log = next((log for log in run.logs if log.train_arguments and log.failed), None)
+    log = next((log for log in log_set.logs if log.train_arguments and log.failed), None)
     if log is None:
         return findings, []
     try:
-        return _replayed(run, log, findings)
+        return _replayed(log_set, log, findings)
     except (DoctorError, OSError) as error:
         return [*findings, REPLAYED.finding(f"the run could not be replayed: {error}", file=log.name)], []
 
 
-def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[Change]]:
+def _replayed(log_set: LogSet, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
     from kaldi_doctor.forecasting.options import parse_chain_args
 
     options = parse_chain_args(log.train_arguments)
@@ -61,9 +61,9 @@ def _replayed(run: Run, log: Log, findings: list[Finding]) -> tuple[list[Finding
             message += f", but the run can finish only once {' and '.join(result.conditions)}"
         return [*findings, REPLAYED.finding(message, file=log.name)], []
 
-    changes = [Change(advice.message, advice.args) for advice in result.advice]
+    changes = [ArgumentChange(advice.message, advice.args) for advice in result.advice]
     hint = f"add {shlex.join(changes[0].args)} to train.py's arguments: {changes[0].message}" if changes else None
-    own_logs = {log.name, *(job.name for pointer in log.pointers for job in run.pointed_at[log.name, pointer])}
+    own_logs = {log.name, *(job.name for pointer in log.pointers for job in log_set.pointed_at[log.name, pointer])}
     foreseen = {finding.code for finding in result.having("error")}
 
     def is_foreseen(finding: Finding) -> bool:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import IO
 
 from kaldi_doctor.core.wording import shortened
+from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
-from kaldi_doctor.logs.sieve import Sieve
-from kaldi_doctor.logs.signature import Role, Signature
-from kaldi_doctor.logs.table import SIGNATURES
+from kaldi_doctor.logs.prefilter import TemplatePrefilter
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields, Hit, Template, template
 
 MOST_IDS = 20_000
@@ -99,13 +99,13 @@ class Scanner:
                 self._owners[each].append(signature)
         self._totals = {template(text) for signature in SIGNATURES for text in signature.out_of}
         frame = [_HEADER, _MERGED, *_TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
-        self._sieve = Sieve([*self._owners, *self._totals, *frame])
+        self._prefilter = TemplatePrefilter([*self._owners, *self._totals, *frame])
         self._ids_read: Counter[Signature] = Counter()
 
     def scan(self, name: str, stream: IO[bytes]) -> Log:
         log, offset = Log(name), 0
         for block in read_blocks(stream):
-            reading = _Reading(log, block, offset, self._sieve.candidates(block.squeezed))
+            reading = _BlockScan(log, block, offset, self._prefilter.candidates(block.squeezed))
             reading.frame()
             reading.totals(self._totals)
             for signature in {owner for each in reading.candidates for owner in self._owners.get(each, ())}:
@@ -117,7 +117,7 @@ class Scanner:
 
 
 @dataclass
-class _Reading:
+class _BlockScan:
     """Adds what one block shows to its log."""
 
     log: Log
@@ -194,7 +194,7 @@ class _Reading:
         if signature.derive:
             fields |= signature.derive(fields)
         quote = self._quote(firsts[0])
-        others = [] if signature.role is Role.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
+        others = [] if signature.role is MessageRole.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
         brief = [other for other in others if len(other.text) < _LONGEST_QUOTE and not other.text.startswith("# ")]
         return Sighting(quote, fields, support=brief)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from kaldi_doctor.core.findings import Finding, Severity
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.logs.scan import Log, Quote
-from kaldi_doctor.logs.signature import Role, Signature, fill
+from kaldi_doctor.logs.scanner import Log, Quote
+from kaldi_doctor.logs.signature import MessageRole, Signature, fill
 from kaldi_doctor.logs.template import template
 
 
@@ -23,7 +23,7 @@ def lost_of(signature: Signature, logs: Sequence[Log]) -> tuple[int, int | None]
     return lost, max(sum(seen[0] for seen in totals) + lost * signature.uncounted, lost)
 
 
-def report(signature: Signature, logs: Sequence[Log], severity: Severity) -> Finding:
+def signature_finding(signature: Signature, logs: Sequence[Log], severity: Severity) -> Finding:
     """Logs without the signature add only to the total that a loss is a share of."""
     showing = [log for log in logs if signature in log.sightings]
     first = showing[0].sightings[signature]
@@ -31,7 +31,7 @@ def report(signature: Signature, logs: Sequence[Log], severity: Severity) -> Fin
     extent = [f"in {counted(len(showing), 'log')}"] if len(showing) > 1 else []
     if total:
         extent.insert(0, f"{count:,} of {counted(total, 'utterance')}, {count / total:.1%}")
-    elif count > len(showing) or signature.role is Role.LOSS:
+    elif count > len(showing) or signature.role is MessageRole.LOSS:
         extent.insert(0, counted(count, "time"))
     quotes = sorted([first.quote, *first.support], key=lambda quote: quote.position)
     return signature.rule.finding(

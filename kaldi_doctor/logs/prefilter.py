@@ -30,7 +30,7 @@ def _words(anchor: bytes, shift: int) -> bytes:
     return (whole * _WORDS_PER_SHIFT)[: _WORD * _WORDS_PER_SHIFT]
 
 
-class Sieve:
+class TemplatePrefilter:
     def __init__(self, templates: Iterable[Template]) -> None:
         self._templates = list(dict.fromkeys(templates))
         words = b"".join(_words(each.anchor, shift) for each in self._templates for shift in range(_WORD))
