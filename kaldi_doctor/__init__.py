@@ -26,13 +26,17 @@ _HOMES = {
     "profiles.check_options": ("CheckOptions",),
     "render.html.write": ("write_report",),
     "report.contents": ("Report",),
-    "toolkits.espnet": ("forecast_espnet",),
-    "toolkits.fairseq_lua": ("forecast_fairseq_lua",),
-    "toolkits.forecast": ("BatchForecast",),
-    "toolkits.funasr": ("forecast_funasr",),
-    "toolkits.nslt": ("forecast_nslt",),
-    "toolkits.openspeech": ("forecast_openspeech",),
-    "toolkits.options": ("EspnetOptions", "FairseqLuaOptions", "FunasrOptions", "NsltOptions", "OpenspeechOptions"),
+    "toolkits.batching.batch_forecast": ("BatchForecast",),
+    "toolkits.espnet.forecast": ("forecast_espnet",),
+    "toolkits.espnet.espnet_options": ("EspnetOptions",),
+    "toolkits.fairseq_lua.forecast": ("forecast_fairseq_lua",),
+    "toolkits.fairseq_lua.fairseq_lua_options": ("FairseqLuaOptions",),
+    "toolkits.funasr.forecast": ("forecast_funasr",),
+    "toolkits.funasr.funasr_options": ("FunasrOptions",),
+    "toolkits.nslt.forecast": ("forecast_nslt",),
+    "toolkits.nslt.nslt_options": ("NsltOptions",),
+    "toolkits.openspeech.forecast": ("forecast_openspeech",),
+    "toolkits.openspeech.openspeech_options": ("OpenspeechOptions",),
 }
 
 if TYPE_CHECKING:
@@ -60,17 +64,17 @@ if TYPE_CHECKING:
     from kaldi_doctor.repair.undo import Undo as Undo
     from kaldi_doctor.repair.undo import undo as undo
     from kaldi_doctor.report.contents import Report as Report
-    from kaldi_doctor.toolkits.espnet import forecast_espnet as forecast_espnet
-    from kaldi_doctor.toolkits.fairseq_lua import forecast_fairseq_lua as forecast_fairseq_lua
-    from kaldi_doctor.toolkits.forecast import BatchForecast as BatchForecast
-    from kaldi_doctor.toolkits.funasr import forecast_funasr as forecast_funasr
-    from kaldi_doctor.toolkits.nslt import forecast_nslt as forecast_nslt
-    from kaldi_doctor.toolkits.openspeech import forecast_openspeech as forecast_openspeech
-    from kaldi_doctor.toolkits.options import EspnetOptions as EspnetOptions
-    from kaldi_doctor.toolkits.options import FairseqLuaOptions as FairseqLuaOptions
-    from kaldi_doctor.toolkits.options import FunasrOptions as FunasrOptions
-    from kaldi_doctor.toolkits.options import NsltOptions as NsltOptions
-    from kaldi_doctor.toolkits.options import OpenspeechOptions as OpenspeechOptions
+    from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast as BatchForecast
+    from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions as EspnetOptions
+    from kaldi_doctor.toolkits.espnet.forecast import forecast_espnet as forecast_espnet
+    from kaldi_doctor.toolkits.fairseq_lua.fairseq_lua_options import FairseqLuaOptions as FairseqLuaOptions
+    from kaldi_doctor.toolkits.fairseq_lua.forecast import forecast_fairseq_lua as forecast_fairseq_lua
+    from kaldi_doctor.toolkits.funasr.forecast import forecast_funasr as forecast_funasr
+    from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions as FunasrOptions
+    from kaldi_doctor.toolkits.nslt.forecast import forecast_nslt as forecast_nslt
+    from kaldi_doctor.toolkits.nslt.nslt_options import NsltOptions as NsltOptions
+    from kaldi_doctor.toolkits.openspeech.forecast import forecast_openspeech as forecast_openspeech
+    from kaldi_doctor.toolkits.openspeech.openspeech_options import OpenspeechOptions as OpenspeechOptions
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from kaldi_doctor.core.wording import visible
+from kaldi_doctor.render.prose import Prose
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
-from kaldi_doctor.toolkits.forecast import BatchForecast, Rank, Split
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, RankForecast, SplitForecast
 
 _MOST_RANKS_SHOWN = 8
 _HEADINGS = ("", "examples", "filtered", "batches", "dropped", "repeated", "batch size", "padding", "at worst")
 
 
-def text_lines(forecast: BatchForecast) -> Iterator[str]:
+def batch_lines(forecast: BatchForecast) -> Iterator[str]:
     yield from finding_lines(forecast.findings)
     if forecast.splits:
         if forecast.findings:
@@ -23,17 +24,17 @@ def text_lines(forecast: BatchForecast) -> Iterator[str]:
         if split.random:
             drawn.setdefault(split.random, []).append(name)
     for what, names in drawn.items():
-        yield f"random ({', '.join(names)}): {what}"
+        yield Prose(f"random ({', '.join(names)}): {what}")
     for assumption in forecast.assumed:
-        yield f"assumed: {visible(assumption)}"
+        yield Prose(f"assumed: {visible(assumption)}")
     yield verdict_line(forecast.verdict, forecast.ok)
 
 
-def _rows(name: str, split: Split) -> Iterator[list[str]]:
+def _rows(name: str, split: SplitForecast) -> Iterator[list[str]]:
     batches = _span(min(split.batches), max(split.batches)) + _bracketed(split.batches_range)
     dropped = f"{split.dropped:,}{_bracketed(split.dropped_range)}"
     counts = [f"{split.examples:,}", f"{split.filtered:,}", batches, dropped, f"{split.repeated:,}"]
-    yield [name, *counts, *_shapes(split.ranks, split.padding)]
+    yield [name, *counts, *_size_and_padding(split.ranks, split.padding)]
     for number, rank in enumerate(split.ranks if 1 < len(split.ranks) <= _MOST_RANKS_SHOWN else []):
         yield [
             f"  rank {number}",
@@ -42,11 +43,11 @@ def _rows(name: str, split: Split) -> Iterator[list[str]]:
             f"{rank.batches:,}",
             "",
             "",
-            *_shapes([rank], rank.padding),
+            *_size_and_padding([rank], rank.padding),
         ]
 
 
-def _shapes(ranks: list[Rank], padding: float | None) -> list[str]:
+def _size_and_padding(ranks: list[RankForecast], padding: float | None) -> list[str]:
     sizes = [rank.batch_sizes for rank in ranks if rank.batches]
     worst = max((rank.batch_padding.max() for rank in ranks if rank.batch_padding is not None), default=None)
     span = _span(min(own.min() for own in sizes), max(own.max() for own in sizes)) if sizes else "-"

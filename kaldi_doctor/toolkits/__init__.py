@@ -1,1 +1,1 @@
-"""Batch forecasts for other toolkits: one model of examples, filters, batches and ranks, and an adapter for each."""
+"""Batch forecasts for other toolkits: what they share in batching/, then a folder for each. See registry.py."""

@@ -1,45 +1,6 @@
-"""The rules of `batches`."""
+"""The rules of `batches`, for the catalog."""
 
-from kaldi_doctor.toolkits import (
-    espnet,
-    espnet_inputs,
-    fairseq_lua,
-    fairseq_lua_inputs,
-    faults,
-    funasr,
-    funasr_audio,
-    funasr_inputs,
-    lines,
-    nslt,
-    openspeech,
-)
+from kaldi_doctor.toolkits.batching.common_rules import COMMON_RULES
+from kaldi_doctor.toolkits.registry import TOOLKIT_MODULES, load_adapter
 
-RULES = (
-    espnet.BELOW_WORLD_SIZE,
-    espnet.FOLDED_LEFTOVER,
-    espnet_inputs.SHAPES_DISAGREE,
-    fairseq_lua.SOURCE_TOO_LONG,
-    fairseq_lua_inputs.INDEX_DAMAGED,
-    faults.FILE_MISSING,
-    faults.MALFORMED,
-    faults.FILTERED,
-    faults.DROPPED,
-    faults.EMPTY_SPLIT,
-    faults.UNPAIRED,
-    faults.AUDIO_UNUSABLE,
-    faults.MUCH_PADDING,
-    faults.NOT_CHECKED,
-    funasr.HALVED,
-    funasr.EMPTY_BATCH,
-    funasr.DROP_LAST_ASSERTS,
-    funasr.UNEVEN_RANKS,
-    funasr_audio.SOURCE_LEN_WRONG,
-    funasr_audio.REPLACED,
-    funasr_inputs.NEEDS_FILES,
-    lines.WRONG_ENCODING,
-    nslt.TEXT_AS_SOURCE,
-    nslt.FRAMES_UNREADABLE,
-    nslt.FIXED_LENGTH,
-    nslt.SAVED_HPARAMS,
-    openspeech.SHORT_MANIFEST,
-)
+RULES = (*COMMON_RULES, *(rule for name in TOOLKIT_MODULES for rule in load_adapter(name).rules))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from kaldi_doctor.toolkits.batching import Batches, by_length, packed, run_sizes
-from kaldi_doctor.toolkits.forecast import summarised
+from kaldi_doctor.toolkits.batching.batches import Batches, by_length, packed, run_sizes
+from kaldi_doctor.toolkits.batching.counting import count_split
 
 
 def lists(batches):
@@ -56,7 +56,7 @@ def test_runs():
 def test_a_split_counts_filtered_dropped_repeated_and_padding():
     kept = np.array([True, True, True, True, False])
     ranks = [Batches.cut(np.array([0, 1]), [2]), Batches.cut(np.array([2, 0]), [1, 1])]
-    split = summarised(kept, ranks, np.array([10, 30, 20, 5, 5]))
+    split = count_split(kept, ranks, np.array([10, 30, 20, 5, 5]))
     assert (split.examples, split.filtered, split.batches, split.dropped, split.repeated) == (5, 1, [1, 2], 1, 1)
     assert [rank.batch_padding.tolist() for rank in split.ranks] == [[0.3333], [0, 0]]
     assert split.padding == pytest.approx(20 / 90, abs=1e-4)

@@ -4,8 +4,8 @@ import soundfile
 from support import ask, codes, run, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.toolkits.espnet import forecast_espnet
-from kaldi_doctor.toolkits.options import EspnetOptions
+from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
+from kaldi_doctor.toolkits.espnet.forecast import forecast_espnet
 
 
 def shape_file(folder, lengths, name="speech_shape", tail=""):

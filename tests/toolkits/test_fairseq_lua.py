@@ -3,9 +3,9 @@ import pytest
 from support import ask, codes, write_tables
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.toolkits.fairseq_lua import forecast_fairseq_lua
-from kaldi_doctor.toolkits.fairseq_lua_inputs import text_lengths
-from kaldi_doctor.toolkits.options import FairseqLuaOptions
+from kaldi_doctor.toolkits.fairseq_lua.fairseq_lua_options import FairseqLuaOptions
+from kaldi_doctor.toolkits.fairseq_lua.forecast import forecast_fairseq_lua
+from kaldi_doctor.toolkits.fairseq_lua.inputs import text_lengths
 
 
 def texts(folder, source, target, name="train"):

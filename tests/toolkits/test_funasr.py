@@ -5,11 +5,11 @@ import pytest
 from support import ask, codes, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.toolkits.batching import Batches
-from kaldi_doctor.toolkits.funasr import forecast_funasr
-from kaldi_doctor.toolkits.funasr_collator import halve
-from kaldi_doctor.toolkits.funasr_samplers import Epoch, torch_randperm
-from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.toolkits.batching.batches import Batches
+from kaldi_doctor.toolkits.funasr.collator import halve
+from kaldi_doctor.toolkits.funasr.forecast import forecast_funasr
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
+from kaldi_doctor.toolkits.funasr.samplers import SampledEpoch, torch_randperm
 
 SENSE_VOICE = {"dataset": "SenseVoiceDataset", "batch_sampler": "EspnetStyleBatchSampler", "batch_type": "length"}
 GOOD = '{"source": "a.wav", "target": "a"}'
@@ -114,7 +114,7 @@ def test_halving_covers_every_fall_of_the_coin(seed):
         return survivors(batch[::2], rounds - 1) + survivors(batch[1::2], rounds - 1)
 
     lost = len(frames) - np.array(survivors(frames.tolist(), 10 if current else 3))
-    epoch = Epoch(Batches.cut(np.arange(len(frames)), [len(frames)]), [np.array([0])])
+    epoch = SampledEpoch(Batches.cut(np.arange(len(frames)), [len(frames)]), [np.array([0])])
     options = FunasrOptions(batch_size=budget, funasr_version="current" if current else "2024")
     halving = halve(epoch, frames, options, np.zeros(len(frames), bool))
     assert (halving.fewest_lost, halving.most_lost) == (lost.min(), lost.max())

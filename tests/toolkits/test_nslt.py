@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from support import ask, codes, write_tables
 
-from kaldi_doctor.toolkits.nslt import forecast_nslt
-from kaldi_doctor.toolkits.options import NsltOptions
+from kaldi_doctor.toolkits.nslt.forecast import forecast_nslt
+from kaldi_doctor.toolkits.nslt.nslt_options import NsltOptions
 
 
 def png(width=227, height=227):

@@ -1,8 +1,8 @@
 import pytest
 from support import ask, codes, write_tables, write_wav
 
-from kaldi_doctor.toolkits.openspeech import forecast_openspeech
-from kaldi_doctor.toolkits.options import OpenspeechOptions
+from kaldi_doctor.toolkits.openspeech.forecast import forecast_openspeech
+from kaldi_doctor.toolkits.openspeech.openspeech_options import OpenspeechOptions
 
 
 def corpus(folder, count=8, end="\n"):

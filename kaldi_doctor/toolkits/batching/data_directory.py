@@ -9,13 +9,13 @@ from kaldi_doctor.core.wording import command, listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.faults import Sieve
-from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.toolkits.options import MediaOptions
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.filters import ExampleFilter
+from kaldi_doctor.toolkits.batching.loader_options import MediaLoaderOptions
 
 
-class Directory:
+class DirectoryExamples:
     def __init__(self, path: Path) -> None:
         self.data = DataDir(path)
         for name in ("utt2spk", "wav.scp", "segments", "utt2num_samples"):
@@ -27,9 +27,9 @@ class Directory:
         self.ids = self.data.utterances
         if (unlisted := self.data.alignment("text").places < 0).any():
             self.ids = stacked(self.ids, text.keys.take(unlisted).distinct()[0])
-        self.examples = self.placed_in(self.data.roster.source or "text")
+        self.examples = self.located_in(self.data.roster.source or "text")
 
-    def placed_in(self, name: str) -> Examples:
+    def located_in(self, name: str) -> Examples:
         """The utterances, with their lines in a table."""
         table, rows = self.data.get(name), self._rows(name)
         lines = picked(table.line_numbers(np.arange(len(table))), rows, 0) if table else np.zeros(len(rows), int)
@@ -44,11 +44,11 @@ class Directory:
         table = self.data.get(name)
         return picked(table.numbers() if table else np.zeros(0), self._rows(name), np.nan)
 
-    def durations(self, options: MediaOptions, ledger: Ledger) -> tuple[Floats, Flags]:
+    def durations(self, options: MediaLoaderOptions, builder: ForecastBuilder) -> tuple[Floats, Flags]:
         """Each utterance's seconds, and whether its audio cannot be loaded."""
-        from kaldi_doctor.toolkits.durations import measure_durations
+        from kaldi_doctor.toolkits.batching.utterance_seconds import measure_durations
 
-        seconds, unusable = measure_durations(self.data, options, ledger)
+        seconds, unusable = measure_durations(self.data, options, builder)
         unlisted = (0, len(self.ids) - len(seconds))
         return np.pad(seconds, unlisted), np.pad(unusable, unlisted)
 
@@ -67,17 +67,19 @@ class Directory:
     def check_hint(self) -> str:
         return f"{command('kaldi-doctor', 'check', self.data.path)} names the cause"
 
-    def remove_incomplete(self, sieve: Sieve) -> None:
+    def remove_incomplete(self, filters: ExampleFilter) -> None:
         """Filter out the utterances that some essential table lacks."""
         for name in ("utt2spk", "text", "segments" if self.data.segmented else "wav.scp"):
             if self.data.get(name):
-                self.remove(sieve, self._rows(name) < 0, f"no line in {name}")
+                self.remove(filters, self._rows(name) < 0, f"no line in {name}")
         if self.data.segmented and self.data.get("wav.scp"):
             recordings = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
-            self.remove(sieve, np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0, "no recording in wav.scp")
+            self.remove(
+                filters, np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0, "no recording in wav.scp"
+            )
 
-    def remove(self, sieve: Sieve, broken: Flags, lack: str) -> None:
-        sieve.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))
+    def remove(self, filters: ExampleFilter, broken: Flags, lack: str) -> None:
+        filters.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))
 
 
 def _character_counts(values: Column) -> Ints:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 
-Lengths = NDArray[Any]
+ExampleLengths = NDArray[Any]
 """One number for each example of a split."""
 
 
@@ -80,24 +80,24 @@ class Batches:
         borders = np.cumsum(np.bincount(rank_of_row, minlength=world_size))[:-1]
         return [Batches(self.rows[own], run_sizes(batch_of_row[own])) for own in np.split(order, borders)]
 
-    def longest(self, lengths: Lengths) -> Floats:
+    def longest(self, lengths: ExampleLengths) -> Floats:
         return self._reduced(np.maximum, lengths)
 
-    def total(self, lengths: Lengths) -> Floats:
+    def total(self, lengths: ExampleLengths) -> Floats:
         return self._reduced(np.add, lengths)
 
-    def _reduced(self, operation: np.ufunc, lengths: Lengths) -> Floats:
+    def _reduced(self, operation: np.ufunc, lengths: ExampleLengths) -> Floats:
         result, filled = np.zeros(len(self)), self.sizes > 0
         result[filled] = operation.reduceat(lengths[self.rows], self.starts[filled])
         return result
 
 
-def run_sizes(values: Lengths) -> Ints:
+def run_sizes(values: ExampleLengths) -> Ints:
     """The length of each run of equal values."""
     return np.diff(np.flatnonzero(np.diff(values, prepend=-np.inf)), append=len(values))
 
 
-def by_length(order: Ints, lengths: Lengths) -> Ints:
+def by_length(order: Ints, lengths: ExampleLengths) -> Ints:
     """Shortest first; ties keep their order."""
     keys = lengths[order]
     with np.errstate(invalid="ignore"):
@@ -105,7 +105,9 @@ def by_length(order: Ints, lengths: Lengths) -> Ints:
     return order[np.argsort(narrow if (narrow == keys).all() else keys, kind="stable")]
 
 
-def packed(order: Ints, costs: Lengths, budget: int, most: float = math.inf, first_most: float = math.inf) -> Batches:
+def packed(
+    order: Ints, costs: ExampleLengths, budget: int, most: float = math.inf, first_most: float = math.inf
+) -> Batches:
     """An example joins a batch while count x largest cost stays within the budget, else it opens the next.
 
     A first example that does not fit leaves an empty batch before it.

@@ -13,13 +13,18 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
-from kaldi_doctor.toolkits.batching import Batches, by_length, packed, run_sizes
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.fairseq_lua_inputs import index_lengths, text_lengths
-from kaldi_doctor.toolkits.faults import MALFORMED, NOT_CHECKED, UNPAIRED, Sieve, check_not_empty, missing_file
-from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summarised, unbatched
-from kaldi_doctor.toolkits.lines import blocks, existing
-from kaldi_doctor.toolkits.options import FairseqLuaOptions
+from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
+from kaldi_doctor.toolkits.batching.batches import Batches, by_length, packed, run_sizes
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import MALFORMED, NOT_CHECKED, UNPAIRED
+from kaldi_doctor.toolkits.batching.counting import count_split, split_without_batches
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.filters import ExampleFilter, check_not_empty
+from kaldi_doctor.toolkits.batching.manifest_lines import line_blocks
+from kaldi_doctor.toolkits.batching.missing_paths import existing_path, missing_file
+from kaldi_doctor.toolkits.fairseq_lua.fairseq_lua_options import FairseqLuaOptions
+from kaldi_doctor.toolkits.fairseq_lua.inputs import INDEX_DAMAGED, index_lengths, text_lengths
 
 SOURCE_TOO_LONG = Rule(
     "fairseq-source-too-long",
@@ -37,22 +42,22 @@ _FEWEST_PAIRS_TO_ALIGN = 8
 
 def forecast_fairseq_lua(source: str | os.PathLike[str], options: FairseqLuaOptions | None = None) -> BatchForecast:
     """Forecast from the training text of either language, or from the binarized folder or a file in it."""
-    options, ledger, path = options or FairseqLuaOptions(), Ledger("fairseq"), existing(source)
+    options, builder, path = options or FairseqLuaOptions(), ForecastBuilder("fairseq"), existing_path(source)
     if path.suffix in (".idx", ".bin"):
         path = path.parent
     binarized = path.is_dir() and not options.trainpref
-    read = partial(index_lengths, ledger=ledger) if binarized else text_lengths
-    for name, files in (_indexes if binarized else _texts)(path, options, ledger):
+    read = partial(index_lengths, builder=builder) if binarized else text_lengths
+    for name, files in (_indexes if binarized else _texts)(path, options, builder):
         for file, side in zip(files, ("source", "target")):
             if not file.is_file():
-                ledger.stop(missing_file(file, f"the {name} {side}"))
+                builder.add_fatal(missing_file(file, f"the {name} {side}"))
         sources, targets = (read(file) if file.is_file() else None for file in files)
         if sources is not None and targets is not None:
-            ledger.splits[name] = _split(name, files, sources, targets, options, ledger)
-    return ledger.forecast()
+            builder.splits[name] = _split(name, files, sources, targets, options, builder)
+    return builder.forecast()
 
 
-def _indexes(folder: Path, options: FairseqLuaOptions, ledger: Ledger) -> Iterator[tuple[str, list[Path]]]:
+def _indexes(folder: Path, options: FairseqLuaOptions, builder: ForecastBuilder) -> Iterator[tuple[str, list[Path]]]:
     pairs = sorted({match.groups() for name in os.listdir(folder) if (match := _INDEX_NAME.fullmatch(name))})
     fitting = [
         pair for pair in pairs if options.sourcelang in (None, pair[0]) and options.targetlang in (None, pair[1])
@@ -65,12 +70,12 @@ def _indexes(folder: Path, options: FairseqLuaOptions, ledger: Ledger) -> Iterat
         raise DoctorError(f"{folder}: holds {found}, not {source}-{target}; give --sourcelang and --targetlang")
     for language in (source, target):
         if not (dictionary := folder / f"dict.{language}.th7").is_file():
-            ledger.stop(missing_file(dictionary, "the dictionary"))
+            builder.add_fatal(missing_file(dictionary, "the dictionary"))
     for name in _SETS:
         yield name, [folder / f"{name}.{source}-{target}.{language}.idx" for language in (source, target)]
 
 
-def _texts(path: Path, options: FairseqLuaOptions, ledger: Ledger) -> Iterator[tuple[str, list[Path]]]:
+def _texts(path: Path, options: FairseqLuaOptions, builder: ForecastBuilder) -> Iterator[tuple[str, list[Path]]]:
     target = options.targetlang or "en"
     source = options.sourcelang or (path.suffix[1:] if path.suffix[1:] not in ("", target) else "de")
     train = options.trainpref or os.path.splitext(path)[0]
@@ -81,34 +86,36 @@ def _texts(path: Path, options: FairseqLuaOptions, ledger: Ledger) -> Iterator[t
         if given or any(file.exists() for file in files):
             yield name, files
         else:
-            ledger.add(NOT_CHECKED.finding(f"no {name} set was found", file=files[0], hint=f"give --{name}pref"))
+            builder.add(NOT_CHECKED.finding(f"no {name} set was found", file=files[0], hint=f"give --{name}pref"))
 
 
 def _split(
-    name: str, files: list[Path], sources: Ints, targets: Ints, options: FairseqLuaOptions, ledger: Ledger
-) -> Split:
+    name: str, files: list[Path], sources: Ints, targets: Ints, options: FairseqLuaOptions, builder: ForecastBuilder
+) -> SplitForecast:
     examples = Examples.numbered(files[0], len(sources))
-    sieve = Sieve(examples, ledger)
+    filters = ExampleFilter(examples, builder)
     if len(sources) != len(targets):
-        ledger.stop(_unpaired(files, sources, targets))
-        return unbatched(sieve.kept, options.world_size)
+        builder.add_fatal(_unpaired(files, sources, targets))
+        return split_without_batches(filters.kept, options.world_size)
     if name == "train" and options.maxsourcelen:
         cause = f"the source is longer than maxsourcelen {options.maxsourcelen:,}, counting its end token"
-        sieve.remove(sources > options.maxsourcelen, lambda rows: (cause, f"-maxsourcelen {sources[rows].max()}"))
-    kept = sieve.kept
-    if not check_not_empty(name, files[0], kept, ledger, "fairseq has no batch to run"):
-        return unbatched(kept, options.world_size)
+        filters.remove(sources > options.maxsourcelen, lambda rows: (cause, f"-maxsourcelen {sources[rows].max()}"))
+    kept = filters.kept
+    if not check_not_empty(name, files[0], kept, builder, "fairseq has no batch to run"):
+        return split_without_batches(kept, options.world_size)
     if (blank := kept & (targets == 1)).any():
         message = f"{counted(int(blank.sum()), 'target sentence')} with no words"
         effect = "fairseq stops at that batch: bad argument #2 to 'narrow' (out of range) in makeInput"
         hint = "delete these lines from the text of both languages, then preprocess"
-        ledger.stop(Examples.numbered(files[1], len(kept)).finding(MALFORMED, blank, message, effect=effect, hint=hint))
-    _check_positions(examples, kept & (sources > _LONGEST_SOURCE), options, ledger)
+        builder.add_fatal(
+            Examples.numbered(files[1], len(kept)).finding(MALFORMED, blank, message, effect=effect, hint=hint)
+        )
+    _check_positions(examples, kept & (sources > _LONGEST_SOURCE), options, builder)
     batches = _batches(name == "train", np.flatnonzero(kept), sources, targets, options)
     shard_sizes = -(-batches.sizes // options.world_size)
     ranks = batches.shared(batches.positions // batches.per_row(shard_sizes), options.world_size)
     # Batches are padded before they are cut into shards.
-    return summarised(kept, ranks, sources, _per_example(batches, batches.longest(sources), len(kept)))
+    return count_split(kept, ranks, sources, _per_example(batches, batches.longest(sources), len(kept)))
 
 
 def _per_example(batches: Batches, values: Floats, examples: int) -> Floats:
@@ -117,13 +124,13 @@ def _per_example(batches: Batches, values: Floats, examples: int) -> Floats:
     return result
 
 
-def _check_positions(examples: Examples, long: Flags, options: FairseqLuaOptions, ledger: Ledger) -> None:
+def _check_positions(examples: Examples, long: Flags, options: FairseqLuaOptions, builder: ForecastBuilder) -> None:
     if long.any() and options.model != "blstm":
         message = (
             f"{counted(int(long.sum()), 'source')} of more than {_LONGEST_SOURCE} tokens, which only blstm can take"
         )
         certain = options.model is not None
-        ledger.add(
+        builder.add(
             examples.finding(SOURCE_TOO_LONG, long, message, severity=None if certain else "warning"), fatal=certain
         )
 
@@ -152,7 +159,7 @@ def _unpaired(files: list[Path], sources: Ints, targets: Ints) -> Finding:
     (short_file, short), (long_file, long) = sorted(zip(files, (sources, targets)), key=lambda side: len(side[1]))
     message = f"{long_file.name} has {counted(len(long), 'sentence')} but {short_file.name} has {len(short):,}"
     hint = "compare the line counts before and after each step, such as BPE, then preprocess again"
-    if short_file.suffix != ".idx" and any(re.search(rb"\r[^\n]", block) for block in blocks(short_file)):
+    if short_file.suffix != ".idx" and any(re.search(rb"\r[^\n]", block) for block in line_blocks(short_file)):
         message += ", and holds bare CRs, which end no line for fairseq"
     line = None
     if (long[len(short) :] == 1).all():
@@ -175,3 +182,13 @@ def _first_slip(short: Ints, long: Ints) -> int:
     else:
         slipped = 0.5 * np.full(len(own), abs(own - np.roll(other[: len(own)], len(own) // 2)).mean())
     return int(np.argmin(np.cumsum(np.append(0, in_step - slipped)))) + 1
+
+
+ADAPTER = ToolkitAdapter(
+    summary="Lua fairseq. INPUT is the binarized folder or the training text.",
+    example="data-bin/iwslt14 -sourcelang de -targetlang en -maxbatch 1200",
+    options=FairseqLuaOptions,
+    forecast=forecast_fairseq_lua,
+    rules=(SOURCE_TOO_LONG, INDEX_DAMAGED),
+    one_dash=True,
+)

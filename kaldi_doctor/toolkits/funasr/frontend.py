@@ -7,11 +7,11 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags, Floats
-from kaldi_doctor.toolkits.audio import probe_files
-from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, NOT_CHECKED
-from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.toolkits.funasr_inputs import Manifest
-from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.toolkits.batching.audio_files import read_audio_files
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import AUDIO_UNUSABLE, NOT_CHECKED
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
+from kaldi_doctor.toolkits.funasr.inputs import FunasrManifest
 
 SOURCE_LEN_WRONG = Rule(
     "funasr-source-len-wrong",
@@ -32,7 +32,7 @@ _RATE, _HOP, _WINDOW, _PADDED_FRAMES = 16000, 160, 400, 3000
 _SLACK_FRAMES, _SLACK_SHARE = 3, 0.1
 
 
-class Speech(NamedTuple):
+class FrontendOutput(NamedTuple):
     frames: Floats
     """After the frontend."""
     misdeclared: Flags
@@ -44,8 +44,8 @@ def replaces_examples(options: FunasrOptions) -> bool:
     return options.current and options.dataset != "AudioDataset"
 
 
-def measure_speech(manifest: Manifest, options: FunasrOptions, ledger: Ledger) -> Speech:
-    samples, unusable = _samples(manifest, options, ledger)
+def measure_frames(manifest: FunasrManifest, options: FunasrOptions, builder: ForecastBuilder) -> FrontendOutput:
+    samples, unusable = _samples(manifest, options, builder)
     measured = ~np.isnan(samples)
     samples = np.where(measured, samples, manifest.source_len * _HOP)
     frames = _frames(samples, options)
@@ -57,11 +57,11 @@ def measure_speech(manifest: Manifest, options: FunasrOptions, ledger: Ledger) -
         message = f"{counted(int(rejected.sum()), 'example')} with more frames than batch_size {options.budget:,}"
         hint = "++dataset_conf.batch_type=length " * (options.unit == "example")
         hint += f"++dataset_conf.batch_size={max(longest, int(manifest.source_len[manifest.kept].max()))}, or more"
-        ledger.add(manifest.examples.finding(REPLACED, rejected, f"{message}, up to {longest:,}", hint=hint))
-    return Speech(frames, misdeclared, rejected | (unusable & replaces_examples(options)))
+        builder.add(manifest.examples.finding(REPLACED, rejected, f"{message}, up to {longest:,}", hint=hint))
+    return FrontendOutput(frames, misdeclared, rejected | (unusable & replaces_examples(options)))
 
 
-def describe_misdeclared(manifest: Manifest, speech: Speech) -> str:
+def describe_misdeclared(manifest: FunasrManifest, speech: FrontendOutput) -> str:
     first = np.argmax(speech.misdeclared)
     declared = "none, which counts as 1" if manifest.undeclared[first] else f"{manifest.source_len[first]:g}"
     return (
@@ -71,28 +71,28 @@ def describe_misdeclared(manifest: Manifest, speech: Speech) -> str:
     )
 
 
-def _samples(manifest: Manifest, options: FunasrOptions, ledger: Ledger) -> tuple[Floats, Flags]:
+def _samples(manifest: FunasrManifest, options: FunasrOptions, builder: ForecastBuilder) -> tuple[Floats, Flags]:
     """Each example's samples at 16 kHz, NaN if unknown, and whether its audio cannot be loaded."""
     samples, unusable = np.full(len(manifest.kept), np.nan), np.zeros(len(manifest.kept), bool)
     if not manifest.sources:
         return samples, unusable
     if options.level == "tables":
-        ledger.assume("source_len is the true length in 10 ms frames, as no audio was opened")
+        builder.assume("source_len is the true length in 10 ms frames, as no audio was opened")
         return samples, unusable
     rows = np.array([row for row in np.flatnonzero(manifest.kept).tolist() if "://" not in manifest.sources[row]], int)
-    probed = probe_files([manifest.sources[row] for row in rows.tolist()])
-    samples[rows] = np.ceil(np.round(probed.seconds * _RATE, 3))
-    for chosen, message, cure in probed.faults():
+    audio = read_audio_files([manifest.sources[row] for row in rows.tolist()])
+    samples[rows] = np.ceil(np.round(audio.seconds * _RATE, 3))
+    for chosen, message, hint in audio.faults():
         unusable[rows[chosen]] = True
         fatal = not replaces_examples(options)
         effect = (
             "FunASR raises an exception at that batch" if fatal else "a random other example takes each one's place"
         )
-        finding = manifest.examples.finding(AUDIO_UNUSABLE, rows[chosen], message, hint=cure, effect=effect)
-        ledger.add(finding, fatal=fatal)
+        finding = manifest.examples.finding(AUDIO_UNUSABLE, rows[chosen], message, hint=hint, effect=effect)
+        builder.add(finding, fatal=fatal)
     if (unknown := manifest.kept & np.isnan(samples) & ~unusable).any():
         message = f"source_len is trusted for {counted(int(unknown.sum()), 'source')} whose header gives no length here"
-        ledger.add(manifest.examples.finding(NOT_CHECKED, unknown, message, hint="use local WAV or FLAC files"))
+        builder.add(manifest.examples.finding(NOT_CHECKED, unknown, message, hint="use local WAV or FLAC files"))
     return samples, unusable
 
 

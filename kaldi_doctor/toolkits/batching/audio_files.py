@@ -12,12 +12,12 @@ from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile, overlapped
 from kaldi_doctor.tables.arrays import Flags, Floats
-from kaldi_doctor.toolkits.faults import why_not_found
+from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
 
 _PCM_BYTES_PER_SECOND = 32_000
 
 
-class Probed(NamedTuple):
+class AudioFiles(NamedTuple):
     paths: Sequence[str]
     seconds: Floats
     """NaN if the file is unusable, or its header does not tell."""
@@ -26,22 +26,22 @@ class Probed(NamedTuple):
     """For each file that exists but cannot be loaded, the reason."""
 
     def faults(self) -> Iterator[tuple[Flags, str, str]]:
-        """For each kind of unusable file: which they are, the message and the cure."""
+        """For each kind of unusable file: which they are, the message and the hint."""
         if self.missing.any():
-            cause, cure = why_not_found(self.paths[int(np.argmax(self.missing))])
-            yield self.missing, f"{counted(int(self.missing.sum()), 'audio file')} missing: {cause}", cure
+            cause, hint = why_not_found(self.paths[int(np.argmax(self.missing))])
+            yield self.missing, f"{counted(int(self.missing.sum()), 'audio file')} missing: {cause}", hint
         if self.damage:
             first, reason = next(iter(self.damage.items()))
             message = f"{counted(len(self.damage), 'audio file')} unreadable: {quoted(self.paths[first])}: {reason}"
             yield np.isin(np.arange(len(self.paths)), list(self.damage)), message, "restore them, or delete the lines"
 
 
-def probe_files(paths: Sequence[str], *, whole_samples: bool = False) -> Probed:
+def read_audio_files(paths: Sequence[str], *, whole_samples: bool = False) -> AudioFiles:
     """Files named pcm have no header; with `whole_samples`, one that ends in half a sample is unusable."""
     results = overlapped(partial(_probe, whole_samples=whole_samples), paths)
     seconds = np.array([result if isinstance(result, float) else math.nan for result in results])
     damage = {row: result for row, result in enumerate(results) if isinstance(result, str)}
-    return Probed(paths, seconds, np.array([result is None for result in results], bool), damage)
+    return AudioFiles(paths, seconds, np.array([result is None for result in results], bool), damage)
 
 
 def _probe(path: str, whole_samples: bool) -> float | str | None:

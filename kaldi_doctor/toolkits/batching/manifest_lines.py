@@ -1,6 +1,5 @@
 """Read a manifest or list line by line, as the toolkits do, and report what would stop them."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -8,50 +7,35 @@ from typing import TypeVar
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import shortened
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.faults import MALFORMED
-from kaldi_doctor.toolkits.forecast import Ledger
+from kaldi_doctor.tables.reader import LONGEST_LINE
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import MALFORMED, WRONG_ENCODING
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.missing_paths import existing_path
 
 T = TypeVar("T")
 
-BOM = "\ufeff"
-LARGEST_FILE = 16 << 30
-LONGEST_LINE = 16 << 20
+BOM_CHARACTER = "\ufeff"
+_LARGEST_FILE = 16 << 30
 _BLOCK = 1 << 20
 _HEAD = 512
 
-WRONG_ENCODING = Rule(
-    "loader-wrong-encoding",
-    "error",
-    "A manifest or list is not text in the encoding that the toolkit reads.",
-    effect="the toolkit stops at the first such line, or reads nonsense",
-    advice="convert the file with iconv",
-)
-
 
 class BadLine(Exception):
-    """A line that stops the toolkit. Lines with the same cure are reported together."""
+    """A line that stops the toolkit. Lines with the same hint are reported together."""
 
-    def __init__(self, cause: str, cure: str) -> None:
+    def __init__(self, cause: str, hint: str) -> None:
         self.cause = cause
-        self.cure = cure
+        self.hint = hint
 
 
-def existing(path: str | os.PathLike[str]) -> Path:
-    """A path that the user gave as an input."""
-    if not Path(path).exists():
-        raise DoctorError(f"{path}: no such file or directory")
-    return Path(path)
-
-
-def blocks(path: Path) -> Iterator[bytes]:
+def line_blocks(path: Path) -> Iterator[bytes]:
     """The file in runs of whole lines."""
-    if not existing(path).is_file():
+    if not existing_path(path).is_file():
         raise DoctorError(f"{path}: is a directory, pipe or device, not a text file")
-    if path.stat().st_size > LARGEST_FILE:
-        raise DoctorError(f"{path}: is larger than the limit of {LARGEST_FILE >> 30} GiB")
+    if path.stat().st_size > _LARGEST_FILE:
+        raise DoctorError(f"{path}: is larger than the limit of {_LARGEST_FILE >> 30} GiB")
     with path.open("rb") as file:
         if b"\0" in file.peek(_HEAD)[:_HEAD]:
             raise DoctorError(f"{path}:1: holds NUL bytes: it is saved as UTF-16, or is not text; save it as UTF-8")
@@ -62,10 +46,10 @@ def blocks(path: Path) -> Iterator[bytes]:
             yield block + rest
 
 
-def text_lines(path: Path, ledger: Ledger, encoding: str = "utf-8") -> Iterator[str]:
+def decoded_lines(path: Path, builder: ForecastBuilder, encoding: str = "utf-8") -> Iterator[str]:
     """The lines without their ends, which are LF, CRLF or CR as in Python. They stop at text that cannot be read."""
     done = 0
-    for block in blocks(path):
+    for block in line_blocks(path):
         lines = block.splitlines()
         content = b"\n".join(lines)
         try:
@@ -74,24 +58,24 @@ def text_lines(path: Path, ledger: Ledger, encoding: str = "utf-8") -> Iterator[
             cause = f"byte 0x{content[error.start]:02x} is not {encoding}"
             line = done + content.count(b"\n", 0, error.start) + 1
             hint = f"save the file as {encoding}, for example with iconv -t {encoding}"
-            ledger.stop(WRONG_ENCODING.finding(cause, file=path, line=line, hint=hint))
+            builder.add_fatal(WRONG_ENCODING.finding(cause, file=path, line=line, hint=hint))
             return
         done += len(lines)
 
 
 def parsed_lines(
-    path: Path, parse: Callable[[str], T], stand_in: T, ledger: Ledger, encoding: str = "utf-8"
+    path: Path, parse: Callable[[str], T], stand_in: T, builder: ForecastBuilder, encoding: str = "utf-8"
 ) -> Iterator[T]:
-    """One value for each line. Bad lines give the stand-in, and one finding for each cure."""
+    """One value for each line. Bad lines give the stand-in, and one finding for each hint."""
     faults: dict[str, tuple[str, str, list[int]]] = {}
-    for number, line in enumerate(text_lines(path, ledger, encoding), 1):
+    for number, line in enumerate(decoded_lines(path, builder, encoding), 1):
         try:
             yield parse(line)
         except BadLine as fault:
-            faults.setdefault(fault.cure, (fault.cause, line, []))[2].append(number)
+            faults.setdefault(fault.hint, (fault.cause, line, []))[2].append(number)
             yield stand_in
-    for cure, (cause, first, numbers) in faults.items():
+    for hint, (cause, first, numbers) in faults.items():
         message = cause + f" ({len(numbers) - 1:,} more like it)" * (len(numbers) > 1)
         evidence = [shortened(first, 160)] if first.strip() else []
         bad = Examples(path, np.array(numbers))
-        ledger.stop(bad.finding(MALFORMED, np.arange(len(bad)), message, hint=cure, evidence=evidence))
+        builder.add_fatal(bad.finding(MALFORMED, np.arange(len(bad)), message, hint=hint, evidence=evidence))

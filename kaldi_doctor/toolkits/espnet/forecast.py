@@ -10,19 +10,24 @@ import numpy as np
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.toolkits.batching import Batches
-from kaldi_doctor.toolkits.espnet_inputs import (
-    Inputs,
+from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
+from kaldi_doctor.toolkits.batching.batches import Batches
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import DROPPED
+from kaldi_doctor.toolkits.batching.counting import count_split, in_some_batch, note_padding, split_without_batches
+from kaldi_doctor.toolkits.batching.filters import check_not_empty
+from kaldi_doctor.toolkits.batching.missing_paths import existing_path
+from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
+from kaldi_doctor.toolkits.espnet.inputs import (
+    SHAPES_DISAGREE,
+    EspnetInputs,
     from_directory,
     from_shape_files,
     shape_files_in,
     with_categories,
 )
-from kaldi_doctor.toolkits.espnet_samplers import FoldedError, Shape, sample, smallest_batch
-from kaldi_doctor.toolkits.faults import DROPPED, check_not_empty, note_padding
-from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, reached, summarised, unbatched
-from kaldi_doctor.toolkits.lines import existing
-from kaldi_doctor.toolkits.options import EspnetOptions
+from kaldi_doctor.toolkits.espnet.samplers import FoldedSamplerError, InputShape, sample_batches, smallest_batch
 
 BELOW_WORLD_SIZE = Rule(
     "espnet-batch-below-world-size",
@@ -44,16 +49,16 @@ _KEEP_LAST = "--drop_last_iter false"
 
 def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | None = None) -> BatchForecast:
     """Forecast from a data directory, a shape file, or a folder of ESPnet's statistics."""
-    options, train = options or EspnetOptions(), existing(source)
+    options, train = options or EspnetOptions(), existing_path(source)
     valid = options.valid_set
     if (train / "train/speech_shape").exists():
         train, valid = train / "train", valid or train / "valid"
-    ledger = Ledger("ESPnet")
-    inputs = _read(train, options.train_shape_file, options, ledger, None)
-    split = ledger.splits["train"] = _split("train", inputs, options, ledger)
+    builder = ForecastBuilder("ESPnet")
+    inputs = _read(train, options.train_shape_file, options, builder, None)
+    split = builder.splits["train"] = _split("train", inputs, options, builder)
     if options.num_iters_per_epoch and split.ranks:
         split.batches = [options.num_iters_per_epoch] * options.world_size
-        ledger.assume(f"the other training figures are for one pass over all {split.ranks[0].batches:,} batches")
+        builder.assume(f"the other training figures are for one pass over all {split.ranks[0].batches:,} batches")
     if valid := valid or next(iter(options.valid_shape_file), None):
         options = replace(
             options,
@@ -63,58 +68,62 @@ def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | Non
             utt2category_file=None,
         )
         tokens = inputs.shapes[-1].width if inputs.shapes and len(inputs.shapes) > 1 else None
-        inputs = _read(existing(valid), options.valid_shape_file, options, ledger, tokens)
-        ledger.splits["valid"] = _split("valid", inputs, options, ledger)
-    return ledger.forecast()
+        inputs = _read(existing_path(valid), options.valid_shape_file, options, builder, tokens)
+        builder.splits["valid"] = _split("valid", inputs, options, builder)
+    return builder.forecast()
 
 
-def _read(path: Path, given: Sequence[Path], options: EspnetOptions, ledger: Ledger, tokens: float | None) -> Inputs:
-    files = [existing(file) for file in given]
+def _read(
+    path: Path, given: Sequence[Path], options: EspnetOptions, builder: ForecastBuilder, tokens: float | None
+) -> EspnetInputs:
+    files = [existing_path(file) for file in given]
     if not path.is_dir() and not any(path.samefile(file) for file in files):
         files.insert(0, path)
     elif not files and (path / "speech_shape").exists():
         files = shape_files_in(path)
-    inputs = from_shape_files(files, options, ledger) if files else from_directory(path, options, ledger, tokens)
+    inputs = from_shape_files(files, options, builder) if files else from_directory(path, options, builder, tokens)
     categories = options.utt2category_file or path / "utt2category"
     if options.batch_type == "folded" and (options.utt2category_file or categories.exists()):
-        return with_categories(inputs, categories, ledger)
+        return with_categories(inputs, categories, builder)
     return inputs
 
 
-def _split(name: str, inputs: Inputs, options: EspnetOptions, ledger: Ledger) -> Split:
+def _split(name: str, inputs: EspnetInputs, options: EspnetOptions, builder: ForecastBuilder) -> SplitForecast:
     examples, kept, shapes, _ = inputs
-    nothing = unbatched(kept, options.world_size)
-    if not check_not_empty(name, examples.file, kept, ledger, "ESPnet raises RuntimeError: 0 lines found"):
+    nothing = split_without_batches(kept, options.world_size)
+    if not check_not_empty(name, examples.file, kept, builder, "ESPnet raises RuntimeError: 0 lines found"):
         return nothing
-    batches = None if shapes is None else _batches(name, inputs, shapes, options, ledger)
+    batches = None if shapes is None else _batches(name, inputs, shapes, options, builder)
     if batches is None:
         return nothing
     ranks = batches.shared(batches.positions % options.world_size, options.world_size)
-    split = summarised(kept, ranks, shapes[0].lengths if shapes else None)
+    split = count_split(kept, ranks, shapes[0].lengths if shapes else None)
     if split.dropped:
         which = {"unsorted": "last", "sorted": "shortest" if options.sort_in_batch == "descending" else "longest"}
         lost = counted(split.dropped, f"{which.get(options.batch_type, 'longest')} example")
         message = f"drop_last_iter discards the {lost} of the {name} set, the same in every epoch"
-        ledger.add(examples.finding(DROPPED, kept & ~reached(ranks, len(kept)), message, hint=_KEEP_LAST))
+        builder.add(examples.finding(DROPPED, kept & ~in_some_batch(ranks, len(kept)), message, hint=_KEEP_LAST))
     if options.batch_type == "unsorted":
-        note_padding(split, examples.file, f"--{_prefix(name)}batch_type sorted", ledger)
+        note_padding(split, examples.file, f"--{_prefix(name)}batch_type sorted", builder)
     return split
 
 
-def _batches(name: str, inputs: Inputs, shapes: list[Shape], options: EspnetOptions, ledger: Ledger) -> Batches | None:
+def _batches(
+    name: str, inputs: EspnetInputs, shapes: list[InputShape], options: EspnetOptions, builder: ForecastBuilder
+) -> Batches | None:
     """The batches, unless ESPnet fails on them."""
     try:
-        batches = sample(np.flatnonzero(inputs.kept), shapes, options, inputs.categories)
-    except FoldedError as error:
-        ledger.stop(_unplaced(name, inputs, error, options))
+        batches = sample_batches(np.flatnonzero(inputs.kept), shapes, options, inputs.categories)
+    except FoldedSamplerError as error:
+        builder.add_fatal(_unplaced(name, inputs, error, options))
         return None
     if batches.sizes.min() < options.world_size:
-        ledger.stop(_too_small(name, inputs, batches, options))
+        builder.add_fatal(_too_small(name, inputs, batches, options))
         return None
     return batches
 
 
-def _unplaced(name: str, inputs: Inputs, error: FoldedError, options: EspnetOptions) -> Finding:
+def _unplaced(name: str, inputs: EspnetInputs, error: FoldedSamplerError, options: EspnetOptions) -> Finding:
     least, count = smallest_batch(options), counted(len(error.rows), "example")
     if not error.batches:
         message, effect = f"drop_last_iter leaves no batch of a category with {count}", "ESPnet raises RuntimeError"
@@ -128,7 +137,7 @@ def _unplaced(name: str, inputs: Inputs, error: FoldedError, options: EspnetOpti
     return inputs.examples.finding(FOLDED_LEFTOVER, error.rows, message, hint=hint)
 
 
-def _too_small(name: str, inputs: Inputs, batches: Batches, options: EspnetOptions) -> Finding:
+def _too_small(name: str, inputs: EspnetInputs, batches: Batches, options: EspnetOptions) -> Finding:
     world_size, total = options.world_size, int(inputs.kept.sum())
     small = batches.take(batches.sizes < world_size)
     share = f"{len(small):,} of {counted(len(batches), f'{name} batch', f'{name} batches')}"
@@ -144,3 +153,12 @@ def _too_small(name: str, inputs: Inputs, batches: Batches, options: EspnetOptio
 
 def _prefix(name: str) -> str:
     return "valid_" if name == "valid" else ""
+
+
+ADAPTER = ToolkitAdapter(
+    summary="ESPnet2. INPUT is a data directory, a shape file or a statistics folder.",
+    example="data/train --valid-set data/dev --batch-type numel --batch-bins 4000000 --world-size 4",
+    options=EspnetOptions,
+    forecast=forecast_espnet,
+    rules=(BELOW_WORLD_SIZE, FOLDED_LEFTOVER, SHAPES_DISAGREE),
+)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
-from kaldi_doctor.toolkits.batching import Lengths
-from kaldi_doctor.toolkits.funasr_samplers import Epoch
-from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.toolkits.batching.batches import ExampleLengths
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
+from kaldi_doctor.toolkits.funasr.samplers import SampledEpoch
 
 
 class Halving(NamedTuple):
@@ -24,11 +24,11 @@ class Halving(NamedTuple):
     """The batches that can end with no rows."""
 
 
-def threshold(options: FunasrOptions) -> float:
+def halving_threshold(options: FunasrOptions) -> float:
     return options.budget * (1.25 if options.current else 1)
 
 
-def halve(epoch: Epoch, frames: Lengths, options: FunasrOptions, lost_anyway: Flags) -> Halving:
+def halve(epoch: SampledEpoch, frames: ExampleLengths, options: FunasrOptions, lost_anyway: Flags) -> Halving:
     """The examples that one epoch loses to the collator, apart from those that are `lost_anyway`."""
     whole = epoch.batches
     copies = np.bincount(np.concatenate(epoch.schedule), minlength=len(whole))
@@ -41,7 +41,7 @@ def halve(epoch: Epoch, frames: Lengths, options: FunasrOptions, lost_anyway: Fl
     expected_kept, rounds, limit = 0.0, 0, 10 if options.current else 3
     while True:
         longest: Floats = parts.longest(frames) if options.current else padded_to[origins]
-        over = (parts.sizes * longest > threshold(options)) & (parts.sizes > options.current) & (rounds < limit)
+        over = (parts.sizes * longest > halving_threshold(options)) & (parts.sizes > options.current) & (rounds < limit)
         ends, kept = origins[~over], parts.total(counted)[~over]
         np.minimum.at(fewest_kept, ends, kept)
         np.maximum.at(most_kept, ends, kept)

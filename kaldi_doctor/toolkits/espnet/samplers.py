@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.tables.arrays import Ints
-from kaldi_doctor.toolkits.batching import Batches, Lengths, by_length
-from kaldi_doctor.toolkits.options import EspnetOptions
+from kaldi_doctor.toolkits.batching.batches import Batches, ExampleLengths, by_length
+from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
 
 
-class Shape(NamedTuple):
+class InputShape(NamedTuple):
     """One input of the model, such as speech or text."""
 
-    lengths: Lengths
+    lengths: ExampleLengths
     width: float
     """The product of the dimensions after the length."""
     fold_length: int
 
 
-class FoldedError(Exception):
+class FoldedSamplerError(Exception):
     """The folded sampler cannot place these rows; `batches` is how many it had made of their category."""
 
     def __init__(self, rows: Ints, batches: int) -> None:
@@ -31,7 +31,9 @@ def smallest_batch(options: EspnetOptions) -> int:
     return options.world_size if options.world_size > 1 else options.min_batch_size
 
 
-def sample(order: Ints, shapes: Sequence[Shape], options: EspnetOptions, categories: Sequence[Ints] = ()) -> Batches:
+def sample_batches(
+    order: Ints, shapes: Sequence[InputShape], options: EspnetOptions, categories: Sequence[Ints] = ()
+) -> Batches:
     """The batches of all ranks together, from the examples in file order and, if any, those of each category."""
     descending = options.sort_in_batch == "descending"
     if options.batch_type == "unsorted":
@@ -63,13 +65,13 @@ def _topped_up(order: Ints, sizes: list[int], options: EspnetOptions, spared: in
     if len(sizes) > 1 and sizes[-1] < smallest_batch(options):
         leftover = sizes.pop()
         if spared and leftover >= len(sizes):
-            raise FoldedError(order[-leftover:], len(sizes))
+            raise FoldedSamplerError(order[-leftover:], len(sizes))
         for turn in range(leftover):
             sizes[-1 - spared - turn % len(sizes)] += 1
     return Batches.cut(order, sizes)
 
 
-def _folded(order: Ints, shapes: Sequence[Shape], options: EspnetOptions, drop_last: bool) -> Batches:
+def _folded(order: Ints, shapes: Sequence[InputShape], options: EspnetOptions, drop_last: bool) -> Batches:
     """A batch's size follows from its first example."""
     folds = np.max([shape.lengths[order] // shape.fold_length for shape in shapes], axis=0).astype(np.int64)
     wanted = np.maximum(options.batch_size // (1 + folds), smallest_batch(options)).tolist()
@@ -78,11 +80,11 @@ def _folded(order: Ints, shapes: Sequence[Shape], options: EspnetOptions, drop_l
         sizes.append(min(wanted[start], len(order) - start))
         start += sizes[-1]
     if not sizes:
-        raise FoldedError(order, 0)
+        raise FoldedSamplerError(order, 0)
     return _topped_up(order, sizes, options, spared=1)
 
 
-def _binned_sizes(order: Ints, shapes: Sequence[Shape], options: EspnetOptions) -> list[int]:
+def _binned_sizes(order: Ints, shapes: Sequence[InputShape], options: EspnetOptions) -> list[int]:
     """A batch closes with the example that takes it past the bins."""
     widths = [shape.width if options.batch_type == "numel" else 1.0 for shape in shapes]
     costs = np.sum([shape.lengths[order] * width for shape, width in zip(shapes, widths)], axis=0)

@@ -8,13 +8,13 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Ints
-from kaldi_doctor.toolkits.batching import Batches, Lengths, by_length, packed
-from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.toolkits.batching.batches import Batches, ExampleLengths, by_length, packed
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
 
 _MOST_REPEATS = 10_000_000
 
 
-class Epoch(NamedTuple):
+class SampledEpoch(NamedTuple):
     batches: Batches
     """Each batch once."""
     schedule: list[Ints]
@@ -54,26 +54,28 @@ def shuffles(options: FunasrOptions, training: bool) -> bool:
     return options.shuffle and (training or (sorts_runs(options) and not options.current))
 
 
-def costs(source: Lengths, target: Lengths, options: FunasrOptions) -> Lengths:
+def example_costs(source: ExampleLengths, target: ExampleLengths, options: FunasrOptions) -> ExampleLengths:
     if options.unit == "example":
         return np.ones(len(source))
     return source + np.trunc(target * 1.2) if options.espnet_style and options.unit == "token" else source
 
 
-def sample(rows: Ints, source: Lengths, target: Lengths, options: FunasrOptions, seed: int | None) -> Epoch:
+def sample_epoch(
+    rows: Ints, source: ExampleLengths, target: ExampleLengths, options: FunasrOptions, seed: int | None
+) -> SampledEpoch:
     """One epoch over the rows that pass the filters; the seed is its number, or None for no shuffling."""
     order = rows if seed is None else rows[torch_randperm(len(rows), seed)]
     world_size = options.world_size
     if by_count(options):
         return _counted(order, options)
     if options.espnet_style:
-        cost = costs(source, target, options)
+        cost = example_costs(source, target, options)
         batches = _closed(packed(by_length(order, source), cost, options.budget), cost, options)
         schedule = list(range(len(batches)))
         generator = random.Random(seed or 0)
         if seed is not None:
             generator.shuffle(schedule)
-        return Epoch(batches, list(_topped_up(schedule, world_size, generator).reshape(world_size, -1)))
+        return SampledEpoch(batches, list(_topped_up(schedule, world_size, generator).reshape(world_size, -1)))
     short = source <= longest_sampled(options)
     if sorts_runs(options):
         size = options.sort_size * world_size
@@ -81,12 +83,12 @@ def sample(rows: Ints, source: Lengths, target: Lengths, options: FunasrOptions,
         runs = (by_length(run[short[run]], source) for run in np.split(order, range(size, len(order), size)))
         batches = Batches.joined([packed(run, source, options.budget, most, most - 1) for run in runs])
         dealt = _topped_up(list(range(len(batches))), world_size, random.Random(seed or 0))
-        return Epoch(batches, [dealt[rank::world_size] for rank in range(world_size)])
+        return SampledEpoch(batches, [dealt[rank::world_size] for rank in range(world_size)])
     shares = (order[rank::world_size] for rank in range(world_size))
     return _apart([_closed(packed(own[short[own]], source, options.budget), source, options) for own in shares])
 
 
-def _counted(order: Ints, options: FunasrOptions) -> Epoch:
+def _counted(order: Ints, options: FunasrOptions) -> SampledEpoch:
     step = options.budget * options.world_size
     if (repeats := -len(order) % step) > _MOST_REPEATS:
         raise DoctorError(f"batch_size x world_size is {step:,} examples; the limit is {_MOST_REPEATS:,}")
@@ -95,7 +97,7 @@ def _counted(order: Ints, options: FunasrOptions) -> Epoch:
     return _apart([Batches.of_size(whole[rank :: options.world_size], options.budget) for rank in ranks])
 
 
-def _closed(batches: Batches, cost: Lengths, options: FunasrOptions) -> Batches:
+def _closed(batches: Batches, cost: ExampleLengths, options: FunasrOptions) -> Batches:
     """With drop_last, the last batch stays only if it meets the budget exactly."""
     if not options.drop_last or not len(batches):
         return batches
@@ -107,6 +109,6 @@ def _topped_up(schedule: list[int], world_size: int, generator: random.Random) -
     return np.array(schedule + generator.choices(schedule, k=-len(schedule) % world_size), np.int64)
 
 
-def _apart(ranks: list[Batches]) -> Epoch:
+def _apart(ranks: list[Batches]) -> SampledEpoch:
     batches = Batches.joined(ranks)
-    return Epoch(batches, np.split(np.arange(len(batches)), np.cumsum([len(rank) for rank in ranks])[:-1]))
+    return SampledEpoch(batches, np.split(np.arange(len(batches)), np.cumsum([len(rank) for rank in ranks])[:-1]))

@@ -10,12 +10,15 @@ import numpy as np
 
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
-from kaldi_doctor.toolkits.directory import Directory
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.faults import FILE_MISSING, MALFORMED, Sieve, why_not_found
-from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.toolkits.lines import BOM, BadLine, parsed_lines, text_lines
-from kaldi_doctor.toolkits.options import LARGEST_NUMBER, FunasrOptions
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import LOADER_FILE_MISSING, MALFORMED
+from kaldi_doctor.toolkits.batching.data_directory import DirectoryExamples
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.filters import ExampleFilter
+from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
+from kaldi_doctor.toolkits.batching.manifest_lines import BOM_CHARACTER, BadLine, decoded_lines, parsed_lines
+from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
 
 NEEDS_FILES = Rule(
     "funasr-needs-audio-files",
@@ -30,13 +33,13 @@ _MAX_TOKEN_LENGTH = 2200
 _SKIPPED, _MALFORMED = -math.inf, math.inf
 """In the place of a line's target_len."""
 
-Record = tuple[str, str, float, float]
+_Record = tuple[str, str, float, float]
 """Key, source, source_len (NaN if absent) and target_len."""
 
 _decode = json.JSONDecoder().raw_decode
 
 
-class Manifest(NamedTuple):
+class FunasrManifest(NamedTuple):
     examples: Examples
     kept: Flags
     source_len: Floats
@@ -47,31 +50,31 @@ class Manifest(NamedTuple):
     """The audio files; none for a data directory, whose lengths are measured."""
 
 
-def read_manifest(path: Path, options: FunasrOptions, ledger: Ledger) -> Manifest:
+def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
     if path.is_dir():
-        return _from_directory(path, options, ledger)
-    records: list[Record] = []
+        return _from_directory(path, options, builder)
+    records: list[_Record] = []
     parts, lines = [], [np.zeros(0, np.int64)]
-    for file in [path] if path.name.endswith(_JSON_SUFFIXES) else _listed_files(path, ledger):
+    for file in [path] if path.name.endswith(_JSON_SUFFIXES) else _listed_files(path, builder):
         parts.append((len(records), file))
-        records += parsed_lines(file, _record, ("", "", 0, _MALFORMED), ledger)
+        records += parsed_lines(file, _record, ("", "", 0, _MALFORMED), builder)
         lines.append(np.arange(1, len(records) - parts[-1][0] + 1))
     examples = Examples(path, np.concatenate(lines), [record[0] for record in records], parts)
     declared, target = (np.array([record[index] for record in records], np.float64) for index in (2, 3))
-    sieve = Sieve(examples, ledger, target != _MALFORMED)
-    sieve.remove(target == _SKIPPED, lambda rows: ('there is no "source"', 'name the audio file in a "source" field'))
+    filters = ExampleFilter(examples, builder, target != _MALFORMED)
+    filters.remove(target == _SKIPPED, lambda rows: ('there is no "source"', 'name the audio file in a "source" field'))
     source, target = np.nan_to_num(declared, nan=1), np.nan_to_num(target, posinf=0, neginf=0)
-    _limit_lengths(sieve, source, target, options)
-    return Manifest(examples, sieve.kept, source, target, np.isnan(declared), [record[1] for record in records])
+    _limit_lengths(filters, source, target, options)
+    return FunasrManifest(examples, filters.kept, source, target, np.isnan(declared), [record[1] for record in records])
 
 
-def _listed_files(path: Path, ledger: Ledger) -> list[Path]:
+def _listed_files(path: Path, builder: ForecastBuilder) -> list[Path]:
     """FunASR takes any file with another suffix for a list of manifests."""
     files, absent = [], []
-    for number, line in enumerate(text_lines(path, ledger), 1):
-        if line.lstrip(BOM).startswith("{"):
+    for number, line in enumerate(decoded_lines(path, builder), 1):
+        if line.lstrip(BOM_CHARACTER).startswith("{"):
             message = "holds JSON, but FunASR reads a file not named .jsonl or .json as a list of manifests"
-            ledger.stop(MALFORMED.finding(message, file=path, line=number, hint="rename it to end in .jsonl"))
+            builder.add_fatal(MALFORMED.finding(message, file=path, line=number, hint="rename it to end in .jsonl"))
             return [path]
         if os.path.isfile(line.strip()):
             files.append(Path(line.strip()))
@@ -79,13 +82,13 @@ def _listed_files(path: Path, ledger: Ledger) -> list[Path]:
             absent.append((number, line.strip()))
     if absent:
         number, name = absent[0]
-        cause, cure = why_not_found(name) if name else ("a blank line is opened as a file", "delete the line")
+        cause, hint = why_not_found(name) if name else ("a blank line is opened as a file", "delete the line")
         message = f"in this list of manifests, {cause}"
-        ledger.stop(FILE_MISSING.finding(message, file=path, line=number, count=len(absent), hint=cure))
+        builder.add_fatal(LOADER_FILE_MISSING.finding(message, file=path, line=number, count=len(absent), hint=hint))
     return files
 
 
-def _record(line: str) -> Record:
+def _record(line: str) -> _Record:
     line = line.strip()
     try:
         entry, end = _decode(line)
@@ -115,33 +118,33 @@ def _length(value: Any) -> float:
 def _not_json(line: str, reason: str) -> BadLine:
     if not line:
         return BadLine("a blank line is not JSON", "delete the blank lines")
-    if line.startswith(BOM):
+    if line.startswith(BOM_CHARACTER):
         return BadLine("a byte order mark precedes the JSON", "save the file as UTF-8 without a byte order mark")
     if "escape" in reason:
         return BadLine("a backslash, as in a Windows path, is not valid JSON", "write / between folders")
     return BadLine(f"the line is not JSON: {reason}", "write one whole JSON object on each line")
 
 
-def _from_directory(path: Path, options: FunasrOptions, ledger: Ledger) -> Manifest:
-    directory = Directory(path)
+def _from_directory(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
+    directory = DirectoryExamples(path)
     data = directory.data
-    seconds, unusable = directory.durations(options, ledger)
+    seconds, unusable = directory.durations(options, builder)
     if data.segmented:
-        ledger.add(NEEDS_FILES.finding("the utterances are parts of recordings", file=path / "segments"))
+        builder.add(NEEDS_FILES.finding("the utterances are parts of recordings", file=path / "segments"))
     elif (audio := data.get("wav.scp")) and (piped := audio.values.ends_with(b"|")).any():
-        ledger.add(audio.finding(NEEDS_FILES, piped, "the audio comes from commands"))
-    sieve = Sieve(directory.examples, ledger)
-    directory.remove_incomplete(sieve)
-    directory.remove(sieve, unusable, "no audio that can be loaded")
+        builder.add(audio.finding(NEEDS_FILES, piped, "the audio comes from commands"))
+    filters = ExampleFilter(directory.examples, builder)
+    directory.remove_incomplete(filters)
+    directory.remove(filters, unusable, "no audio that can be loaded")
     source = np.rint(seconds * 16000) // 160
     words = directory.words()
     target = np.where(words > 1, words, directory.characters()).astype(np.float64)
-    _limit_lengths(sieve, source, target, options)
-    return Manifest(directory.examples, sieve.kept, source, target, np.zeros(len(source), bool), [])
+    _limit_lengths(filters, source, target, options)
+    return FunasrManifest(directory.examples, filters.kept, source, target, np.zeros(len(source), bool), [])
 
 
-def _limit_lengths(sieve: Sieve, source: Floats, target: Floats, options: FunasrOptions) -> None:
-    total, eligible = source + target, sieve.kept.copy()
+def _limit_lengths(filters: ExampleFilter, source: Floats, target: Floats, options: FunasrOptions) -> None:
+    total, eligible = source + target, filters.kept.copy()
     most_tokens = _MAX_TOKEN_LENGTH if options.max_token_length is None else options.max_token_length
 
     def limit(name: str, bound: int, field: str, values: Floats) -> None:
@@ -150,12 +153,12 @@ def _limit_lengths(sieve: Sieve, source: Floats, target: Floats, options: Funasr
         def explain(rows: Ints) -> tuple[str, str]:
             extreme = math.ceil(values[rows].max()) if upper else math.floor(values[rows].min())
             cause = f"{field} is {'above' if upper else 'below'} {name} {bound:,}, reaching {extreme:,}"
-            cure = f"++dataset_conf.{name}={extreme}"
+            hint = f"++dataset_conf.{name}={extreme}"
             if values is not total and total[rows].max() > min(most_tokens, 2048):
-                cure += f" ++dataset_conf.max_token_length={max(math.ceil(total[eligible].max()), most_tokens)}"
-            return cause, cure
+                hint += f" ++dataset_conf.max_token_length={max(math.ceil(total[eligible].max()), most_tokens)}"
+            return cause, hint
 
-        sieve.remove(values > bound if upper else values < bound, explain)
+        filters.remove(values > bound if upper else values < bound, explain)
 
     limit("min_source_length", options.min_source_length, "source_len", source)
     limit("max_source_length", options.max_source_length, "source_len", source)

@@ -14,12 +14,14 @@ from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
-from kaldi_doctor.toolkits.directory import Directory
-from kaldi_doctor.toolkits.espnet_samplers import Shape
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, MALFORMED, Sieve
-from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.toolkits.options import LARGEST_NUMBER, EspnetOptions
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import AUDIO_UNUSABLE, MALFORMED
+from kaldi_doctor.toolkits.batching.data_directory import DirectoryExamples
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.filters import ExampleFilter
+from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
+from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
+from kaldi_doctor.toolkits.espnet.samplers import InputShape
 
 SHAPES_DISAGREE = Rule(
     "espnet-shapes-disagree",
@@ -33,53 +35,55 @@ _SAMPLE_FOLD, _FRAME_FOLD, _TOKEN_FOLD = 80_000, 800, 150
 _SPECIAL_TOKENS = 3  # blank, unknown, and start or end
 
 
-class Inputs(NamedTuple):
+class EspnetInputs(NamedTuple):
     examples: Examples
     kept: Flags
-    shapes: list[Shape] | None
+    shapes: list[InputShape] | None
     """None if ESPnet stops before it has them; empty if the sampler needs no lengths and there are none."""
     categories: Sequence[Ints] = ()
 
 
-def from_directory(path: Path, options: EspnetOptions, ledger: Ledger, tokens: float | None) -> Inputs:
+def from_directory(path: Path, options: EspnetOptions, builder: ForecastBuilder, tokens: float | None) -> EspnetInputs:
     """`tokens` is the size of the token list, if the training set has already decided it."""
-    directory = Directory(path)
-    sieve = Sieve(directory.examples, ledger)
-    directory.remove_incomplete(sieve)
-    samples, table = _samples(directory, sieve, options, ledger)
-    _limit_durations(sieve, samples, table, options)
+    directory = DirectoryExamples(path)
+    filters = ExampleFilter(directory.examples, builder)
+    directory.remove_incomplete(filters)
+    samples, table = _samples(directory, filters, options, builder)
+    _limit_durations(filters, samples, table, options)
     words = directory.words()
-    cure = "transcribe them; asr.sh has no option that keeps them"
-    sieve.remove(words == 0, lambda rows: ("the transcript is empty", cure), directory.placed_in("text"))
+    hint = "transcribe them; asr.sh has no option that keeps them"
+    filters.remove(words == 0, lambda rows: ("the transcript is empty", hint), directory.located_in("text"))
 
     if options.batch_type in ("folded", "length", "numel"):
-        ledger.assume(f"text lengths are in {options.token_type} tokens; for BPE, give the shape files")
+        builder.assume(f"text lengths are in {options.token_type} tokens; for BPE, give the shape files")
     if tokens is None and "numel" in (options.batch_type, options.valid_batch_type):
-        tokens = _distinct_tokens(directory.transcripts(sieve.kept), options) + _SPECIAL_TOKENS
-        ledger.assume(f"the token list has {tokens:,} entries")
+        tokens = _distinct_tokens(directory.transcripts(filters.kept), options) + _SPECIAL_TOKENS
+        builder.assume(f"the token list has {tokens:,} entries")
     folds = (*options.fold_length, *(_SAMPLE_FOLD, _TOKEN_FOLD)[len(options.fold_length) :])
-    speech = Shape(samples, 1, folds[0])
-    text = Shape(words if options.token_type == "word" else directory.characters(), tokens or 1, folds[1])
-    return Inputs(directory.examples, sieve.kept, [speech, text])
+    speech = InputShape(samples, 1, folds[0])
+    text = InputShape(words if options.token_type == "word" else directory.characters(), tokens or 1, folds[1])
+    return EspnetInputs(directory.examples, filters.kept, [speech, text])
 
 
-def _samples(directory: Directory, sieve: Sieve, options: EspnetOptions, ledger: Ledger) -> tuple[Floats, Examples]:
+def _samples(
+    directory: DirectoryExamples, filters: ExampleFilter, options: EspnetOptions, builder: ForecastBuilder
+) -> tuple[Floats, Examples]:
     """Each utterance's length, and the lines that give it."""
     if directory.data.get("utt2num_samples"):
         samples = directory.numbers("utt2num_samples")
-        directory.remove(sieve, ~(abs(samples) <= LARGEST_NUMBER), "no length in utt2num_samples")
-        return np.where(sieve.kept, samples, 0), directory.placed_in("utt2num_samples")
-    seconds, unusable = directory.durations(options, ledger)
-    if (unusable := unusable & sieve.kept).any():
-        sieve.kept[unusable] = False
+        directory.remove(filters, ~(abs(samples) <= LARGEST_NUMBER), "no length in utt2num_samples")
+        return np.where(filters.kept, samples, 0), directory.located_in("utt2num_samples")
+    seconds, unusable = directory.durations(options, builder)
+    if (unusable := unusable & filters.kept).any():
+        filters.kept[unusable] = False
         message = f"the audio of {counted(int(unusable.sum()), 'utterance')} cannot be loaded"
         effect = "asr.sh stops in the stage that formats wav.scp"
-        lines = directory.placed_in("segments" if directory.data.segmented else "wav.scp")
-        ledger.stop(lines.finding(AUDIO_UNUSABLE, unusable, message, effect=effect, hint=directory.check_hint))
+        lines = directory.located_in("segments" if directory.data.segmented else "wav.scp")
+        builder.add_fatal(lines.finding(AUDIO_UNUSABLE, unusable, message, effect=effect, hint=directory.check_hint))
     return np.rint(seconds * options.fs), directory.examples
 
 
-def _limit_durations(sieve: Sieve, samples: Floats, table: Examples, options: EspnetOptions) -> None:
+def _limit_durations(filters: ExampleFilter, samples: Floats, table: Examples, options: EspnetOptions) -> None:
     def amount(rows: Ints) -> str:
         return duration(samples[rows].sum() / options.fs)
 
@@ -95,8 +99,8 @@ def _limit_durations(sieve: Sieve, samples: Floats, table: Examples, options: Es
         cause = f"too long, with a duration of {options.max_wav_duration:g} s or more ({amount(rows)} in all)"
         return cause, f"asr.sh --max_wav_duration {math.floor(longest) + 1}, or cut them into segments"
 
-    sieve.remove(samples <= int(options.min_wav_duration * options.fs), too_short, table)
-    sieve.remove(samples >= int(options.max_wav_duration * options.fs), too_long, table)
+    filters.remove(samples <= int(options.min_wav_duration * options.fs), too_short, table)
+    filters.remove(samples >= int(options.max_wav_duration * options.fs), too_long, table)
 
 
 def _distinct_tokens(transcripts: Column, options: EspnetOptions) -> int:
@@ -115,33 +119,37 @@ def shape_files_in(folder: Path) -> list[Path]:
     return [folder / "speech_shape", *(texts or folder.glob("text_shape"))]
 
 
-def from_shape_files(paths: Sequence[Path], options: EspnetOptions, ledger: Ledger) -> Inputs:
+def from_shape_files(paths: Sequence[Path], options: EspnetOptions, builder: ForecastBuilder) -> EspnetInputs:
     tables = [read_table(path) for path in (paths[:1] if options.batch_type in ("unsorted", "sorted") else paths)]
     first = tables[0]
     examples = Examples(first.path, first.line_numbers(np.arange(len(first))), first.keys)
     kept = np.ones(len(first), bool)
-    faults = ledger.stops
+    faults = builder.fatal_count
     folds: Sequence[int | None] = options.fold_length if options.batch_type == "folded" else ()
     if folds and len(folds) != len(tables):
         message = f"{counted(len(folds), 'fold length')} for {counted(len(tables), 'shape file')}"
-        ledger.stop(SHAPES_DISAGREE.finding(message, file=first.path, hint="give one --fold_length for each file"))
+        builder.add_fatal(
+            SHAPES_DISAGREE.finding(message, file=first.path, hint="give one --fold_length for each file")
+        )
     shapes = []
     for table, fold in zip(tables, [*folds, *[None] * len(tables)]):
-        _check_lines(table, ledger)
-        rows = _rows_for(first, table, ledger)
-        if len(table) and (shape := _shape(table, fold, options, ledger)):
+        _check_lines(table, builder)
+        rows = _rows_for(first, table, builder)
+        if len(table) and (shape := _shape(table, fold, options, builder)):
             shapes.append(shape._replace(lengths=picked(shape.lengths, rows, 0)))
-    return Inputs(examples, kept, shapes if ledger.stops == faults else None)
+    return EspnetInputs(examples, kept, shapes if builder.fatal_count == faults else None)
 
 
-def with_categories(inputs: Inputs, path: Path, ledger: Ledger) -> Inputs:
+def with_categories(inputs: EspnetInputs, path: Path, builder: ForecastBuilder) -> EspnetInputs:
     """Group the examples by a utt2category file."""
     table, ids = read_table(path), inputs.examples.ids
     assert isinstance(ids, Column)
     rows = table.keys.find(ids)
     if (absent := inputs.kept & (rows < 0)).any():
         message = f"keys are mismatched: {path} lacks {listed(ids.take(absent))}"
-        ledger.stop(inputs.examples.finding(SHAPES_DISAGREE, absent, message, hint="give every utterance a category"))
+        builder.add_fatal(
+            inputs.examples.finding(SHAPES_DISAGREE, absent, message, hint="give every utterance a category")
+        )
         return inputs._replace(shapes=None)
     kept = np.flatnonzero(inputs.kept)
     category = table.values.take(rows[kept]).distinct()[1]
@@ -149,21 +157,21 @@ def with_categories(inputs: Inputs, path: Path, ledger: Ledger) -> Inputs:
     return inputs._replace(categories=np.split(kept[order], np.flatnonzero(np.diff(category[order])) + 1))
 
 
-def _check_lines(table: Table, ledger: Ledger) -> None:
-    for offsets, cause, cure in (
+def _check_lines(table: Table, builder: ForecastBuilder) -> None:
+    for offsets, cause, hint in (
         (table.layout.blank_lines, "a blank line", "delete the blank lines"),
         (table.layout.marks, "a byte order mark, which becomes part of the id", "save the file without it"),
     ):
         offsets = offsets[offsets < len(table.content)]
         if len(offsets):
             line = table.line_at(offsets[0])
-            ledger.stop(MALFORMED.finding(cause, file=table.path, line=line, count=len(offsets), hint=cure))
+            builder.add_fatal(MALFORMED.finding(cause, file=table.path, line=line, count=len(offsets), hint=hint))
     repeats = np.flatnonzero(table.keys.first_rows() != np.arange(len(table)))
     if len(repeats):
-        ledger.stop(table.finding(SHAPES_DISAGREE, repeats, f"{quoted(table.keys[repeats[0]])} is listed twice"))
+        builder.add_fatal(table.finding(SHAPES_DISAGREE, repeats, f"{quoted(table.keys[repeats[0]])} is listed twice"))
 
 
-def _rows_for(first: Table, table: Table, ledger: Ledger) -> Ints:
+def _rows_for(first: Table, table: Table, builder: ForecastBuilder) -> Ints:
     """For each row of the first shape file, the row of another with the same id."""
     if table is first or (len(table) == len(first) and table.keys.equals(first.keys).all()):
         return np.arange(len(first))
@@ -171,11 +179,11 @@ def _rows_for(first: Table, table: Table, ledger: Ledger) -> Ints:
     for having, lacking, absent in ((first, table, rows < 0), (table, first, first.keys.find(table.keys) < 0)):
         if absent.any():
             message = f"keys are mismatched: {lacking.path} lacks {listed(having.keys.take(absent))}"
-            ledger.stop(having.finding(SHAPES_DISAGREE, absent, message))
+            builder.add_fatal(having.finding(SHAPES_DISAGREE, absent, message))
     return rows
 
 
-def _shape(table: Table, fold: int | None, options: EspnetOptions, ledger: Ledger) -> Shape | None:
+def _shape(table: Table, fold: int | None, options: EspnetOptions, builder: ForecastBuilder) -> InputShape | None:
     lengths, dimensions = _split_at_comma(table)
     kinds, kind_of = dimensions.distinct()
     widths = np.array([_width(kind) for kind in kinds])[kind_of]
@@ -185,17 +193,17 @@ def _shape(table: Table, fold: int | None, options: EspnetOptions, ledger: Ledge
     if bad.any():
         if options.batch_type != "unsorted":
             message = f"{quoted(table.values[np.argmax(bad)])} is not of the form length[,dimension] in whole numbers"
-            ledger.stop(table.finding(MALFORMED, bad, message))
+            builder.add_fatal(table.finding(MALFORMED, bad, message))
         return None
     if options.batch_type == "numel" and len(kinds) > 1:
         odd = kind_of != np.argmax(np.bincount(kind_of))
         message = f"the dimensions differ between lines, as in {quoted(table.values[np.argmax(odd)])}"
-        ledger.stop(table.finding(SHAPES_DISAGREE, odd, message))
+        builder.add_fatal(table.finding(SHAPES_DISAGREE, odd, message))
     if fold is None:
         fold = _TOKEN_FOLD if "text" in table.name else _FRAME_FOLD if widths[0] > 8 else _SAMPLE_FOLD
         if options.batch_type == "folded":
-            ledger.assume(f"the fold length of {table.name} is {fold}")
-    return Shape(numbers, float(widths[0]), fold)
+            builder.assume(f"the fold length of {table.name} is {fold}")
+    return InputShape(numbers, float(widths[0]), fold)
 
 
 def _next(table: Table, column: Column, needle: bytes) -> Ints:

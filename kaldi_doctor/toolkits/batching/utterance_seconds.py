@@ -12,9 +12,9 @@ from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import Flags, Floats, picked
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.toolkits.audio import probe_files
-from kaldi_doctor.toolkits.forecast import Ledger
-from kaldi_doctor.toolkits.options import LARGEST_NUMBER, MediaOptions
+from kaldi_doctor.toolkits.batching.audio_files import read_audio_files
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER, MediaLoaderOptions
 
 _LOADABLE = (Fault.NONE, Fault.UNCHECKED, Fault.FORMAT, Fault.CUT_SHORT, Fault.UNDERSTATED)
 
@@ -25,7 +25,7 @@ class Durations(NamedTuple):
     """The utterances whose audio cannot be loaded."""
 
 
-def measure_durations(data: DataDir, options: MediaOptions, ledger: Ledger) -> Durations:
+def measure_durations(data: DataDir, options: MediaLoaderOptions, builder: ForecastBuilder) -> Durations:
     """From the audio where its header tells, else from the segments, utt2dur or the frames."""
     measured = Measurements(data, ReadSettings(options.level))
     seconds, unusable = _from_audio(measured)
@@ -39,9 +39,9 @@ def measure_durations(data: DataDir, options: MediaOptions, ledger: Ledger) -> D
             measure = command("kaldi-doctor", "frames", data.path, "--level", "full", "--write")
             raise DoctorError(f"{data.path}: no utterance has a known duration; {measure} measures them")
         if stated := int((unheard & ~unknown).sum()):
-            ledger.assume(f"the tables of {data.path} state the right duration for {counted(stated, 'utterance')}")
+            builder.assume(f"the tables of {data.path} state the right duration for {counted(stated, 'utterance')}")
         if unknown.any():
-            ledger.assume(f"the median duration for {counted(int(unknown.sum()), 'unmeasured utterance')}")
+            builder.assume(f"the median duration for {counted(int(unknown.sum()), 'unmeasured utterance')}")
             seconds[unknown] = np.nanmedian(seconds)
     return Durations(np.minimum(np.nan_to_num(seconds), LARGEST_NUMBER), unusable)
 
@@ -53,5 +53,5 @@ def _from_audio(measured: Measurements) -> Durations:
         return Durations(np.full(len(rows), np.nan), np.zeros(len(rows), bool))
     seconds = np.where((audio.samples >= 0) & (audio.rate > 0), audio.samples / np.maximum(audio.rate, 1), np.nan)
     foreign = audio.having(Fault.FORMAT) & audio.source.equals(table.values)
-    seconds[foreign] = probe_files(list(audio.source.take(foreign))).seconds
+    seconds[foreign] = read_audio_files(list(audio.source.take(foreign))).seconds
     return Durations(picked(seconds, rows, np.nan), picked(~audio.having(*_LOADABLE), rows, False))

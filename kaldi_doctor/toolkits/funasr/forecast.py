@@ -9,20 +9,25 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags
-from kaldi_doctor.toolkits import funasr_samplers as samplers
-from kaldi_doctor.toolkits.faults import DROPPED, check_not_empty, note_padding
-from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, reached, summarised, unbatched
-from kaldi_doctor.toolkits.funasr_audio import (
+from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import DROPPED
+from kaldi_doctor.toolkits.batching.counting import count_split, in_some_batch, note_padding, split_without_batches
+from kaldi_doctor.toolkits.batching.filters import check_not_empty
+from kaldi_doctor.toolkits.batching.missing_paths import existing_path
+from kaldi_doctor.toolkits.funasr import samplers
+from kaldi_doctor.toolkits.funasr.collator import Halving, halve, halving_threshold
+from kaldi_doctor.toolkits.funasr.frontend import (
+    REPLACED,
     SOURCE_LEN_WRONG,
     describe_misdeclared,
-    measure_speech,
+    measure_frames,
     replaces_examples,
 )
-from kaldi_doctor.toolkits.funasr_collator import Halving, halve, threshold
-from kaldi_doctor.toolkits.funasr_inputs import Manifest, read_manifest
-from kaldi_doctor.toolkits.funasr_samplers import Epoch
-from kaldi_doctor.toolkits.lines import existing
-from kaldi_doctor.toolkits.options import FunasrOptions
+from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
+from kaldi_doctor.toolkits.funasr.inputs import NEEDS_FILES, FunasrManifest, read_manifest
+from kaldi_doctor.toolkits.funasr.samplers import SampledEpoch
 
 HALVED = Rule(
     "funasr-batch-halved",
@@ -58,87 +63,87 @@ _EPOCHS, _EXAMPLES_TO_REPLAY = 10, 1_000_000
 
 def forecast_funasr(source: str | os.PathLike[str], options: FunasrOptions | None = None) -> BatchForecast:
     """Forecast from a JSON lines manifest, a list of them, or a data directory."""
-    options, ledger = options or FunasrOptions(), Ledger("FunASR")
+    options, builder = options or FunasrOptions(), ForecastBuilder("FunASR")
     if options.batch_size is None:
-        ledger.assume(f"batch_size is {options.budget}")
+        builder.assume(f"batch_size is {options.budget}")
     if options.frontend is None:
         whisper = f"WhisperFrontend with do_pad_trim {str(options.do_pad_trim).lower()}"
-        ledger.assume(f"the frontend is {whisper if options.whisper else f'WavFrontend with lfr_n {options.lfr_n}'}")
+        builder.assume(f"the frontend is {whisper if options.whisper else f'WavFrontend with lfr_n {options.lfr_n}'}")
     for name, path in (("train", source), ("valid", options.valid_data_set_list)):
         if path is not None:
-            manifest = read_manifest(existing(path), options, ledger)
-            ledger.splits[name] = _Loader(name, manifest, options, ledger).split()
-    return ledger.forecast()
+            manifest = read_manifest(existing_path(path), options, builder)
+            builder.splits[name] = _Loader(name, manifest, options, builder).split()
+    return builder.forecast()
 
 
 class _Loader:
-    def __init__(self, name: str, manifest: Manifest, options: FunasrOptions, ledger: Ledger) -> None:
-        self.name, self.manifest, self.options, self.ledger = name, manifest, options, ledger
+    def __init__(self, name: str, manifest: FunasrManifest, options: FunasrOptions, builder: ForecastBuilder) -> None:
+        self.name, self.manifest, self.options, self.builder = name, manifest, options, builder
         self.examples, self.kept = manifest.examples, manifest.kept
         self.file: Path = manifest.examples.file
         self.rows = np.flatnonzero(manifest.kept)
         self.shuffled = samplers.shuffles(options, name == "train")
-        self.speech = measure_speech(manifest, options, ledger)
+        self.frontend = measure_frames(manifest, options, builder)
 
-    def split(self) -> Split:
+    def split(self) -> SplitForecast:
         options = self.options
         if not self._sampler_starts():
-            return unbatched(self.kept, options.world_size)
+            return split_without_batches(self.kept, options.world_size)
         sampled = self._epoch(0)
         self._report_unsampled(sampled)
         self._report_empty_batches(sampled)
         epoch = self._as_trained(sampled)
         ranks = epoch.ranks()
-        split = summarised(self.kept, ranks, self.speech.frames)
+        split = count_split(self.kept, ranks, self.frontend.frames)
         split.batches = [len(own) for own in sampled.schedule]
         self._report_uneven(sampled, epoch)
-        split.dropped += int(np.count_nonzero(self.speech.replaced & reached(ranks, len(self.kept))))
+        split.dropped += int(np.count_nonzero(self.frontend.replaced & in_some_batch(ranks, len(self.kept))))
         halved = self._collate(epoch, split)
-        if self.speech.misdeclared.any() and not halved and not self._lengths_unused():
-            message = describe_misdeclared(self.manifest, self.speech)
-            self.ledger.add(self.examples.finding(SOURCE_LEN_WRONG, self.speech.misdeclared, message))
+        if self.frontend.misdeclared.any() and not halved and not self._lengths_unused():
+            message = describe_misdeclared(self.manifest, self.frontend)
+            self.builder.add(self.examples.finding(SOURCE_LEN_WRONG, self.frontend.misdeclared, message))
         if self.shuffled:
             self._add_later_epochs(split)
         if not options.espnet_style and not samplers.sorts_runs(options):
-            note_padding(split, self.file, "++dataset_conf.batch_sampler=EspnetStyleBatchSampler", self.ledger)
+            note_padding(split, self.file, "++dataset_conf.batch_sampler=EspnetStyleBatchSampler", self.builder)
         return split
 
     def _lengths_unused(self) -> bool:
         return samplers.by_count(self.options) and bool(self.manifest.undeclared.all())
 
-    def _epoch(self, number: int) -> Epoch:
+    def _epoch(self, number: int) -> SampledEpoch:
         seed = number if self.shuffled else None
-        return samplers.sample(self.rows, self.manifest.source_len, self.manifest.target_len, self.options, seed)
+        return samplers.sample_epoch(self.rows, self.manifest.source_len, self.manifest.target_len, self.options, seed)
 
     def _sampler_starts(self) -> bool:
         options = self.options
         asserts = samplers.by_count(options) and options.drop_last
         effect = "the sampler raises IndexError" if asserts else "each epoch passes without a single batch"
-        if not check_not_empty(self.name, self.file, self.kept, self.ledger, effect, fatal=asserts):
+        if not check_not_empty(self.name, self.file, self.kept, self.builder, effect, fatal=asserts):
             return False
         if asserts and len(self.rows) % (options.budget * options.world_size):
             message = (
                 f"drop_last is set, and {counted(len(self.rows), f'{self.name} example')} is no multiple of "
                 f"batch_size {options.budget:,} x {counted(options.world_size, 'rank')}"
             )
-            self.ledger.stop(DROP_LAST_ASSERTS.finding(message, file=self.file))
+            self.builder.add_fatal(DROP_LAST_ASSERTS.finding(message, file=self.file))
             return False
         return True
 
-    def _report_unsampled(self, epoch: Epoch) -> None:
-        lost, lengths = self.kept & ~reached([epoch.batches], len(self.kept)), self.manifest.source_len
+    def _report_unsampled(self, epoch: SampledEpoch) -> None:
+        lost, lengths = self.kept & ~in_some_batch([epoch.batches], len(self.kept)), self.manifest.source_len
         limit = samplers.longest_sampled(self.options)
         if (long := lost & (lengths > limit)).any():
             message = f"the sampler skips {self._count(long)} with a source_len above its max_token_length of {limit:,}"
             hint = f"++dataset_conf.max_token_length={math.ceil((lengths + self.manifest.target_len)[self.kept].max())}"
-            self.ledger.add(self.examples.finding(DROPPED, long, message, hint=hint))
+            self.builder.add(self.examples.finding(DROPPED, long, message, hint=hint))
         if (last := lost & ~long).any():
             message = f"drop_last discards the last batch, with {self._count(last)}"
-            self.ledger.add(self.examples.finding(DROPPED, last, message, hint=DROP_LAST_ASSERTS.advice))
+            self.builder.add(self.examples.finding(DROPPED, last, message, hint=DROP_LAST_ASSERTS.advice))
 
-    def _report_empty_batches(self, epoch: Epoch) -> None:
+    def _report_empty_batches(self, epoch: SampledEpoch) -> None:
         if empty := int(np.count_nonzero(epoch.batches.sizes == 0)):
-            costs = samplers.costs(self.manifest.source_len, self.manifest.target_len, self.options)
+            costs = samplers.example_costs(self.manifest.source_len, self.manifest.target_len, self.options)
             over = self.kept & (costs > self.options.budget)
             message = f"{counted(empty, 'empty batch', 'empty batches')}: "
             if over.any():
@@ -149,39 +154,41 @@ class _Loader:
                 message += "batch_size_sample_max leaves no room in the first batch of a run"
             noise = replaces_examples(self.options)
             effect = "the collator trains on one row of noise in its place" if noise else None
-            self.ledger.add(
+            self.builder.add(
                 self.examples.finding(EMPTY_BATCH, over, message, hint=hint, effect=effect), fatal=not noise
             )
 
     def _stops_with_shortest(self) -> bool:
         return not self.options.current or self.name != "train"
 
-    def _as_trained(self, epoch: Epoch) -> Epoch:
+    def _as_trained(self, epoch: SampledEpoch) -> SampledEpoch:
         if not self._stops_with_shortest():
             return epoch
         shortest = min(map(len, epoch.schedule))
-        return Epoch(epoch.batches, [own[:shortest] for own in epoch.schedule])
+        return SampledEpoch(epoch.batches, [own[:shortest] for own in epoch.schedule])
 
-    def _report_uneven(self, sampled: Epoch, trained: Epoch) -> None:
+    def _report_uneven(self, sampled: SampledEpoch, trained: SampledEpoch) -> None:
         counts = [len(own) for own in sampled.schedule]
         if min(counts) == max(counts):
             return
         message = f"the ranks get {min(counts):,} to {max(counts):,} {self.name} batches in the first epoch"
         if not self._stops_with_shortest():
-            self.ledger.stop(UNEVEN_RANKS.finding(message, file=self.file))
-        elif (lost := reached(sampled.ranks(), len(self.kept)) & ~reached(trained.ranks(), len(self.kept))).any():
+            self.builder.add_fatal(UNEVEN_RANKS.finding(message, file=self.file))
+        elif (
+            lost := in_some_batch(sampled.ranks(), len(self.kept)) & ~in_some_batch(trained.ranks(), len(self.kept))
+        ).any():
             effect = f"all ranks stop with the first to finish, which leaves out {self._count(lost)}"
-            self.ledger.add(self.examples.finding(UNEVEN_RANKS, lost, message, effect=effect))
+            self.builder.add(self.examples.finding(UNEVEN_RANKS, lost, message, effect=effect))
 
-    def _collate(self, epoch: Epoch, split: Split) -> bool:
+    def _collate(self, epoch: SampledEpoch, split: SplitForecast) -> bool:
         """Count what the collator discards, and say whether it does."""
         if self.options.dataset == "AudioDataset" or self.options.unit == "example":
             return False
-        frames, replaced = self.speech.frames, self.speech.replaced
+        frames, replaced = self.frontend.frames, self.frontend.replaced
         if replaced.any():
             others = frames[self.kept & ~replaced]
             frames = np.where(replaced, np.median(others) if len(others) else 0, frames)
-            self.ledger.assume("an example drawn in the place of another has the median length")
+            self.builder.assume("an example drawn in the place of another has the median length")
         halving = halve(epoch, frames, self.options, replaced)
         if not halving.halved.any():
             return False
@@ -192,7 +199,7 @@ class _Loader:
         self._report_halving(epoch, halving)
         return True
 
-    def _report_halving(self, epoch: Epoch, halving: Halving) -> None:
+    def _report_halving(self, epoch: SampledEpoch, halving: Halving) -> None:
         options, rows = self.options, epoch.batches.take(halving.halved).rows
         lost = f"{halving.most_lost:,}"
         if halving.fewest_lost < halving.most_lost:
@@ -200,19 +207,19 @@ class _Loader:
         message = (
             f"the collator halves {int(halving.halved.sum()):,} of {len(epoch.batches):,} batches, up to "
             f"{counted(halving.rounds, 'time')}, and loses {lost} of {counted(len(self.rows), 'example')}: "
-            f"their padded frames exceed {threshold(options):g} with batch_size {options.budget:,}"
+            f"their padded frames exceed {halving_threshold(options):g} with batch_size {options.budget:,}"
         )
-        hint = f"++dataset_conf.batch_size={int(self.speech.frames[rows].max())}, or more"
+        hint = f"++dataset_conf.batch_size={int(self.frontend.frames[rows].max())}, or more"
         if options.whisper and options.do_pad_trim:
             message, hint = f"{message}, as every input is padded to 30 s", "++frontend_conf.do_pad_trim=false"
-        elif (self.speech.frames[rows] > self.manifest.source_len[rows]).any():
+        elif (self.frontend.frames[rows] > self.manifest.source_len[rows]).any():
             hint = HALVED.advice
-        if self.speech.misdeclared.any():
-            message += f"; {describe_misdeclared(self.manifest, self.speech)}"
+        if self.frontend.misdeclared.any():
+            message += f"; {describe_misdeclared(self.manifest, self.frontend)}"
         effect = HALVED.effect + "; a batch can end with no rows at all" * bool(len(halving.emptied))
-        self.ledger.add(self.examples.finding(HALVED, rows, message, hint=hint, effect=effect))
+        self.builder.add(self.examples.finding(HALVED, rows, message, hint=hint, effect=effect))
 
-    def _add_later_epochs(self, split: Split) -> None:
+    def _add_later_epochs(self, split: SplitForecast) -> None:
         """Each epoch shuffles anew, which can change the number of batches."""
         options, source = self.options, self.manifest.source_len
         same_costs = options.unit == "example" or (options.espnet_style and options.unit == "length")
@@ -228,7 +235,16 @@ class _Loader:
         if uneven and uneven[0] > 0:
             message = f"the ranks get equal numbers of batches at first, but not in epoch {uneven[0]}, counting from 0"
             effect = "all ranks then stop with the first to finish" if self._stops_with_shortest() else None
-            self.ledger.add(UNEVEN_RANKS.finding(message, file=self.file, severity="warning", effect=effect))
+            self.builder.add(UNEVEN_RANKS.finding(message, file=self.file, severity="warning", effect=effect))
 
     def _count(self, chosen: Flags) -> str:
         return counted(int(np.count_nonzero(chosen)), f"{self.name} example")
+
+
+ADAPTER = ToolkitAdapter(
+    summary="FunASR. INPUT is a .jsonl manifest, a list of them or a data directory.",
+    example="train.jsonl --dataset SenseVoiceDataset --batch-sampler EspnetStyleBatchSampler --batch-size 3500",
+    options=FunasrOptions,
+    forecast=forecast_funasr,
+    rules=(HALVED, EMPTY_BATCH, DROP_LAST_ASSERTS, UNEVEN_RANKS, SOURCE_LEN_WRONG, REPLACED, NEEDS_FILES),
+)

@@ -9,13 +9,16 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Floats
-from kaldi_doctor.toolkits.audio import probe_files
-from kaldi_doctor.toolkits.batching import Batches, by_length
-from kaldi_doctor.toolkits.examples import Examples
-from kaldi_doctor.toolkits.faults import AUDIO_UNUSABLE, NOT_CHECKED, note_padding
-from kaldi_doctor.toolkits.forecast import BatchForecast, Ledger, Split, summarised
-from kaldi_doctor.toolkits.lines import BadLine, parsed_lines
-from kaldi_doctor.toolkits.options import OpenspeechOptions
+from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
+from kaldi_doctor.toolkits.batching.audio_files import read_audio_files
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
+from kaldi_doctor.toolkits.batching.batches import Batches, by_length
+from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
+from kaldi_doctor.toolkits.batching.common_rules import AUDIO_UNUSABLE, NOT_CHECKED
+from kaldi_doctor.toolkits.batching.counting import count_split, note_padding
+from kaldi_doctor.toolkits.batching.examples import Examples
+from kaldi_doctor.toolkits.batching.manifest_lines import BadLine, parsed_lines
+from kaldi_doctor.toolkits.openspeech.openspeech_options import OpenspeechOptions
 
 SHORT_MANIFEST = Rule(
     "openspeech-manifest-short",
@@ -33,17 +36,17 @@ _ZEROS_SECONDS = 10.0
 
 def forecast_openspeech(source: str | os.PathLike[str], options: OpenspeechOptions | None = None) -> BatchForecast:
     """Forecast from a manifest of audio path, text and token ids."""
-    options, ledger, path = options or OpenspeechOptions(), Ledger("OpenSpeech"), Path(source)
+    options, builder, path = options or OpenspeechOptions(), ForecastBuilder("OpenSpeech"), Path(source)
     encoding = "cp949" if options.unit == "kspon_grapheme" else "utf-8"
-    names = list(parsed_lines(path, _audio_name, None, ledger, encoding))
+    names = list(parsed_lines(path, _audio_name, None, builder, encoding))
     train = getattr(options, f"{options.dataset}_train_num")
     valid = getattr(options, f"{options.dataset}_valid_num")
-    if names or not ledger.stops:
-        _check_parts(path, len(names), train, valid, options, ledger)
+    if names or not builder.fatal_count:
+        _check_parts(path, len(names), train, valid, options, builder)
     if options.world_size > 1:
-        ledger.assume("the default dp mode, in which one process loads for all GPUs")
+        builder.assume("the default dp mode, in which one process loads for all GPUs")
     if options.dataset_path is None and options.level != "tables":
-        ledger.add(NOT_CHECKED.finding("no audio was checked", file=path, hint="give --dataset-path"))
+        builder.add(NOT_CHECKED.finding("no audio was checked", file=path, hint="give --dataset-path"))
     lines = np.arange(1, len(names) + 1)
     for part, span in (
         ("train", slice(train)),
@@ -51,10 +54,10 @@ def forecast_openspeech(source: str | os.PathLike[str], options: OpenspeechOptio
         ("test", slice(train + valid, None)),
     ):
         examples = Examples(path, lines[span], [name or "" for name in names[span]])
-        ledger.splits[part] = _split(part, examples, _seconds(part, examples, names[span], options, ledger), options)
+        builder.splits[part] = _split(part, examples, _seconds(part, examples, names[span], options, builder), options)
     if options.sampler != "smart":
-        note_padding(ledger.splits["train"], path, "trainer.sampler=smart", ledger)
-    return ledger.forecast()
+        note_padding(builder.splits["train"], path, "trainer.sampler=smart", builder)
+    return builder.forecast()
 
 
 def _audio_name(line: str) -> str | None:
@@ -72,7 +75,9 @@ def _audio_name(line: str) -> str | None:
     return fields[0]
 
 
-def _check_parts(path: Path, lines: int, train: int, valid: int, options: OpenspeechOptions, ledger: Ledger) -> None:
+def _check_parts(
+    path: Path, lines: int, train: int, valid: int, options: OpenspeechOptions, builder: ForecastBuilder
+) -> None:
     held_out, constant = max(lines // 20, 1), options.dataset.upper()
     hint = (
         f"set {constant}_TRAIN_NUM = {lines - 2 * held_out} and {constant}_VALID_NUM = {held_out} in "
@@ -84,15 +89,15 @@ def _check_parts(path: Path, lines: int, train: int, valid: int, options: Opensp
     has = f"the manifest has {counted(lines, 'line')} and the first {train:,} go to training"
     if lines <= train or not train or not valid:
         empty = "validation" if lines and train else "training"
-        ledger.stop(SHORT_MANIFEST.finding(f"{has}, so the {empty} set is empty", file=path, hint=hint))
+        builder.add_fatal(SHORT_MANIFEST.finding(f"{has}, so the {empty} set is empty", file=path, hint=hint))
     elif lines <= train + valid:
         message = f"{has}, the next {valid:,} to validation, so the test set is empty"
         effect = "the test after training has nothing to run on"
-        ledger.add(SHORT_MANIFEST.finding(message, file=path, hint=hint, effect=effect, severity="warning"))
+        builder.add(SHORT_MANIFEST.finding(message, file=path, hint=hint, effect=effect, severity="warning"))
 
 
 def _seconds(
-    part: str, examples: Examples, names: list[str | None], options: OpenspeechOptions, ledger: Ledger
+    part: str, examples: Examples, names: list[str | None], options: OpenspeechOptions, builder: ForecastBuilder
 ) -> Floats | None:
     """The length of each line's audio, after reporting the files that OpenSpeech cannot load."""
     own_folder = part == "test" and options.dataset == "ksponspeech"
@@ -104,31 +109,40 @@ def _seconds(
             f"{counted(len(foreign), 'file')} not named pcm, wav or flac, such as {quoted(names[foreign[0]] or '')}"
         )
         hint = "convert the audio to one of those formats"
-        ledger.add(examples.finding(AUDIO_UNUSABLE, np.array(foreign), message, effect=effect, hint=hint), fatal=fatal)
+        builder.add(examples.finding(AUDIO_UNUSABLE, np.array(foreign), message, effect=effect, hint=hint), fatal=fatal)
     if folder is None or options.level == "tables":
         return None
     prefix = os.path.join(folder, "LibriSpeech" * (options.dataset == "librispeech"), "")
     known = {row: name for row, name in enumerate(names) if name and name.endswith(_SUFFIXES)}
     rows = np.fromiter(known, np.int64)
-    probed = probe_files([name if name[0] == "/" else prefix + name for name in known.values()], whole_samples=True)
-    if own_folder and not options.test_dataset_path and len(rows) and probed.missing.all():
+    audio = read_audio_files([name if name[0] == "/" else prefix + name for name in known.values()], whole_samples=True)
+    if own_folder and not options.test_dataset_path and len(rows) and audio.missing.all():
         message = f"the test audio is not under {folder}, and was not checked"
-        ledger.add(NOT_CHECKED.finding(message, file=examples.file, hint="give --test-dataset-path"))
+        builder.add(NOT_CHECKED.finding(message, file=examples.file, hint="give --test-dataset-path"))
         return None
-    for chosen, message, cure in probed.faults():
-        ledger.add(examples.finding(AUDIO_UNUSABLE, rows[chosen], message, effect=effect, hint=cure), fatal=fatal)
+    for chosen, message, hint in audio.faults():
+        builder.add(examples.finding(AUDIO_UNUSABLE, rows[chosen], message, effect=effect, hint=hint), fatal=fatal)
     seconds = np.full(len(names), _ZEROS_SECONDS)
-    seconds[rows] = np.nan_to_num(probed.seconds, nan=_ZEROS_SECONDS)
+    seconds[rows] = np.nan_to_num(audio.seconds, nan=_ZEROS_SECONDS)
     return seconds
 
 
-def _split(part: str, examples: Examples, seconds: Floats | None, options: OpenspeechOptions) -> Split:
+def _split(part: str, examples: Examples, seconds: Floats | None, options: OpenspeechOptions) -> SplitForecast:
     items = np.tile(np.arange(len(examples)), 2 if part == "train" and options.apply_spec_augment else 1)
     order = np.random.RandomState(1).permutation(items)
     samples = None if seconds is None else seconds * 16000
     if samples is not None and options.sampler == "smart":
         order = by_length(order, samples)
-    split = summarised(np.ones(len(examples), bool), [Batches.of_size(order, options.batch_size)], samples)
+    split = count_split(np.ones(len(examples), bool), [Batches.of_size(order, options.batch_size)], samples)
     if split.padding is not None and options.sampler != "smart":
         split.random = "the items are shuffled, which changes no count; the padding is that of one shuffle"
     return split
+
+
+ADAPTER = ToolkitAdapter(
+    summary="OpenSpeech. INPUT is the manifest.",
+    example="manifest.txt --dataset-path KsponSpeech",
+    options=OpenspeechOptions,
+    forecast=forecast_openspeech,
+    rules=(SHORT_MANIFEST,),
+)

@@ -1,0 +1,1 @@
+"""What the forecasts of all toolkits share: examples, filters, batches, ranks and the result."""

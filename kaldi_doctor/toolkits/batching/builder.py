@@ -1,0 +1,33 @@
+"""Collects the findings, splits and assumptions of a forecast, and decides its outcome."""
+
+from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, BatchOutcome, SplitForecast
+
+
+class ForecastBuilder:
+    """An error given to `stop` makes the run fail; any other error loses data."""
+
+    def __init__(self, toolkit: str) -> None:
+        self.toolkit = toolkit
+        self.splits: dict[str, SplitForecast] = {}
+        self.fatal_count = 0
+        """How many fatal faults have been found."""
+        self._first: list[Finding] = []
+        self._others: list[Finding] = []
+        self._assumed: dict[str, None] = {}
+
+    def add_fatal(self, finding: Finding) -> None:
+        self.add(finding, fatal=True)
+
+    def add(self, finding: Finding, *, fatal: bool = False, knock_on: bool = False) -> None:
+        """Fatal faults are listed first, except those that follow from earlier findings."""
+        self.fatal_count += fatal
+        (self._first if fatal and not knock_on else self._others).append(finding)
+
+    def assume(self, assumption: str) -> None:
+        self._assumed[assumption] = None
+
+    def forecast(self) -> BatchForecast:
+        loses = any(finding.severity == "error" for finding in self._others)
+        outcome: BatchOutcome = "fails" if self.fatal_count else "loses_data" if loses else "ok"
+        return BatchForecast(ranked(self._first + self._others), self.toolkit, outcome, self.splits, [*self._assumed])

@@ -1,0 +1,88 @@
+"""The faults that the toolkits have in common."""
+
+from kaldi_doctor.core.rules import Rule
+
+LOADER_FILE_MISSING = Rule(
+    "loader-file-missing",
+    "error",
+    "A file that the toolkit's loader opens does not exist.",
+    effect="the toolkit stops when it opens the file",
+    advice="make the file, or correct the option or the line that names it",
+)
+MALFORMED = Rule(
+    "loader-line-malformed",
+    "error",
+    "A line of a manifest, list or shape file is not in the form that the toolkit reads.",
+    effect="the toolkit raises an exception when it reaches the line",
+    advice="correct or delete the line",
+)
+FILTERED = Rule(
+    "loader-filters-examples",
+    "error",
+    "The toolkit's filters remove examples that are too long, too short or incomplete.",
+    effect="they are left out, and no message names them",
+    advice="widen the limit, or remove the examples yourself so that the loss is deliberate",
+)
+DROPPED = Rule(
+    "sampler-drops-examples",
+    "error",
+    "Examples pass the toolkit's filters, yet its sampler puts them in no batch.",
+    effect="they reach no rank, and no message says so",
+    advice="keep the last batch",
+)
+EMPTY_SPLIT = Rule(
+    "loader-split-empty",
+    "error",
+    "A training or validation set has no examples by the time the loader is built.",
+    effect="the loader yields nothing",
+    advice="give the set some examples that pass the filters",
+)
+UNPAIRED = Rule(
+    "parallel-counts-differ",
+    "error",
+    "The source and target of a parallel corpus hold different numbers of lines.",
+    effect="lines are paired by position, so every pair after the extra or missing line is wrong",
+    advice="make both files again from the same list of examples",
+)
+AUDIO_UNUSABLE = Rule(
+    "loader-audio-unusable",
+    "error",
+    "A manifest names audio that the toolkit cannot load.",
+    effect="the toolkit stops, or trains on something else in its place",
+    advice="correct the paths, restore the files, or delete the lines",
+)
+MUCH_PADDING = Rule(
+    "batches-mostly-padding",
+    "note",
+    "A large share of the batches is padding.",
+    effect="that share of the memory and computation is spent on nothing",
+    advice="use a sampler that sorts by length",
+)
+NOT_CHECKED = Rule(
+    "batches-not-checked",
+    "note",
+    "A part of the toolkit's input was not examined.",
+    effect="the forecast does not cover it",
+    advice="name it with its option",
+)
+
+WRONG_ENCODING = Rule(
+    "loader-wrong-encoding",
+    "error",
+    "A manifest or list is not text in the encoding that the toolkit reads.",
+    effect="the toolkit stops at the first such line, or reads nonsense",
+    advice="convert the file with iconv",
+)
+
+COMMON_RULES = (
+    LOADER_FILE_MISSING,
+    MALFORMED,
+    FILTERED,
+    DROPPED,
+    EMPTY_SPLIT,
+    UNPAIRED,
+    AUDIO_UNUSABLE,
+    MUCH_PADDING,
+    NOT_CHECKED,
+    WRONG_ENCODING,
+)
