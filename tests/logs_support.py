@@ -1,6 +1,16 @@
 """What the tests of `explain` share."""
 
+import re
+from pathlib import Path
+
 from kaldi_doctor.logs.explain import explain
+
+SAMPLES = [
+    tuple(sample.split("\n", 1))
+    for path in sorted((Path(__file__).parent / "logs/samples").iterdir())
+    for sample in re.split(r"(?m)^== ", path.read_text(encoding="utf-8"))[1:]
+]
+"""The name of a signature and a log that shows it."""
 
 HEADER = "# some-program\n# Started at Mon Mar  4 10:00:00 UTC 2024\n#\n"
 

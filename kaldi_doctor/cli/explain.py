@@ -12,7 +12,7 @@ def command(paths: tuple[str, ...], output: Output) -> None:
     """Name the root cause in a log file or an experiment directory.
 
     A PATH of - reads pasted text from standard input. Logs that a "job failed, log is in" line points to are
-    read too. For a run that succeeded, it totals the utterances and egs that were lost on the way.
+    read too. For a run that succeeded, it totals the utterances and egs that were left out.
     """
     from kaldi_doctor.logs.explain import explain
     from kaldi_doctor.render.explain import explanation_lines

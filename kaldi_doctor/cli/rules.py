@@ -1,3 +1,5 @@
+"""`kaldi-doctor rules`."""
+
 import click
 
 from kaldi_doctor.catalog import list_rules

@@ -1,1 +1,1 @@
-"""From logs to the cause of a failure: read, match signatures, rank causes above their knock-ons."""
+"""`explain`: read logs, match known messages, and rank causes above the errors that follow from them."""

@@ -1,4 +1,4 @@
-"""All signatures."""
+"""The signatures of all topics in one list."""
 
 from kaldi_doctor.logs.signatures import (
     alignment,

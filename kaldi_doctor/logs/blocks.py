@@ -1,6 +1,6 @@
-"""A log as blocks of bounded size, each also held with its white space squeezed out.
+"""Read a log in blocks of bounded size, and keep a "squeezed" copy of each with all white space removed.
 
-Matching runs on the squeezed text, so it is the same wherever lines were wrapped or joined.
+Messages are matched in the squeezed text, so it makes no difference where lines were wrapped or joined.
 """
 
 import re
@@ -16,9 +16,9 @@ BLOCK_BYTES = 1 << 20
 _OVERLAP = 1 << 13
 _CONTEXT = 600
 _WHITE_SPACE = bytes(range(33))
-_WRAP = b"\x1f"  # stands for a line break that the terminal made, and keeps every offset as it is
+_WRAP = b"\x1f"  # replaces a line break that a terminal added; it is one byte, so offsets stay the same
 _WRAP_WIDTHS = range(20, 300)
-_USUAL_WIDTHS = (72, 80, 100, 120, 132)
+_TERMINAL_WIDTHS = (72, 80, 100, 120, 132)
 _COLOUR = re.compile(rb"\x1b\n?\[[0-9;?\n]{0,20}[A-Za-z]")
 _RECORD_START = (
     r"(?:WARNING|ERROR|LOG|ASSERTION_FAILED|VLOG\[\d\]) ?\([\w.-]*[\[:]|# (?:Accounting|Ended|Finished|Started)"
@@ -39,7 +39,7 @@ def squeeze(text: bytes) -> bytes:
 
 
 def _source_strings(squeezed: bytes) -> Iterator[tuple[int, int]]:
-    """Where Python code raises, asserts or formats a message."""
+    """The spans of the strings that quoted Python code raises, asserts or formats."""
     for statement in _STATEMENTS:
         yield from (match.span() for match in statement.finditer(squeezed))
     for call in _FORMAT_CALL.finditer(squeezed):
@@ -71,7 +71,7 @@ class Block:
 
     @cached_property
     def own(self) -> int:
-        """A message that starts from here on belongs to the next block."""
+        """The position at which the overlap starts. A message that starts there or later belongs to the next block."""
         return len(self.squeezed) - len(squeeze(self.raw[len(self.raw) - self.overlap :]))
 
     @cached_property
@@ -80,12 +80,12 @@ class Block:
 
     @cached_property
     def _marked(self) -> bytes:
-        """In wrapped text the longest lines are those that go on in the next."""
+        """The text with the breaks that a terminal added replaced by `_WRAP`. They follow the longest lines."""
         breaks = np.flatnonzero(np.frombuffer(self.raw, np.uint8) == 10)
         lengths = np.diff(breaks, prepend=-1) - 1
         width = int(lengths.max(initial=0))
         full = breaks[lengths == width]
-        if width not in _WRAP_WIDTHS or (len(full) < 2 and width not in _USUAL_WIDTHS):
+        if width not in _WRAP_WIDTHS or (len(full) < 2 and width not in _TERMINAL_WIDTHS):
             return self.raw
         marked = bytearray(self.raw)
         for offset in full.tolist():
@@ -112,7 +112,7 @@ class Block:
         return self._text(offset, offset + reach)
 
     def head(self, position: int) -> str:
-        """What precedes the position in its record: a line, or one of several lines that were joined."""
+        """The text from the start of the record to the position. A record is one line as the program wrote it."""
         return _BOUNDARY.split(self.before(position).rpartition("\n")[2])[-1]
 
     def tail(self, end: int) -> str:
@@ -125,7 +125,7 @@ class Block:
 
 
 def _without_noise(text: bytes) -> bytes:
-    """Take out what terminals, web pages and mail add. Each test spares a clean log a slower pass."""
+    """Remove what terminals, web pages and mail add. Each `if` saves a clean log a slower pass over its text."""
     if b"\x1b" in text:
         text = _COLOUR.sub(lambda code: b"\n" * code[0].count(b"\n"), text)
     if b"\r" in text:

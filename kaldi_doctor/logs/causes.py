@@ -1,12 +1,11 @@
-"""Decide what each log failed of, and fold the same failure across jobs."""
+"""Decide why each job failed, and report a failure that many jobs share only once."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.find_logs import LogSet
@@ -18,22 +17,23 @@ from kaldi_doctor.logs.step_losses import is_fatal
 UNKNOWN = Rule(
     "log-unknown-failure",
     "error",
-    "a job failed in a way that no signature knows",
+    "a job failed with a message that kaldi-doctor does not know",
     effect="the cause is not known; the first real error is shown instead of a guess",
-    advice="read the log upwards from this line; `kaldi-doctor check DATA_DIR --level full` rules the data in or out",
+    advice="read the log upwards from this line; `kaldi-doctor check DATA_DIR --level full` shows whether "
+    "the data is at fault",
 )
 ELSEWHERE = Rule(
     "log-cause-elsewhere",
     "error",
-    "a job failed, and its own log is not at hand",
-    effect="the cause is in that log; what follows here is a knock-on",
-    advice="run `kaldi-doctor explain` on that log, or from the recipe directory, where its path resolves",
+    "a job failed, and its own log is missing or has been overwritten",
+    effect="the cause is in that log; the errors here only follow from it",
+    advice="run `kaldi-doctor explain` on that log, or run it again from the recipe's directory so that it finds it",
 )
 FOLDED = Rule(
     "log-knock-ons",
     "note",
     "further errors follow from the cause",
-    effect="they go away with it",
+    effect="they go away once the cause is mended",
     advice="mend the cause first",
 )
 UNFINISHED = Rule(
@@ -50,13 +50,13 @@ _BY_HAND = "no log here names a known cause; read the lines above this one, or r
 class Diagnosis:
     causes: dict[Signature, list[Log]] = field(default_factory=lambda: defaultdict(list))
     unknown: dict[str, list[tuple[Log, Quote]]] = field(default_factory=lambda: defaultdict(list))
-    """By the text of the error with its numbers masked."""
+    """Errors that no signature knows, grouped by their text with its numbers masked."""
     unexplained: list[Log] = field(default_factory=list)
-    """Logs that show a failure, but only its knock-ons."""
+    """Logs that show a failure, but nothing that could be its cause."""
 
 
 def visible_signatures(log: Log) -> list[Signature]:
-    """The log's signatures in the order of their first lines, less those that a more exact one hides."""
+    """The log's signatures in the order of their first lines, without those that a more exact one hides."""
     succeeded = log.status == 0 and not log.has_fatal_line
     found = [signature for signature in log.sightings if not (succeeded and signature.harmless_in_success)]
     shown = [signature for signature in found if not any(_hides(other, signature, log) for other in found)]
@@ -64,7 +64,7 @@ def visible_signatures(log: Log) -> list[Signature]:
 
 
 def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
-    """One loss accounts for another only if it is as large."""
+    """One loss hides another only if it covers at least as many utterances."""
     if vague.name not in exact.hides:
         return False
     both_losses = exact.role is MessageRole.LOSS and vague.role is MessageRole.LOSS
@@ -93,6 +93,10 @@ def diagnose(logs: Sequence[Log]) -> Diagnosis:
     return diagnosis
 
 
+def _could_be_cause(signature: Signature, log: Log) -> bool:
+    return signature.role is MessageRole.SYMPTOM or (signature.role is MessageRole.LOSS and is_fatal(signature, log))
+
+
 def _precedes(log: Log, cause: Signature) -> bool:
     """Whether a fatal error of Kaldi's comes before the known one, and so cannot follow from it."""
     error = log.unknown_error
@@ -101,19 +105,19 @@ def _precedes(log: Log, cause: Signature) -> bool:
 
 
 def failures(log_set: LogSet, diagnosis: Diagnosis) -> list[Finding]:
-    """Known causes first, then unknown errors; knock-ons only when there is neither."""
+    """Known causes come first, then unknown errors. A knock-on is an error only if there is neither."""
     causes = sorted(diagnosis.causes.items(), key=lambda item: item[0].role)
     later = [item for item in causes if item[0].downstream and not all(s.downstream for s in diagnosis.causes)]
     findings = [
         signature_finding(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later
     ]
-    findings += map(_unknown, diagnosis.unknown.values())
+    findings += map(_unknown_failure, diagnosis.unknown.values())
     if findings:
-        return [*findings, *_folded(log_set.logs, later)]
-    return list(_best_trace(log_set, diagnosis.unexplained)) if diagnosis.unexplained else []
+        return [*findings, *_knock_on_note(log_set.logs, later)]
+    return list(_nearest_evidence(log_set, diagnosis.unexplained)) if diagnosis.unexplained else []
 
 
-def _unknown(same: list[tuple[Log, Quote]]) -> Finding:
+def _unknown_failure(same: list[tuple[Log, Quote]]) -> Finding:
     log, quote = same[0]
     spread = f" (in {counted(len(same), 'log')})" if len(same) > 1 else ""
     message = f"this failure is not one that kaldi-doctor knows{spread}; the first real error is: {quote.text}"
@@ -124,7 +128,7 @@ def _knock_ons(log: Log) -> list[Signature]:
     return [signature for signature in visible_signatures(log) if signature.role is MessageRole.KNOCK_ON]
 
 
-def _folded(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> Iterator[Finding]:
+def _knock_on_note(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> Iterator[Finding]:
     quotes = [(log, log.sightings[signature].quote) for signature, showing in later for log in showing]
     quotes += [(log, log.sightings[signature].quote) for log in logs for signature in _knock_ons(log)]
     if quotes:
@@ -132,8 +136,8 @@ def _folded(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> It
         yield FOLDED.finding(message, count=len(quotes), evidence=[quotation(*each) for each in quotes[:3]])
 
 
-def _best_trace(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
-    """No log names a cause, so show what comes closest: a job's own log before the script that ran it."""
+def _nearest_evidence(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
+    """No log names a cause, so show what comes closest. A job's own log says more than that of its script."""
     cut_off = [job for jobs in log_set.pointed_at.values() for job in jobs if job.started and job.status is None]
     log = next((log for log in logs if not log.pointers), logs[0])
     if log.pointers and cut_off:
@@ -145,9 +149,9 @@ def _best_trace(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
         message = f"a job failed, and the cause is in its log, {path}, which {state}"
         yield ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
     elif knock_ons := _knock_ons(log):
-        finding = signature_finding(knock_ons[0], [each for each in logs if knock_ons[0] in each.sightings], "error")
-        circular = log_set.has_directory and "`kaldi-doctor explain`" in finding.hint
-        yield replace(finding, next_step=Hint(_BY_HAND)) if circular else finding
+        signature = knock_ons[0]
+        advice = _BY_HAND if signature.advises_other_logs and log_set.has_directory else None
+        yield signature_finding(signature, [each for each in logs if signature in each.sightings], "error", advice)
     else:
         last = log.crash or log.trailer
         ending = f"ended with status {log.status}" if log.status else "crashed"

@@ -1,4 +1,4 @@
-"""Replay a failed chain run from the arguments in its log, for advice that is proven on the data."""
+"""Replay a failed chain run from the arguments in its log, to find a change that makes it finish."""
 
 import os
 import shlex
@@ -17,10 +17,11 @@ REPLAYED = Rule(
     "log-forecast",
     "note",
     "the failed chain run was replayed from train.py's arguments in its log",
-    effect="the replay judges the counts, on the data as it is now; other options may still be at fault",
+    effect="the replay only counts egs and minibatches, on the data as it is now; other options may be at fault",
     advice="`kaldi-doctor egs` with the same arguments gives the counts of every job",
 )
 _TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-egs", "log-shorter-than-chunk")
+"""These say little about the cause, so any failure of the replay gives better advice than theirs."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class ArgumentChange:
 
 
 def with_forecast(log_set: LogSet, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
-    """The findings as they are, unless a failed run's arguments and data are both at hand."""
+    """Add what a replay shows, if a log holds the arguments of a failed run and its data can be found."""
     log = next((log for log in log_set.logs if log.train_arguments and log.failed), None)
     if log is None:
         return findings, []

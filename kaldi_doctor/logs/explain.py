@@ -1,8 +1,8 @@
-"""`explain`: from logs to the root cause of a failure, and to what a run lost on its way."""
+"""`explain`: find the root cause of a failure in logs, and count the data that the run left out."""
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked, tally
@@ -30,7 +30,7 @@ OF_FORECAST = Rule(
     "note",
     "the logs were written by `kaldi-doctor egs --out-dir`",
     effect="they show what would happen; no job has run",
-    advice="`kaldi-doctor egs` with the same options gives advice that is proven on the data",
+    advice="`kaldi-doctor egs` with the same options suggests changes, and tests each one on the data",
 )
 
 
@@ -45,12 +45,29 @@ class Explanation(Result):
     """For the codes reported, the rule that finds the same fault before a run."""
     advice: list[ArgumentChange]
     """From a replay of a failed chain run, best first."""
+    of_forecast: bool = field(default=False, repr=False)
+    """Whether the logs are those of `egs --out-dir`. The verdict says so even if that note is ignored."""
 
     @property
     def verdict(self) -> str:
-        foreseen = any(finding.code == OF_FORECAST.code for finding in self.findings)
-        logs = counted(self.num_logs, "log") + " (a forecast, not a real run)" * foreseen
-        return f"{tally(self.findings)} in {logs}" + (f"; start with {self.cause}" if self.cause else "")
+        summary = f"{tally(self.findings)} in {counted(self.num_logs, 'log')}"
+        if self.of_forecast:
+            summary += " (a forecast, not a real run)"
+        if self.cause:
+            return f"{summary}; start with {self.cause}"
+        if self.ignored and self.num_failed:
+            return f"{summary}; {counted(self.num_failed, 'log shows', 'logs show')} a failed job"
+        return summary
+
+    def ignoring(self, *codes: str) -> "Explanation":
+        """The fields that name rule codes describe the findings that remain."""
+        result = super().ignoring(*codes)
+        return replace(
+            result,
+            cause=_first_error(result.findings),
+            losses=[loss for loss in self.losses if loss.code not in codes],
+            caught_by={code: rule for code, rule in self.caught_by.items() if code not in codes},
+        )
 
 
 def explain(*paths: str | os.PathLike[str]) -> Explanation:
@@ -61,8 +78,8 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     if all(log.empty for log in log_set.logs):
         raise DoctorError(f"there is nothing to explain in {listed([log.name for log in log_set.logs])}: empty")
     diagnosis = diagnose(log_set.logs)
-    lesser, losses = _besides_failures(log_set.logs, diagnosis)
-    findings = [*failures(log_set, diagnosis), *lesser]
+    others, losses = _losses_and_remarks(log_set.logs, diagnosis)
+    findings = [*failures(log_set, diagnosis), *others]
     if not any(finding.code == UNFINISHED.code for finding in findings):
         findings += unfinished(log_set.logs)
     if log_set.unreadable:
@@ -76,15 +93,20 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
         findings,
         num_logs=len(log_set.logs),
         num_failed=sum(log.failed for log in log_set.logs),
-        cause=next((finding.code for finding in findings if finding.severity == "error"), None),
+        cause=_first_error(findings),
         losses=losses,
         caught_by={finding.code: CAUGHT_BY[finding.code] for finding in findings if finding.code in CAUGHT_BY},
         advice=advice,
+        of_forecast=bool(log_set.forecasts),
     )
 
 
-def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Finding], list[StepLoss]]:
-    """Losses first, then cautions and remarks."""
+def _first_error(findings: list[Finding]) -> str | None:
+    return next((finding.code for finding in findings if finding.severity == "error"), None)
+
+
+def _losses_and_remarks(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Finding], list[StepLoss]]:
+    """The findings that are not a job's failure: losses first, then cautions and remarks."""
     showing = defaultdict(list)
     for log in logs:
         for signature in visible_signatures(log):
@@ -94,12 +116,13 @@ def _besides_failures(logs: list[Log], diagnosis: Diagnosis) -> tuple[list[Findi
     findings, losses = [], []
     for signature in sorted(showing, key=lambda signature: signature.role):
         if signature.role in (MessageRole.CAUTION, MessageRole.REMARK):
-            findings.append(signature_finding(signature, showing[signature], signature.rule.severity))
+            findings.append(signature_finding(signature, showing[signature]))
         elif signature.role is MessageRole.LOSS or signature.out_of:
             losses += (counts := skipped(signature, steps))
             if signature.role is MessageRole.LOSS and signature not in diagnosis.causes:
                 finding = worst_step(signature, counts, steps)
-                if finding.severity != "error" or finding.file not in explained:  # or it is that cause's effect
+                # In a log whose failure has a known cause, a large loss is only an effect of that cause.
+                if finding.severity != "error" or finding.file not in explained:
                     findings.append(finding)
     for loss, finding in discarded(logs):
         losses.append(loss)

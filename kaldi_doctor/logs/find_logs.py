@@ -12,6 +12,7 @@ from pathlib import Path
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import command
 from kaldi_doctor.forecasting.mark import is_forecast
+from kaldi_doctor.logs.command_templates import is_data_dir
 from kaldi_doctor.logs.scanner import Log, Scanner
 
 STDIN = "-"
@@ -23,7 +24,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 class LogSet:
     logs: list[Log] = field(default_factory=list)
     pointed_at: dict[tuple[str, str], list[Log]] = field(default_factory=dict)
-    """By the name of a log and a path that it gives as a failed job's, the logs found for that path."""
+    """The logs that each "log is in" line leads to, by the name of the log that holds the line and the path in it."""
     unreadable: list[str] = field(default_factory=list)
     has_directory: bool = False
     forecasts: list[str] = field(default_factory=list)
@@ -36,8 +37,16 @@ def step_of(name: str) -> str:
 
 
 def bases_of(log: Log) -> list[Path]:
-    """What paths in the log may be relative to: the recipe directory lies above it, or is the working directory."""
+    """Where the recipe may have run, likeliest first: in a folder above the log, or in the working directory."""
     return [*Path(log.name).parents, Path(), *Path(os.path.abspath(log.name)).parents]
+
+
+def recipe_of(log: Log, data_dir: str) -> Path | None:
+    """The folder from which the log's path to a data directory leads to one."""
+    bases = [base for base in bases_of(log) if is_data_dir(base / data_dir)]
+    if bases and os.path.isabs(data_dir):  # such a path is right from anywhere, so look for the recipe's path.sh
+        return next((base for base in bases if os.path.isfile(base / "path.sh")), Path())
+    return bases[0] if bases else None
 
 
 def read_logs(paths: Sequence[str]) -> LogSet:
@@ -51,7 +60,7 @@ def read_logs(paths: Sequence[str]) -> LogSet:
             finder.read_directory(path)
         else:
             finder.read(path)
-    for log in finder.log_set.logs:  # grows as pointers are followed
+    for log in finder.log_set.logs:  # the list grows as pointers are followed
         for pointer in log.pointers:
             finder.log_set.pointed_at[log.name, pointer] = finder.follow(log, pointer)
     return finder.log_set
@@ -111,7 +120,7 @@ class _LogFinder:
             found = glob.glob(os.path.join(glob.escape(str(base)), pattern))
             if files := sorted(filter(os.path.isfile, map(os.path.normpath, found)), key=_natural):
                 return self._read_found(files)
-        return list(self._by_ending.get(_ending(pointer), ()))  # the experiment was moved or copied
+        return list(self._by_ending.get(_ending(pointer), ()))  # the experiment may have been moved
 
 
 def _ending(path: str) -> tuple[str, ...]:

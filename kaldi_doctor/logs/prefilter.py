@@ -1,7 +1,8 @@
-"""Which of several hundred messages can occur in a block, found in one pass instead of one pass each.
+"""Find in one pass which of several hundred templates can occur in a block, so that only those are searched for.
 
-Wherever an anchor lies, some of its four-byte words fall on multiples of four. So it is enough to hash the
-block's aligned words, and to look up each anchor's words at its four possible shifts.
+A template's anchor is its longest literal part. The block is cut into words of four bytes, which are hashed into a
+table. An anchor can start at any of the four bytes of a word, so it is cut into words in four ways. If the table has
+all the words of one of them, the anchor may be in the block.
 """
 
 from collections.abc import Iterable
@@ -24,7 +25,7 @@ def _slots(text: bytes) -> NDArray[np.uint32]:
 
 
 def _words(anchor: bytes, shift: int) -> bytes:
-    """A fixed number of words, by repeating. An anchor too short to have any gets zeros, which always pass."""
+    """The anchor's words, repeated or cut to a fixed number. One too short for a word gets zeros, which always pass."""
     shifted = anchor[shift:]
     whole = shifted[: len(shifted) - len(shifted) % _WORD] or bytes(_WORD)
     return (whole * _WORDS_PER_SHIFT)[: _WORD * _WORDS_PER_SHIFT]

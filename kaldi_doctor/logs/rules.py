@@ -12,5 +12,5 @@ RULES = (
     explain.OF_FORECAST,
     step_losses.EGS_DISCARDED,
     chain_replay.REPLAYED,
-    *(signature.rule for signature in SIGNATURES),
+    *(signature.rule() for signature in SIGNATURES),
 )

@@ -1,4 +1,4 @@
-"""Reduce one log, of any size, to the little that a diagnosis needs."""
+"""Read one log of any size, and keep only what a diagnosis needs: known messages, errors, counts and status."""
 
 import itertools
 import re
@@ -18,7 +18,7 @@ MOST_IDS = 20_000
 """How many ids are kept per signature. Counts go on beyond it."""
 _MOST_TRIES = 50
 _MOST_POINTERS = 100
-_LONGEST_QUOTE = 360
+_LONGEST_EVIDENCE = 360
 _LONGEST_COMMAND = 8000
 
 
@@ -26,7 +26,7 @@ def _templates(*texts: str) -> list[Template]:
     return [template(text) for text in texts]
 
 
-_HEADER = template("# Started at")
+_JOB_HEADER = template("# Started at")
 _TRAILERS = _templates(
     "Ended (code {code:n}) at", "Ended (code {:n}; signal {signal:n})", "Finished at {:t} with status {code:n}"
 )
@@ -42,6 +42,7 @@ DIAGNOSTIC_LOG = re.compile(r"(.*/)?analyze_(alignments|lattice_depth_stats)\.lo
 """Recipes go on when these jobs fail."""
 _VALIDATED = "Successfully validated data-directory "
 _DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
+_LANG_DIR = re.compile(r"(?<![\w./-])data/lang[\w+-]*")
 _TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
 
 
@@ -50,12 +51,12 @@ class Quote:
     line: int
     text: str
     position: int
-    """Orders quotes even where the log is one line."""
+    """The offset in the log, which orders quotes even if the lines were joined into one."""
 
 
 @dataclass
 class Sighting:
-    """One signature in one log."""
+    """What one log shows of one signature."""
 
     quote: Quote
     fields: Fields
@@ -90,7 +91,7 @@ class Log:
 
 
 class Scanner:
-    """Reads any number of logs within one budget of ids."""
+    """Reads logs one after another. `MOST_IDS` holds for all of them together, so memory stays bounded."""
 
     def __init__(self) -> None:
         self._owners: dict[Template, list[Signature]] = defaultdict(list)
@@ -98,19 +99,19 @@ class Scanner:
             for each in signature.templates:
                 self._owners[each].append(signature)
         self._totals = {template(text) for signature in SIGNATURES for text in signature.out_of}
-        frame = [_HEADER, _MERGED, *_TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
-        self._prefilter = TemplatePrefilter([*self._owners, *self._totals, *frame])
+        general = [_JOB_HEADER, _MERGED, *_TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
+        self._prefilter = TemplatePrefilter([*self._owners, *self._totals, *general])
         self._ids_read: Counter[Signature] = Counter()
 
     def scan(self, name: str, stream: IO[bytes]) -> Log:
         log, offset = Log(name), 0
         for block in read_blocks(stream):
-            reading = _BlockScan(log, block, offset, self._prefilter.candidates(block.squeezed))
-            reading.frame()
-            reading.totals(self._totals)
-            for signature in {owner for each in reading.candidates for owner in self._owners.get(each, ())}:
-                self._ids_read[signature] += reading.signature(signature, MOST_IDS - self._ids_read[signature])
-            reading.errors()
+            scan = _BlockScan(log, block, offset, self._prefilter.candidates(block.squeezed))
+            scan.job_lines()
+            scan.totals(self._totals)
+            for signature in {owner for each in scan.candidates for owner in self._owners.get(each, ())}:
+                self._ids_read[signature] += scan.signature(signature, MOST_IDS - self._ids_read[signature])
+            scan.errors()
             offset += block.own
         log.empty = not offset
         return log
@@ -132,15 +133,17 @@ class _BlockScan:
 
     def _quote(self, hit: Hit) -> Quote:
         start = hit.match.start()
-        return Quote(self.block.line(start), shortened(hit.record, _LONGEST_QUOTE), self.offset + start)
+        return Quote(self.block.line(start), shortened(hit.record, _LONGEST_EVIDENCE), self.offset + start)
 
-    def frame(self) -> None:
-        """What the job wrappers and train.py write around the programs' own lines."""
+    def job_lines(self) -> None:
+        """Read what the job wrappers and train.py write around the programs' own lines."""
         log = self.log
-        log.started = log.started or any(self._hits([_HEADER], 1))
+        log.started = log.started or any(self._hits([_JOB_HEADER], 1))
         for hit in self._hits(_TRAILERS):
             if not log.status and hit.fields:
-                status = 128 + _whole(hit.fields["signal"]) if "signal" in hit.fields else _whole(hit.fields["code"])
+                status = (
+                    128 + _rounded(hit.fields["signal"]) if "signal" in hit.fields else _rounded(hit.fields["code"])
+                )
                 log.status, log.trailer = status, self._quote(hit) if status else None
         for hit in self._hits(_POINTERS, _MOST_POINTERS):
             path = f"{hit.fields.get('path')}.log"
@@ -151,11 +154,11 @@ class _BlockScan:
 
     def totals(self, templates: set[Template]) -> None:
         for hit in self._hits(templates & self.candidates):
-            self.log.totals[hit.template] += sum(map(_whole, hit.fields.values()))
+            self.log.totals[hit.template] += sum(map(_rounded, hit.fields.values()))
         for hit in self._hits([_MERGED]):
-            egs = _whole(hit.fields["egs"])
+            egs = _rounded(hit.fields["egs"])
             self.log.egs += egs
-            self.log.discarded_egs += _whole(egs * float(hit.fields["percent"]) / 100)
+            self.log.discarded_egs += _rounded(egs * float(hit.fields["percent"]) / 100)
 
     def signature(self, signature: Signature, most_ids: int) -> int:
         """Record the signature if the block shows it. Returns how many ids were read."""
@@ -186,16 +189,18 @@ class _BlockScan:
         return any(each.occurs_in(self.block.squeezed) for each in _templates(*signature.needs))
 
     def _sighting(self, signature: Signature, firsts: list[Hit]) -> Sighting:
-        """Earlier templates of the signature have the last word on a field."""
+        """If several templates give the same field, the one that the signature lists first wins."""
         details = [hit for each in _templates(*signature.details) if (hit := next(each.hits(self.block), None))]
         fields = self._data_dir(firsts[0])
+        if any("lang" in command.names for command in signature.commands):
+            fields |= self._lang_dir(firsts[0])
         for hit in reversed(firsts + details):
             fields |= hit.fields
         if signature.derive:
             fields |= signature.derive(fields)
         quote = self._quote(firsts[0])
         others = [] if signature.role is MessageRole.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
-        brief = [other for other in others if len(other.text) < _LONGEST_QUOTE and not other.text.startswith("# ")]
+        brief = [other for other in others if len(other.text) < _LONGEST_EVIDENCE and not other.text.startswith("# ")]
         return Sighting(quote, fields, support=brief)
 
     def _data_dir(self, hit: Hit) -> Fields:
@@ -208,8 +213,12 @@ class _BlockScan:
         )
         return {"dir": re.sub(r"/split\d+(utt)?/\w+$", "", named[-1])} if named else {}
 
+    def _lang_dir(self, hit: Hit) -> Fields:
+        named = _LANG_DIR.findall(self.block.before(hit.match.start(), 4000))
+        return {"lang": named[-1]} if named else {}
+
     def _mended(self, hit: Hit, fields: Fields) -> bool:
-        """Recipes often validate, repair on failure and validate again."""
+        """Whether the directory passed validation later. Recipes often validate, repair and validate again."""
         if "dir" not in fields or "validate_" not in hit.record:
             return False
         later = itertools.islice(template(_VALIDATED + "{dir}").hits(self.block), _MOST_POINTERS)
@@ -217,7 +226,7 @@ class _BlockScan:
         return any(each.match.start() > last and each.fields.get("dir") == fields["dir"] for each in later)
 
     def errors(self) -> None:
-        """The first error that no signature knows."""
+        """Record the first error that no signature knows."""
         log = self.log
         hits = list(self._hits(_FATAL, _MOST_TRIES))
         log.has_fatal_line = log.has_fatal_line or bool(hits)
@@ -238,11 +247,11 @@ def _with_assertion(quote: Quote, hit: Hit) -> Quote:
     statements = re.findall(r"(?m)^\s*(assert\b.*)", hit.block.before(hit.match.start()))
     if quote.text != "AssertionError" or not statements:
         return quote
-    return replace(quote, text=shortened(f"AssertionError in {statements[-1].strip()}", _LONGEST_QUOTE))
+    return replace(quote, text=shortened(f"AssertionError in {statements[-1].strip()}", _LONGEST_EVIDENCE))
 
 
 def _train_arguments(hit: Hit) -> list[str]:
-    """From the list that train.py prints. The Kaldi that ran can be no newer than the log line before it."""
+    """Read the list that train.py prints. The date on the line before it tells how new that Kaldi can be."""
     printed = hit.block.after(hit.match.end(), _LONGEST_COMMAND).partition("']")[0]
     days = re.findall(r"(20(?:1[7-9]|[2-9]\d)-\d\d-\d\d) \d\d:", hit.block.before(hit.match.start(), _LONGEST_COMMAND))
     script = hit.match[0].decode().partition("'")[0]
@@ -252,19 +261,19 @@ def _train_arguments(hit: Hit) -> list[str]:
 def _is_known(hit: Hit, known: list[Template]) -> bool:
     """Wrapping can move the message away from its ERROR prefix, so the text right after that counts too."""
     record = squeeze(hit.record.encode(errors="surrogateescape"))
-    following = hit.block.squeezed[hit.match.end() : hit.match.end() + _LONGEST_QUOTE]
+    following = hit.block.squeezed[hit.match.end() : hit.match.end() + _LONGEST_EVIDENCE]
     starts = (following.removeprefix(b":'"), hit.match[0] + following)
     return any(each.occurs_in(record) or any(map(each.pattern.match, starts)) for each in known)
 
 
 def _is_warning(hit: Hit) -> bool:
-    """Programs quote errors that they have dealt with, and report error rates."""
+    """Whether the word "error" is harmless here: in a warning about a handled error, or in an error rate."""
     rate = re.fullmatch(r"\s*[\d.]+%?(\W.*)?", hit.block.tail(hit.match.end())) and "rror:" in hit.match[0].decode()
     prefix = re.search(r"(?i)warning|suppressed|\b(LOG|INFO)\b", hit.block.head(hit.match.start()))
     return bool(prefix or (rate and re.search(r"[\s_]$", hit.block.head(hit.match.start()))))
 
 
-def _whole(number: str | float) -> int:
-    """Kaldi prints nan for the share of nothing."""
+def _rounded(number: str | float) -> int:
+    """Kaldi prints nan as the percentage of an empty set, which counts as 0."""
     value = float(number)
     return round(value) if abs(value) < 1e18 else 0

@@ -1,36 +1,39 @@
-"""One known kind of log message, with its explanation."""
+"""A signature is one known kind of log message, with what it means and what to do about it."""
 
 import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 from kaldi_doctor.core.findings import Severity
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import shortened
+from kaldi_doctor.logs.command_templates import PLACEHOLDERS, CommandTemplate, with_new_dir
 from kaldi_doctor.logs.template import Fields, template
 
-UNKNOWN_DIR = "DATA_DIR"
 _OPTIONAL = re.compile(r"\[([^\[\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)\}")
+_ORDINALS = ("The first command", "the second", "the third")
 
 
 class MessageRole(IntEnum):
-    """How much a message tells. Failures are reported in this order."""
+    """How much a message says about why a job failed. Failures are reported in this order."""
 
     CAUSE = 0
     """It names what is wrong, and is an error even if the job exited with 0."""
     LOSS = 1
-    """An utterance is skipped. A few are normal, so the share decides."""
+    """An utterance is skipped. A few are normal, so the share of skipped utterances decides the severity."""
     SYMPTOM = 2
-    """A real error with several possible causes, reported when its log names none."""
+    """A real error with several possible causes. It is reported if its log names no cause."""
     KNOCK_ON = 3
-    """It follows from another failure, and is reported only when no log shows that one."""
+    """It follows from another failure, and is an error only if no log shows that failure."""
     CAUTION = 4
-    """The run goes on, but a careful user wants to know."""
+    """The run goes on, but its result may be worse."""
     REMARK = 5
-    """It looks alarming, and is common in healthy runs."""
+    """It looks alarming, but is common in healthy runs."""
 
 
 _EFFECTS = {
@@ -48,9 +51,9 @@ _SEVERITIES: dict[MessageRole, Severity] = {
 }
 
 
-def fill(phrase: str, fields: Fields, escape: Callable[[str], str] = shortened) -> str:
-    """Put the fields in, leaving out each part in square brackets that names a missing one."""
-    known = {"dir": UNKNOWN_DIR, **fields}
+def fill_phrase(phrase: str, fields: Fields, escape: Callable[[str], str] = shortened) -> str:
+    """Put the fields in. A part in square brackets is left out if it names a field that the log lacks."""
+    known = {"dir": PLACEHOLDERS["dir"], **fields}
     kept = _OPTIONAL.sub(lambda part: part[1] if set(_FIELD.findall(part[1])) <= known.keys() else "", phrase)
     return _FIELD.sub(lambda name: escape(known[name[1]]), kept)
 
@@ -58,40 +61,65 @@ def fill(phrase: str, fields: Fields, escape: Callable[[str], str] = shortened) 
 @dataclass(eq=False)
 class Signature:
     name: str
-    seen: Sequence[str]
-    """Templates, any of which shows it. The field `id` collects the utterances concerned."""
-    says: str
-    next: str
+    patterns: Sequence[str]
+    """Templates of the log message; any one is enough. The field `id` collects the utterances concerned."""
+    message: str
+    advice: str
+    commands: Sequence[CommandTemplate] = ()
+    """Up to three commands that go with the advice, best first."""
     role: MessageRole = MessageRole.CAUSE
     effect: str = ""
     caught_by: str | None = None
     """The rule of `check`, `egs` or `batches` that finds the fault before a run."""
     needs: Sequence[str] = ()
-    """Templates, one of which must stand in the same log."""
+    """Templates, one of which must also occur in the log."""
     when: Callable[[Fields], object] | None = None
+    """A test that the fields of the message must pass."""
     details: Sequence[str] = ()
-    """Templates that add fields where the log has them."""
+    """Templates of other lines, which add fields if the log has them."""
     derive: Callable[[Fields], Fields] | None = None
+    """Computes further fields from those that were read."""
     hides: Sequence[str] = ()
-    """The names of signatures that are less exact, or follow from this one."""
+    """The names of signatures that are less exact than this one, or follow from it."""
     downstream: bool = False
     """Whether a failure in an earlier step's log would explain it."""
+    advises_other_logs: bool = False
+    """Whether its advice is to explain other logs, which is no help if the whole directory has been read."""
     harmless_in_success: bool = False
-    """Whether to pass it over in a job that exited with 0 and logged no error."""
+    """Whether to disregard it in a job that exited with 0 and logged no error."""
     out_of: Sequence[str] = ()
-    """For a loss, the closing lines whose numbers add up to the utterances that the program saw."""
+    """For a loss, the program's closing lines, whose numbers add up to the utterances that it saw."""
     uncounted: bool = False
     """For a loss, whether those lines leave the lost utterances out."""
     broken_at: float = 0.25
-    """For a loss, the share from which it points at broken data."""
+    """For a loss, the share from which it is an error."""
 
     def __post_init__(self) -> None:
         self.code = f"log-{self.name}"
-        self.templates = [template(text) for text in self.seen]
-        severity = _SEVERITIES.get(self.role, "error")
-        effect = self.effect or _EFFECTS[self.role]
-        self.rule = Rule(self.code, severity, fill(self.says, {}), effect=effect, advice=self.hint({}))
+        self.templates = [template(text) for text in self.patterns]
 
-    def hint(self, fields: Fields) -> str:
-        link = f" (caught before a run by the rule {self.caught_by})" if self.caught_by else ""
-        return fill(self.next, fields, shlex.quote) + link
+    def rule(self) -> Rule:
+        return Rule(
+            self.code,
+            _SEVERITIES.get(self.role, "error"),
+            fill_phrase(self.message, {}),
+            effect=self.effect or _EFFECTS[self.role],
+            advice=self.hint({}, None).text,
+        )
+
+    def hint(self, fields: Fields, recipe: Path | None, advice: str | None = None) -> Hint:
+        """Offer the commands that can run in the recipe's directory, and describe the others in the prose."""
+        fields = with_new_dir(fields)
+        sentences = [fill_phrase(advice or self.advice, fields, shlex.quote)]
+        offered = []
+        for command in self.commands:
+            if arguments := command.runnable(fields, recipe):
+                offered.append((command.does, arguments))
+            else:
+                sentences.append(command.described(fields))
+        if self.caught_by:
+            sentences.append(f"The fault is caught before a run by the rule {self.caught_by}")
+        if offered:
+            subjects = _ORDINALS if len(offered) > 1 else ("This command",)
+            sentences.append("; ".join(f"{subject} {does}" for subject, (does, _) in zip(subjects, offered)))
+        return Hint(". ".join(sentences), *(arguments for _, arguments in offered))

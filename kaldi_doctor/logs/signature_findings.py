@@ -1,11 +1,12 @@
-"""One finding for one signature, however many logs show it."""
+"""Make one finding for a signature, however many logs show it."""
 
 from collections.abc import Sequence
 
 from kaldi_doctor.core.findings import Finding, Severity
 from kaldi_doctor.core.wording import counted
+from kaldi_doctor.logs.find_logs import recipe_of
 from kaldi_doctor.logs.scanner import Log, Quote
-from kaldi_doctor.logs.signature import MessageRole, Signature, fill
+from kaldi_doctor.logs.signature import MessageRole, Signature, fill_phrase
 from kaldi_doctor.logs.template import template
 
 
@@ -20,11 +21,14 @@ def lost_of(signature: Signature, logs: Sequence[Log]) -> tuple[int, int | None]
     totals = [seen for log in logs if (seen := [log.totals[each] for each in closing if each in log.totals])]
     if not totals:
         return lost, None
-    return lost, max(sum(seen[0] for seen in totals) + lost * signature.uncounted, lost)
+    total = sum(seen[0] for seen in totals)
+    return lost, max(total + lost if signature.uncounted else total, lost)
 
 
-def signature_finding(signature: Signature, logs: Sequence[Log], severity: Severity) -> Finding:
-    """Logs without the signature add only to the total that a loss is a share of."""
+def signature_finding(
+    signature: Signature, logs: Sequence[Log], severity: Severity | None = None, advice: str | None = None
+) -> Finding:
+    """`logs` may include jobs without the signature: their utterances count in the total, for the share lost."""
     showing = [log for log in logs if signature in log.sightings]
     first = showing[0].sightings[signature]
     count, total = lost_of(signature, logs)
@@ -34,13 +38,14 @@ def signature_finding(signature: Signature, logs: Sequence[Log], severity: Sever
     elif count > len(showing) or signature.role is MessageRole.LOSS:
         extent.insert(0, counted(count, "time"))
     quotes = sorted([first.quote, *first.support], key=lambda quote: quote.position)
-    return signature.rule.finding(
-        fill(signature.says, first.fields) + (f" ({' '.join(extent)})" if extent else ""),
+    recipe = recipe_of(showing[0], first.fields["dir"]) if signature.commands and "dir" in first.fields else None
+    return signature.rule().finding(
+        fill_phrase(signature.message, first.fields) + (f" ({' '.join(extent)})" if extent else ""),
         file=showing[0].name,
         line=first.quote.line,
         ids=list({name: None for log in showing for name in log.sightings[signature].ids}),
         count=count,
-        hint=signature.hint(first.fields),
+        hint=signature.hint(first.fields, recipe, advice),
         severity=severity,
         evidence=list(dict.fromkeys(quotation(showing[0], quote) for quote in quotes)),
     )

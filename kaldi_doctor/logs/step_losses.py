@@ -1,11 +1,11 @@
-"""Total what the jobs skipped or discarded on their way, whether or not they succeeded."""
+"""Count the utterances and egs that the jobs of each step left out, whether or not they succeeded."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.findings import SEVERITIES, Finding, Severity
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.find_logs import step_of
@@ -63,18 +63,19 @@ def skipped(signature: Signature, steps: dict[str, list[Log]]) -> list[StepLoss]
 
 
 def worst_step(signature: Signature, losses: Sequence[StepLoss], steps: dict[str, list[Log]]) -> Finding:
-    def gravity(loss: StepLoss) -> int:
+    def severity(loss: StepLoss) -> Severity:
         if loss.share is None:
-            return 1
-        return (loss.share >= _LARGE_SHARE) + (loss.share >= signature.broken_at)
+            return "warning"
+        if loss.share >= signature.broken_at:
+            return "error"
+        return "warning" if loss.share >= _LARGE_SHARE else "note"
 
-    worst = max(losses, key=lambda loss: (gravity(loss), loss.lost))
-    severities: tuple[Severity, ...] = ("note", "warning", "error")
-    return signature_finding(signature, steps[worst.step], severities[gravity(worst)])
+    worst = min(losses, key=lambda loss: (SEVERITIES.index(severity(loss)), -loss.lost))
+    return signature_finding(signature, steps[worst.step], severity(worst))
 
 
 def discarded(logs: Sequence[Log]) -> Iterator[tuple[StepLoss, Finding]]:
-    """Over all iterations, since each reads other archives."""
+    """Discarded egs are added up over all iterations, because each iteration reads different archives."""
     kinds = defaultdict(list)
     for log in logs:
         if log.egs > log.discarded_egs:

@@ -11,12 +11,12 @@ from kaldi_doctor.logs.blocks import Block, squeeze
 Fields = dict[str, str]
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?(?:e[-+]?\d+)?|nan|inf)"
-# Every Kaldi line opens with a bracket, so a word cannot run on into the next line.
+# Every line of Kaldi's has a bracket near its start. A word cannot hold one, so it cannot run on into the next line.
 _GAPS = {"": (b"[^(]", b"{1,300}?"), "t": (b".", b"{0,400}?")}
 
 
 class Template:
-    """`{name}` is a word, `{name:n}` a number and `{name:t}` any text. A field without a name is passed over."""
+    """`{name}` is a word, `{name:n}` a number and `{name:t}` any text. A field without a name is not kept."""
 
     def __init__(self, text: str) -> None:
         self._pieces: list[bytes | tuple[str, str]] = []
@@ -27,11 +27,14 @@ class Template:
                 self._pieces.append((name, kind or ""))
         self.names = [piece[0] for piece in self._pieces if isinstance(piece, tuple) and piece[0]]
         self.anchor = max((piece for piece in self._pieces if isinstance(piece, bytes)), key=len)
-        # Nothing in squeezed text says where a field at either end stops, so those are read from the original.
+        # Squeezed text does not show where a field at either end of a message stops, so it is read from the original.
         first, last = self._pieces[0], self._pieces[-1]
         self.leading = first if isinstance(first, tuple) else None
         self.trailing = last if isinstance(last, tuple) else None
-        self._pieces = self._pieces[bool(self.leading) : -1 if self.trailing else None]
+        if self.leading:
+            del self._pieces[0]
+        if self.trailing:
+            del self._pieces[-1]
         self.inner = [piece for piece in self._pieces if isinstance(piece, tuple)]
 
     @functools.cached_property
@@ -39,7 +42,7 @@ class Template:
         return self._compiled(b"(%s)")
 
     def _compiled(self, group: bytes) -> re.Pattern[bytes]:
-        """A gap with another after it stops at the first chance, since trying every pair takes cubic time."""
+        """If two fields vary in length, the first ends where it first can: trying every split takes cubic time."""
         pattern, run, gap_follows = b"", b"", False
         for piece in reversed(self._pieces):
             if isinstance(piece, bytes):
@@ -69,7 +72,7 @@ class Template:
 
 
 template = functools.cache(Template)
-"""The one Template of a text, so that signatures which share a message share its search."""
+"""Gives the same Template for the same text, so a message that several signatures share is searched for once."""
 
 
 @dataclass
@@ -99,7 +102,7 @@ class Hit:
 
 
 def _nearest(text: str, kind: str, side: int) -> str:
-    """The field at one side of the text: its start for 0, its end for -1."""
+    """Read a field from the start of the text if `side` is 0, or from its end if it is -1."""
     if kind == "t":
         return text.strip()
     if not kind and side == 0 and (quoted := re.match(r"""\s*(['"])(.+?)\1""", text)):

@@ -37,6 +37,7 @@ def test_the_hint_is_a_change_that_makes_the_replay_finish(tmp_path, paste):
 def test_a_replay_that_finishes_gives_no_advice(tmp_path):
     result = failed_run(tmp_path, "32", kaldi("ERROR", "Something new"))
     assert (result.cause, result.advice) == ("log-unknown-failure", [])
+    assert codes(result, "note") == ["log-forecast"]
     assert result.having("note")[0].message.endswith("finds enough egs and minibatches for every job")
 
 

@@ -89,4 +89,5 @@ def test_a_forecast_counts_only_when_it_is_named(tmp_path):
     assert (explain(tmp_path).ok, explain(tmp_path).num_logs) == (True, 1)
     for named in ("ahead", "ahead/log", "ahead/log/train.1.1.log"):
         result = explain(tmp_path / named)
-        assert not result.ok and "a forecast" in result.verdict
+        assert (result.ok, codes(result, "note")) == (False, ["log-of-forecast"])
+        assert "a forecast" in result.ignoring("log-of-forecast").verdict

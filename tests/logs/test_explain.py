@@ -161,9 +161,26 @@ def test_block_borders_change_no_count_id_or_line(monkeypatch, seed):
     assert sighting.quote.line == 1 if paste is joined else sighting.quote.line == padding + 1
 
 
-def test_hints_quote_what_came_from_the_log(tmp_path):
-    text = "utils/validate_data_dir.sh: Error: in d;rm, text contains illegal symbol #0"
-    assert "`kaldi-doctor check 'd;rm'`" in explain_text(tmp_path, text).findings[0].hint
+def test_a_log_that_cannot_be_read_hides_no_other(tmp_path):
+    write_tables(tmp_path, {"a.log": gzip.compress(b"text"), "b.log": job(MISSING, 1)})
+    result = explain(tmp_path)
+    assert codes(result) == ["log-audio-missing", "log-unreadable"]
+    assert "a.log" in result.findings[1].message
+
+
+def test_ignoring_the_cause_makes_the_next_error_the_cause(tmp_path):
+    logs = {"a.log": job(MISSING, 1), "b.log": job("No space left on device", 1), "c.log": unaligned(10, 90)}
+    whole = explain(write_tables(tmp_path, logs))
+    result = whole.ignoring("log-audio-missing", "log-alignment-failed")
+    assert (result.cause, result.caught_by, result.losses, result.ignored) == ("log-disk-full", {}, [], 2)
+    assert result.verdict == "1 error in 3 logs; start with log-disk-full"
+    assert (whole.cause, len(whole.losses)) == ("log-audio-missing", 1)
+
+
+def test_ignoring_every_error_does_not_hide_that_a_job_failed(tmp_path):
+    result = explain_text(tmp_path, job(MISSING, 1)).ignoring("log-audio-missing")
+    assert (result.ok, result.cause) == (True, None)
+    assert result.verdict == "no errors in 1 log; 1 log shows a failed job"
 
 
 def test_the_command_reads_standard_input():

@@ -3,25 +3,20 @@
 import random
 import re
 import textwrap
-from pathlib import Path
 
 import pytest
-from logs_support import explain_text, joined, wrapped
+from logs_support import SAMPLES, explain_text, joined, wrapped
 
 from kaldi_doctor.catalog import all_rules
 from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import squeeze
 from kaldi_doctor.logs.prefilter import TemplatePrefilter
 
-SAMPLES = [
-    tuple(sample.split("\n", 1))
-    for path in sorted(Path(__file__).with_name("samples").iterdir())
-    for sample in re.split(r"(?m)^== ", path.read_text(encoding="utf-8"))[1:]
-]
 each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=[name for name, _ in SAMPLES])
 
 
 def test_every_signature_has_a_sample():
+    """The test of each sample below then shows that it raises its signature."""
     assert {signature.name for signature in SIGNATURES} == {name for name, _ in SAMPLES}
 
 

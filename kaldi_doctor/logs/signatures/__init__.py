@@ -1,1 +1,1 @@
-"""The table of known log messages, one module per topic. `logs.all_signatures` gathers them."""
+"""The known log messages, one module per topic. `logs.all_signatures` gathers them."""

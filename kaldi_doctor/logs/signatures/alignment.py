@@ -1,5 +1,6 @@
 """Utterances that could not be aligned or decoded, and alignments that do not fit."""
 
+from kaldi_doctor.logs.command_templates import check_command, filter_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _ALIGNED = [
@@ -18,7 +19,8 @@ SIGNATURES = [
         "transcript-empty",
         ["No self-loops on chosen path"],
         "some transcripts are empty[, such as that of {id}]: there is no phone to align their frames to",
-        "fill in or remove those lines of text; `kaldi-doctor check {dir}` lists them",
+        "fill in or remove those lines of text",
+        commands=[check_command("lists them"), filter_command("transcript-empty", level="tables")],
         role=MessageRole.LOSS,
         caught_by="transcript-empty",
         details=["cannot match length. WARNING ({:t}) AlignEqual: did not align utterence {id}"],
@@ -34,7 +36,8 @@ SIGNATURES = [
         ],
         "some transcripts are too long for their audio[, such as that of {id}]: there are too few frames to align "
         "their phones, so text and audio do not match",
-        "check those transcripts and segment times, and correct or remove them; `kaldi-doctor check {dir}` lists them",
+        "check those transcripts and segment times, and correct or remove them",
+        commands=[check_command("lists them"), filter_command("too-many-words")],
         role=MessageRole.LOSS,
         caught_by="too-many-words",
         out_of=_ALIGNED,
@@ -59,7 +62,8 @@ SIGNATURES = [
         ["Empty decoding graph for utterance {id}", ") Empty decoding graph for {id}"],
         "some transcripts[, such as that of {id},] give an empty graph: they hold a word without a pronunciation, or "
         "the lang directory is not the one that they were converted with",
-        "`kaldi-doctor check {dir} --lang data/lang` finds the words; correct the text or the lexicon",
+        "correct the text or the lexicon",
+        commands=[check_command("finds the words", "--lang {lang}")],
         role=MessageRole.LOSS,
         caught_by="oov-words",
         out_of=["succeeded for {done:n} graphs, failed for {lost:n}", *_ALIGNED],

@@ -2,13 +2,15 @@
 
 import re
 
+from kaldi_doctor.logs.command_templates import CommandTemplate, check_command, filter_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _AUDIO_NAME = re.compile(r"\.(wav|flac|sph|mp3|m4a|ogg|opus|pcm|wv1)\b", re.IGNORECASE)
-_CHECK = "`kaldi-doctor check {dir}` lists every such file"
-_CONVERT = "`kaldi-doctor fix {dir} --level headers --convert-audio` writes such pipes"
-_TO_PCM = "convert it to 16-bit PCM WAV, or use a pipe in wav.scp: sox FILE -t wav -b 16 -e signed-integer - |"
+_LIST_FILES = check_command("lists every such file")
+_DROP_FILES = fix_command("drops every such file", "--level headers")
+_WRITE_PIPES = fix_command("writes such pipes", "--level headers --convert-audio")
+_TO_PCM = "convert it to 16-bit PCM WAV, or use a pipe in wav.scp: `sox FILE -t wav -b 16 -e signed-integer - |`"
 _MAGIC = {"ID3": "MP3", "fLaC": "FLAC", "NIST": "NIST SPHERE", "OggS": "Ogg", "RF64": "RF64", "FORM": "AIFF"}
 _DECODERS = {"FLAC": "flac -c -d -s FILE |", "NIST SPHERE": "sph2pipe -f wav -p -c 1 FILE |"}
 _ENCODINGS = {"2": "ADPCM", "3": "floating-point", "6": "A-law", "7": "mu-law", "17": "ADPCM", "49": "GSM", "85": "MP3"}
@@ -16,7 +18,7 @@ _LOADED = "Failed to load object from {path}"
 
 
 def _may_be_audio(fields: Fields) -> bool:
-    """By its extension; a long path may have been cut before that."""
+    """Judge by the extension, or by the folder's name if a long path was cut before its extension."""
     path = fields.get("path", "")
     return bool(_AUDIO_NAME.search(path) or re.search(r"(?i)(wav|audio|clip)\w*/[^.]*$", path))
 
@@ -49,7 +51,7 @@ SIGNATURES = [
             "Trying to classify rxfilename with pipe symbol in the wrong {place} (",
         ],
         "a command in wav.scp lacks the final pipe sign, so Kaldi takes it for a file name[: {entry}]",
-        "add | at the end of each such line of wav.scp, as in: id sox FILE -t wav - |",
+        "add | at the end of each such line of wav.scp, as in `id sox FILE -t wav - |`",
         caught_by="pipe-lacks-bar",
         when=lambda fields: "place" in fields or _is_command(fields),
         hides=["audio-missing", "audio-path-wrong", "archive-missing"],
@@ -94,7 +96,8 @@ SIGNATURES = [
         ],
         "wav.scp or the manifest names audio that does not exist or cannot be opened[, such as {path}]: the files "
         "were moved, or a relative path was written for another working directory[; {trap}]",
-        "correct the paths in wav.scp, best to absolute ones; " + _CHECK,
+        "correct the paths in wav.scp, and preferably make them absolute",
+        commands=[_LIST_FILES],
         caught_by="file-missing",
         when=_may_be_audio,
         derive=_path_trap,
@@ -105,7 +108,8 @@ SIGNATURES = [
         ["Failed to open file {path:t}", "Error opening stream {path:t}"],
         "an entry of wav.scp is not the path of an existing audio file[: {path}]; it may lack its extension, or have "
         "a column too many",
-        "correct the entries of wav.scp; " + _CHECK,
+        "correct the entries of wav.scp",
+        commands=[_LIST_FILES],
         caught_by="file-missing",
         needs=["WARNING (compute-{}-feats", "WARNING (extract-segments", "WARNING (wav-", "WARNING (online2-wav"],
         hides=["archive-missing"],
@@ -114,8 +118,8 @@ SIGNATURES = [
         "not-wav",
         ["WaveData: expected RIFF or RIFX, got {magic}", "WaveData: expected WAVE", "File format b'{magic}' not under"],
         "the audio[ from {path}] is not a RIFF WAV file but another format[, {format}], whatever its name says",
-        "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]; "
-        + _CONVERT,
+        "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]",
+        commands=[_WRITE_PIPES],
         caught_by="audio-format",
         details=[_LOADED],
         derive=_real_format,
@@ -129,7 +133,8 @@ SIGNATURES = [
         ],
         "the audio[ from {path}] holds[ {encoding}] samples that are not integer PCM, such as 32-bit float or mu-law; "
         "Kaldi reads only 16-bit PCM",
-        f"{_TO_PCM}; {_CONVERT}",
+        _TO_PCM,
+        commands=[_WRITE_PIPES],
         caught_by="audio-format",
         details=[_LOADED],
         derive=lambda f: {"encoding": _ENCODINGS[f["format_id"]]} if f.get("format_id") in _ENCODINGS else {},
@@ -138,7 +143,8 @@ SIGNATURES = [
         "audio-bit-depth",
         ["unsupported bits_per_sample = {bits:n}", "bits_per_sample is {bits:n}"],
         "the audio[ from {path}] has an unsupported bit depth[, {bits}-bit]; Kaldi reads only 16-bit PCM",
-        f"{_TO_PCM}; {_CONVERT}",
+        _TO_PCM,
+        commands=[_WRITE_PIPES],
         caught_by="audio-format",
         needs=["WaveData"],
         details=[_LOADED],
@@ -155,7 +161,8 @@ SIGNATURES = [
             "WaveData: unexpected end of file or read error",
         ],
         "the WAV header[ of {path}] is corrupt, cut short, or has a chunk that Kaldi cannot skip",
-        "rewrite the file with sox or ffmpeg, which repairs the header, or drop it; " + _CHECK,
+        "rewrite the file with sox or ffmpeg, which repairs the header, or drop it",
+        commands=[_LIST_FILES],
         caught_by="audio-damaged",
         details=[_LOADED],
     ),
@@ -164,7 +171,8 @@ SIGNATURES = [
         ["Expected {due:n} bytes of wave data, but read only {read:n} bytes"],
         "a WAV file is truncated: it is shorter than its header says[ ({read} of {due} bytes)], as after an "
         "interrupted copy or download",
-        "copy or download the file again, or drop the utterance; " + _CHECK,
+        "copy or download the file again, or drop the utterance",
+        commands=[_LIST_FILES, _DROP_FILES],
         effect="the end of the speech is missing while the transcript stays whole",
         caught_by="audio-cut-short",
         # A program that writes to a pipe cannot know the length, and claims about 2 GB.
@@ -174,7 +182,8 @@ SIGNATURES = [
         "audio-empty",
         ["WaveData: empty file (no data)", "attempting to write empty WAVE file"],
         "the audio[ from {path}] is empty: it has a header but no samples",
-        "replace the file, or drop it with `kaldi-doctor fix {dir} --level headers`",
+        "replace the file, or drop the utterance",
+        commands=[_DROP_FILES],
         caught_by="audio-empty",
         details=[_LOADED],
     ),
@@ -187,8 +196,8 @@ SIGNATURES = [
             "Input signal length={samples:n} is too small",
         ],
         "an audio file or segment is empty or too short[ ({samples} samples)] for one analysis window[ of {window}]",
-        "remove the empty and very short utterances; `kaldi-doctor check {dir}` lists them, and "
-        "`kaldi-doctor filter` writes a directory without them",
+        "remove the empty and very short utterances",
+        commands=[check_command("lists them"), filter_command("audio-empty", "audio-too-short")],
         caught_by="audio-too-short",
     ),
     Signature(
@@ -201,8 +210,8 @@ SIGNATURES = [
         ],
         "the audio's sample rate[, {found} Hz,] differs from the one in the feature config[, {wanted} Hz]",
         "set --sample-frequency[={found}] in conf/mfcc.conf (or the fbank or pitch config), add "
-        "--allow-downsample=true or --allow-upsample=true there, or resample with "
-        "utils/data/resample_data_dir.sh[ {wanted} {dir}] or sox",
+        "--allow-downsample=true or --allow-upsample=true there, or resample the audio with sox",
+        commands=[CommandTemplate("utils/data/resample_data_dir.sh {wanted} {dir}", "adds resampling to wav.scp")],
         effect="these utterances get no features",
         caught_by="audio-rate",
         details=["Failed to compute features for utterance {id}"],
@@ -217,14 +226,16 @@ SIGNATURES = [
             "Mismatched sampling rate: extractor expects {one:n}, got {other:n}",
         ],
         "the recordings do not all have the expected sample rate[ ({one} Hz against {other} Hz)]",
-        "resample them to one rate, with sox, ESPnet's --fs or lhotse's resample(); " + _CHECK,
+        "resample them to one rate, with sox, ESPnet's --fs or lhotse's resample()",
+        commands=[_LIST_FILES],
         caught_by="audio-rate",
     ),
     Signature(
         "stereo-segments",
         ["data has multiple channels"],
         "a recording is stereo or has more channels, and extract-segments needs mono audio",
-        "select or mix down to one channel in wav.scp, as in: sox FILE -t wav - remix 1 |; " + _CONVERT,
+        "select or mix down to one channel in wav.scp, as in `sox FILE -t wav - remix 1 |`",
+        commands=[_WRITE_PIPES],
         effect="the job stops at that recording",
         caught_by="audio-channels",
     ),
@@ -232,7 +243,7 @@ SIGNATURES = [
         "stereo-audio",
         ["Channel not specified but you have data with {channels:n} channels"],
         "some audio is stereo or has more channels[ ({channels})], and only the first is used",
-        "if speech is in the other channels, mix down to mono in wav.scp: sox FILE -t wav -c 1 - |",
+        "if speech is in the other channels, mix down to mono in wav.scp: `sox FILE -t wav -c 1 - |`",
         role=MessageRole.CAUTION,
         effect="speech in the other channels is ignored",
         caught_by="audio-channels",
@@ -252,7 +263,11 @@ SIGNATURES = [
         "duration-not-in-header",
         ["member {id} has no duration in header"],
         "the WAV header[ of {id}] gives no length, as when sox or ffmpeg writes to a pipe",
-        "run utils/data/get_utt2dur.sh --read-entire-file true {dir}, or `kaldi-doctor frames {dir} --write`",
+        "measure the durations in another way than from the header",
+        commands=[
+            CommandTemplate("utils/data/get_utt2dur.sh --read-entire-file true {dir}", "reads each file to its end"),
+            CommandTemplate("kaldi-doctor frames {dir} --write", "writes utt2dur and utt2num_frames"),
+        ],
     ),
     Signature(
         "decoder-lacks-format",
@@ -274,7 +289,8 @@ SIGNATURES = [
             "audioread.exceptions.NoBackendError",
         ],
         "an audio file[, {path},] cannot be decoded: it is corrupt, empty, or in another format than its name says",
-        "convert it to WAV with ffmpeg, or remove it; `kaldi-doctor check {dir} --level full` lists every such file",
+        "convert it to WAV with ffmpeg, or remove it",
+        commands=[check_command("lists every such file", "--level full")],
         when=lambda fields: "BytesIO" not in fields.get("path", ""),
         caught_by="audio-damaged",
     ),
@@ -288,8 +304,8 @@ SIGNATURES = [
         ],
         "no audio came from an entry of wav.scp[, {entry}]: the file is empty (0 bytes) or cut short, or the command "
         "of its pipe failed",
-        "run the command or open the file by hand, then replace or remove it; `kaldi-doctor check {dir} --level full` "
-        "tries every entry",
+        "run the command or open the file by hand, then replace or remove it",
+        commands=[check_command("tries every entry", "--level full")],
         role=MessageRole.SYMPTOM,
         caught_by="pipe-fails",
         details=["Failed to load object from {entry:t}"],

@@ -70,7 +70,7 @@ SIGNATURES = [
         "supervision-frame-rate",
         _LENGTHS,
         "the lattices are at another frame rate than the subsampling options say[: {id} has {found} frames of "
-        "supervision where {wanted} are due, {ratio} times as many]",
+        "supervision where {wanted} are expected, {ratio} times as many]",
         "set --chain.alignment-subsampling-factor to the frame-subsampling-factor (3) for GMM lattices, and to 1 for "
         "lattices from a chain model",
         effect="no egs are made from them",
@@ -83,7 +83,7 @@ SIGNATURES = [
         "supervision-length",
         _LENGTHS,
         "the lattices or alignments do not match the features in length[: {id} has {found} frames of supervision where "
-        "{wanted} are due]; they are stale, or were made with other segments, frame shift or --snip-edges",
+        "{wanted} are expected]; they are stale, or were made with other segments, frame shift or --snip-edges",
         "align again with features made from the same audio and segments, with the same framing",
         role=MessageRole.LOSS,
         out_of=_SPLIT,
@@ -126,5 +126,6 @@ SIGNATURES = [
         f"run `kaldi-doctor explain` on egs/log/create_valid_subset.log and create_train_subset.log, or {FORECAST}",
         role=MessageRole.KNOCK_ON,
         caught_by="job-without-egs",
+        advises_other_logs=True,
     ),
 ]

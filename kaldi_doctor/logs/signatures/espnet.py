@@ -1,5 +1,6 @@
 """ESPnet's data loading and samplers."""
 
+from kaldi_doctor.logs.command_templates import check_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _BATCHES = "`kaldi-doctor batches espnet {dir}`"
@@ -19,7 +20,8 @@ SIGNATURES = [
         ],
         "the input tables (wav.scp, text or the shape files) do not hold the same utterance ids in the same sorted "
         "order[, from line {line}][: {id} is missing][: {table} differs from {other}]",
-        "run `kaldi-doctor fix {dir}` to sort them and keep the ids that all have, then collect the statistics again",
+        "give all tables the same ids in the same order, then collect the statistics again",
+        commands=[fix_command("sorts the tables and keeps the ids that all of them have")],
         caught_by="ids-missing",
     ),
     Signature(
@@ -71,8 +73,8 @@ SIGNATURES = [
         "ctc-target-too-long",
         ["samples got nan grad. These were ignored for CTC loss", "All samples in this mini-batch got nan grad"],
         "transcripts have more tokens than their audio has frames after subsampling, so their CTC loss is infinite",
-        "remove or correct those utterances, or use larger tokens or less subsampling; `kaldi-doctor check {dir}` "
-        "lists transcripts too long for their audio",
+        "remove or correct those utterances, or use larger tokens or less subsampling",
+        commands=[check_command("lists transcripts that are too long for their audio")],
         role=MessageRole.CAUTION,
         effect="those utterances do not train the CTC branch",
         caught_by="too-many-words",
@@ -104,8 +106,8 @@ SIGNATURES = [
             "Expect 1 channel. Given",
         ],
         "some audio is stereo where mono is expected, so it cannot be batched with the rest",
-        "mix it down to one channel (sox FILE -c 1), and collect the statistics again; `kaldi-doctor check {dir}` "
-        "lists the files",
+        "mix it down to one channel (sox FILE -c 1), and collect the statistics again",
+        commands=[check_command("lists the files")],
         caught_by="audio-channels",
         needs=["espnet", "lhotse", "pad_list"],
     ),
@@ -113,7 +115,8 @@ SIGNATURES = [
         "espnet-example-unreadable",
         ["Error happened with path={table}, type={}, id={id}"],
         "an example[, {id},] could not be loaded[ from {table}]: the id is missing there, or its file is unreadable",
-        "`kaldi-doctor check {dir} --level full` finds it; after a repair, collect the statistics again",
+        "repair or remove the example, then collect the statistics again",
+        commands=[check_command("finds it", "--level full")],
         role=MessageRole.SYMPTOM,
         caught_by="ids-missing",
     ),

@@ -1,9 +1,11 @@
 """Feature archives, their dimensions and values, and the statistics computed from them."""
 
+from kaldi_doctor.logs.command_templates import CommandTemplate, check_command, filter_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
-_AGAIN = "extract the features again with steps/make_mfcc.sh and steps/compute_cmvn_stats.sh"
-_CMVN_AGAIN = "run steps/compute_cmvn_stats.sh {dir} again, and delete the split directories in {dir}"
+_EXTRACT_AGAIN = "extract the features again with steps/make_mfcc.sh and steps/compute_cmvn_stats.sh"
+_RENEW_CMVN = "renew cmvn.scp, and delete the split directories in {dir}"
+_COMPUTE_CMVN = CommandTemplate("steps/compute_cmvn_stats.sh {dir}", "computes the statistics again")
 
 SIGNATURES = [
     Signature(
@@ -11,7 +13,8 @@ SIGNATURES = [
         ["Failed to open file {path}", "TableReader: failed to open file {path}", "Error opening stream {path}"],
         "an scp file such as feats.scp or cmvn.scp points to an archive that does not exist[, {path}]: it was moved "
         "or deleted, or the directory was copied from another machine",
-        f"correct the paths in the scp file, or {_AGAIN}; `kaldi-doctor check {{dir}}` lists the missing archives",
+        f"correct the paths in the scp file, or {_EXTRACT_AGAIN}",
+        commands=[check_command("lists the missing archives")],
         effect="the job stops, or silently loses the rest of its utterances",
         caught_by="file-missing",
         needs=["kaldi-table"],
@@ -31,8 +34,8 @@ SIGNATURES = [
         ],
         "an archive[, {path},] is truncated or corrupt, or the offsets in its scp file are stale: the disk filled up, "
         "a job was killed, or the archive was overwritten by a directory of the same name",
-        f"check the free disk space, and {_AGAIN}, or rerun the step that wrote it; "
-        "`kaldi-doctor check {dir} --level full` lists the damaged entries",
+        f"check the free disk space, and {_EXTRACT_AGAIN}, or rerun the step that wrote it",
+        commands=[check_command("lists the damaged entries", "--level full")],
         role=MessageRole.SYMPTOM,
         effect="the job stops, or silently loses the rest of its utterances",
         caught_by="archive-cut-short",
@@ -42,8 +45,8 @@ SIGNATURES = [
         "bad-range",
         ["Invalid range specifier", "Could not parse range specifier", "failed to parse range in"],
         "a row or column range in feats.scp[, in {path},] is malformed or lies outside its matrix",
-        "correct the ranges, or cut the features again with utils/data/subsegment_data_dir.sh; "
-        "`kaldi-doctor check {dir}` lists them",
+        "correct the ranges, or cut the features again with utils/data/subsegment_data_dir.sh",
+        commands=[check_command("lists them")],
         caught_by="range-outside",
         details=["Failed to load object from {path}"],
     ),
@@ -58,7 +61,8 @@ SIGNATURES = [
         ],
         "an utterance[, {id},] has an empty feature matrix (0 frames), because its audio is shorter than one 25 ms "
         "window, or its features have another dimension than the rest",
-        "`kaldi-doctor check {dir}` lists them; remove them with `kaldi-doctor fix {dir} --level headers`",
+        "remove those utterances",
+        commands=[check_command("lists them"), fix_command("drops them", "--level headers")],
         role=MessageRole.SYMPTOM,
         caught_by="matrix-empty",
     ),
@@ -67,7 +71,8 @@ SIGNATURES = [
         ["double free or corruption", "Segmentation fault", "corrupted size vs.", "free(): invalid", "malloc(): "],
         "compute-cmvn-stats crashed, as it does on a feature matrix that is empty (audio too short for one frame) or "
         "has another dimension than the speaker's others",
-        "`kaldi-doctor check {dir}` lists them; remove them with `kaldi-doctor fix {dir} --level headers`",
+        "remove those utterances",
+        commands=[check_command("lists them"), fix_command("drops them", "--level headers")],
         role=MessageRole.SYMPTOM,
         caught_by="matrix-empty",
         needs=["compute-cmvn-stats --spk2utt"],
@@ -83,15 +88,20 @@ SIGNATURES = [
         ],
         "the features or their statistics hold NaN or infinite values, or do not vary at all, as from digital silence "
         "with --dither=0",
-        f"`kaldi-doctor check {{dir}} --level full` names the utterances; remove them, or set dither and {_AGAIN}",
+        f"remove those utterances, or set --dither and {_EXTRACT_AGAIN}",
+        commands=[
+            check_command("names the utterances", "--level full"),
+            filter_command("matrix-not-finite", level="full"),
+        ],
         caught_by="matrix-not-finite",
     ),
     Signature(
         "cmvn-mismatch",
         ["Dim mismatch: cmvn {:n}x{columns:n}, feats {:n}x{found:n}", "Dim mismatch in ApplyCmvn"],
-        "the CMVN statistics do not fit the dimension of the features[ ({columns} columns, one more than is due, "
-        "against features of {found})]: cmvn.scp is stale, or the features are mixed or empty",
-        _CMVN_AGAIN + "; if it persists, `kaldi-doctor check {dir}` finds the odd matrices",
+        "the CMVN statistics do not fit the dimension of the features[ (they have {columns} columns, but need one more "
+        "than the dimension, {found})]: cmvn.scp is stale, or the features are mixed or empty",
+        _RENEW_CMVN,
+        commands=[_COMPUTE_CMVN, check_command("finds matrices of another dimension, if the error persists")],
         caught_by="cmvn-shape",
     ),
     Signature(
@@ -103,7 +113,8 @@ SIGNATURES = [
         ],
         "cmvn.scp has no statistics for some speakers[, such as that of {id}]: it is stale, as when speakers were "
         "added or renamed after it was computed",
-        _CMVN_AGAIN,
+        _RENEW_CMVN,
+        commands=[_COMPUTE_CMVN],
         role=MessageRole.SYMPTOM,
         downstream=True,
         effect="those speakers' utterances are left out",
@@ -125,8 +136,8 @@ SIGNATURES = [
         ["Command failed (getting feature dim)"],
         "get_egs.sh could not read the features through apply-cmvn, and hid the error: cmvn.scp is missing or stale, "
         "or --feat.cmvn-opts is invalid",
-        "run steps/compute_cmvn_stats.sh {dir}; if it persists, run the feat-to-dim command of that line by hand to "
-        "see its error",
+        "renew cmvn.scp; if the error persists, run the feat-to-dim command of that line by hand to see its error",
+        commands=[_COMPUTE_CMVN],
         role=MessageRole.SYMPTOM,
         effect="no egs are made",
         caught_by="cmvn-not-made",
@@ -166,7 +177,8 @@ SIGNATURES = [
         ["Merging examples with inconsistent feature dims: {one:n} vs. {other:n} for"],
         "the features have mixed dimensions[, {one} and {other}], as after combining directories made with different "
         "configs",
-        f"with one config for all parts, {_AGAIN}; `kaldi-doctor check {{dir}}` lists the odd ones",
+        f"with one config for all parts, {_EXTRACT_AGAIN}",
+        commands=[check_command("lists the matrices of another dimension")],
         caught_by="feature-dims",
     ),
     Signature(
@@ -228,7 +240,8 @@ SIGNATURES = [
         ],
         "feats.scp lacks utterances that the other tables have[, such as {id}]: extraction skipped them, or it is "
         "stale or in another order",
-        f"{_AGAIN}, or drop them with `kaldi-doctor fix {{dir}}`",
+        f"{_EXTRACT_AGAIN}, or drop those utterances",
+        commands=[fix_command("drops them")],
         role=MessageRole.SYMPTOM,
         downstream=True,
         effect="these utterances are left out",
@@ -243,16 +256,18 @@ SIGNATURES = [
         ],
         "only some utterances[, {done} of {total},] got features or a duration; the audio of the rest is missing, "
         "unreadable or too short",
-        "run `kaldi-doctor explain` on the step's log directory, or `kaldi-doctor check {dir}`, to see why; "
-        "`kaldi-doctor fix {dir}` drops them",
+        "run `kaldi-doctor explain` on the step's log directory to see why",
+        commands=[check_command("examines the audio"), fix_command("drops those utterances")],
         role=MessageRole.KNOCK_ON,
         caught_by="file-missing",
+        advises_other_logs=True,
     ),
     Signature(
         "no-features-read",
         ["Could not read any features (empty archive?)", "error getting feature dimension", "no features were seen"],
         "no features could be read: feats.scp or cmvn.scp is missing or empty, or a program earlier in the pipe failed",
-        f"`kaldi-doctor check {{dir}} --require-feats` tells which; then {_AGAIN}",
+        f"find out which, then {_EXTRACT_AGAIN}",
+        commands=[check_command("tells which", "--require-feats")],
         role=MessageRole.KNOCK_ON,
         caught_by="table-empty",
     ),

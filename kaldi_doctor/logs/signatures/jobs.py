@@ -2,6 +2,7 @@
 
 import re
 
+from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
@@ -39,7 +40,7 @@ def _is_kill(fields: Fields) -> bool:
 
 
 def _usage_of(fields: Fields) -> Fields:
-    """A script, or a program followed by its arguments, as opposed to "Memory Usage: 80%"."""
+    """The script or program that a usage message names. A line such as "Memory Usage: 80%" names none."""
     named = re.match(r"\S+\.(?:sh|pl|py)\b|[a-z][\w-]+(?= +(?:\[opt|<))", fields.get("usage", ""))
     return {"program": named[0]} if named else {}
 
@@ -114,8 +115,8 @@ SIGNATURES = [
         ["std::bad_alloc", "Cannot allocate memory", "MemoryError", "can't allocate memory"],
         "a program ran out of memory (RAM): an utterance is very long, too many jobs run at once, or a damaged archive "
         "gives an absurd size",
-        "run fewer jobs or ask for more with --mem, and split long recordings into segments; "
-        "`kaldi-doctor check {dir}` finds outliers and damage",
+        "run fewer jobs or ask for more with --mem, and split long recordings into segments",
+        commands=[check_command("finds very long utterances and damaged archives")],
         role=MessageRole.SYMPTOM,
     ),
     Signature(
@@ -306,6 +307,7 @@ SIGNATURES = [
         "not in the text given",
         "run `kaldi-doctor explain` on the whole log, or on the experiment directory",
         role=MessageRole.KNOCK_ON,
+        advises_other_logs=True,
     ),
     Signature(
         "write-failed",
@@ -337,7 +339,8 @@ SIGNATURES = [
             "failure detected in destructor",
         ],
         "a table or one of its entries could not be read, and the text given does not say why",
-        "`kaldi-doctor check {dir} --level full` tries every entry",
+        "find the entry that cannot be read",
+        commands=[check_command("tries every entry", "--level full")],
         role=MessageRole.KNOCK_ON,
     ),
     Signature(
@@ -353,5 +356,6 @@ SIGNATURES = [
         "a command[, {program},] failed, and its own error is not in the text given",
         "run `kaldi-doctor explain` on the experiment directory, which holds that command's log",
         role=MessageRole.KNOCK_ON,
+        advises_other_logs=True,
     ),
 ]

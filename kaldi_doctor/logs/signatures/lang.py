@@ -1,5 +1,6 @@
 """Transcripts against the lexicon, and lang directories against each other."""
 
+from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 SIGNATURES = [
@@ -8,8 +9,8 @@ SIGNATURES = [
         ["sym2int.pl: undefined symbol {word} (in position", 'Symbol "{word}" is not mapped to any integer'],
         "a word or phone[, {word},] is not in the symbol table: it is out of vocabulary (OOV), or the unknown word "
         "given to prepare_lang.sh is missing from the lexicon",
-        "add it to lexicon.txt and run utils/prepare_lang.sh again, or map unknown words with --map-oov; "
-        "`kaldi-doctor check {dir} --lang data/lang` lists them",
+        "add it to lexicon.txt and run utils/prepare_lang.sh again, or map unknown words with --map-oov",
+        commands=[check_command("lists the unknown words", "--lang {lang}")],
         caught_by="oov-words",
     ),
     Signature(
@@ -23,8 +24,8 @@ SIGNATURES = [
         ["Replaced {words:n} instances of OOVs with"],
         "transcripts hold words that the lexicon lacks[ ({words} in the first job)][, such as {word}]; they were "
         "replaced by the out-of-vocabulary (OOV) word",
-        "`kaldi-doctor check {dir} --lang data/lang` gives their share; match case and punctuation to the lexicon, or "
-        "add the frequent ones",
+        "match case and punctuation to the lexicon, or add the frequent words to it",
+        commands=[check_command("gives their share", "--lang {lang}")],
         role=MessageRole.CAUTION,
         effect="that speech trains the garbage model instead of its phones",
         caught_by="oov-words",

@@ -1,5 +1,6 @@
 """Lhotse's manifests, and icefall's training on them."""
 
+from kaldi_doctor.logs.command_templates import check_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LONG_CUT_SECONDS = 40
@@ -16,7 +17,7 @@ SIGNATURES = [
             "is smaller than the requested offset",
         ],
         "a supervision (segment)[, {id},] lies past the end of its recording or cut[: it ends at {end} s, and the "
-        "audio at {length} s]; rounded end times do this",
+        "audio at {length} s]; rounded end times can cause this",
         "trim the supervisions with `lhotse fix` or fix_manifests(), or clip the end times in segments; " + _VALIDATE,
         caught_by="segment-past-end",
         details=["supervision spans [{:n}, {end:n}]; recording spans [0, {length:n}]"],
@@ -71,7 +72,8 @@ SIGNATURES = [
             "feats.scp not aligned",
         ],
         "the Kaldi directory cannot be imported: reco2dur is stale, a transcript is empty, or much audio is unreadable",
-        "`kaldi-doctor check {dir}` tells which, and `kaldi-doctor fix {dir}` repairs the tables",
+        "repair the Kaldi directory, and import it again",
+        commands=[check_command("tells which fault it has"), fix_command("repairs the tables")],
         role=MessageRole.SYMPTOM,
         caught_by="ids-missing",
     ),
@@ -80,7 +82,8 @@ SIGNATURES = [
         ["KeyError: {id}"],
         "an id[, {id},] is missing from text, utt2spk or wav.scp, or follows a tab there, which the import takes for "
         "part of the id",
-        "run `kaldi-doctor fix {dir}` so that all tables have the same ids, and replace tabs with spaces",
+        "give all tables the same ids, and replace tabs with spaces",
+        commands=[fix_command("keeps the ids that all tables have")],
         caught_by="ids-missing",
         needs=["in load_kaldi_data_dir"],
     ),
@@ -89,7 +92,8 @@ SIGNATURES = [
         ["dictionary update sequence element #{index:n} has length {:n}; 2 is required", "values to unpack (expected"],
         "a line of a Kaldi table[ (index {index}, counted from 0)] is blank or has the wrong number of fields, such as "
         "an id with an empty transcript",
-        "`kaldi-doctor check {dir}` gives the line; complete it, or drop it with `kaldi-doctor fix {dir}`",
+        "complete or remove the line",
+        commands=[check_command("gives the line"), fix_command("drops it")],
         caught_by="field-count",
         needs=["load_kaldi_", "kaldiio", "read_2column", "format_wav_scp"],
     ),

@@ -1,5 +1,6 @@
 """Segments that do not fit their recordings."""
 
+from kaldi_doctor.logs.command_templates import check_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LINES = ["Successfully processed {:n} lines out of {total:n} in the segments file"]
@@ -16,8 +17,11 @@ SIGNATURES = [
         ],
         "segments lie past the end of their audio[, such as {id}][ in a recording of {length} s]: the times are wrong "
         "or not in seconds, or the recording is truncated",
-        "`kaldi-doctor check {dir}` shows by how much; correct the times in segments, or clip or drop them with "
-        "`kaldi-doctor fix {dir} --level headers`",
+        "correct the times in segments, or clip or drop those segments",
+        commands=[
+            check_command("shows by how much they are out"),
+            fix_command("clips or drops them", "--level headers"),
+        ],
         effect=_SKIPPED,
         caught_by="segment-past-end",
         out_of=_LINES,
@@ -33,7 +37,8 @@ SIGNATURES = [
         ],
         "segments has invalid lines[, such as that of {id}][ ({fault})]: each needs an utterance, a recording, and "
         "start and end times in seconds with a decimal point, the start not negative and before the end",
-        "correct or remove those lines; `kaldi-doctor check {dir}` says what is wrong with each",
+        "correct or remove those lines",
+        commands=[check_command("says what is wrong with each")],
         caught_by="segment-bad-time",
         out_of=_LINES,
     ),
@@ -41,7 +46,8 @@ SIGNATURES = [
         "recording-missing",
         ["Could not find recording {recording}, skipping segment {id}", 'RuntimeError: Not found "{recording}" in'],
         "segments names a recording[, {recording},] that is missing from wav.scp or could not be read",
-        "make the recording ids in segments match those in wav.scp; `kaldi-doctor check {dir}` lists them",
+        "make the recording ids in segments match those in wav.scp",
+        commands=[check_command("lists them")],
         role=MessageRole.SYMPTOM,
         effect=_SKIPPED,
         caught_by="ids-missing",
@@ -51,8 +57,8 @@ SIGNATURES = [
         "segment-too-short",
         [") Segment {id} too short, skipping it", "File: {id} is too short ({:n} sec): producing no output"],
         "segments were skipped as too short[, such as {id}]; the minimum is 0.1 s by default",
-        "merge them with their neighbours, or remove them with `kaldi-doctor fix {dir}`; if most are that short, check "
-        "that the times are in seconds",
+        "merge them with their neighbours, or remove them; if most are that short, check that the times are in seconds",
+        commands=[fix_command("drops them")],
         role=MessageRole.LOSS,
         caught_by="segment-too-short",
         out_of=[*_LINES, "Done {:n} out of {total:n} utterances"],

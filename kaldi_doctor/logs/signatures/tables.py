@@ -1,5 +1,6 @@
 """What Kaldi's data scripts and table readers say about the text tables."""
 
+from kaldi_doctor.logs.command_templates import check_command, fix_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
@@ -20,7 +21,8 @@ SIGNATURES = [
         "utt2spk sorts differently by utterance and by speaker: the speaker id is not a prefix of the utterance ids, "
         "or ids of uneven length sort differently once the separator follows them (13_a comes before 1_a)",
         "rename the utterances to start with the speaker id and a hyphen, or pad speaker ids to the same length; "
-        "sorting again cannot help. `kaldi-doctor fix {dir} --prefix-speakers` renames them and keeps the mapping",
+        "sorting again cannot help",
+        commands=[fix_command("renames them and keeps the mapping", "--prefix-speakers")],
         effect=_STOPS,
         caught_by="speaker-order",
     ),
@@ -36,9 +38,9 @@ SIGNATURES = [
             "Script file {table} is not sorted (remove s, option",
         ],
         "a table[, {table},] is not sorted in C byte order, or has duplicate ids[ (at {key} and {other})]; sorting in "
-        "another locale does this, and so does a byte-order mark (BOM) before the first id",
-        "run `kaldi-doctor fix {dir}`, which sorts and removes repeated lines; in your own scripts, export LC_ALL=C "
-        "before sort",
+        "another locale causes this, and so does a byte-order mark (BOM) before the first id",
+        "sort the table; in your own scripts, export LC_ALL=C before sort",
+        commands=[fix_command("sorts the tables and removes repeated lines")],
         caught_by="unsorted",
     ),
     Signature(
@@ -49,7 +51,8 @@ SIGNATURES = [
             "Error: {id} is duplicated ({table}:{:n})",
         ],
         "an id[, {id},] is duplicated in a table[, {table}], where every id must be unique",
-        "rename the ids if they are different utterances; if they are repeats, `kaldi-doctor fix {dir}` removes them",
+        "rename the ids if they are different utterances, and remove the lines if they are repeats",
+        commands=[fix_command("removes repeats")],
         caught_by="conflicting-lines",
     ),
     Signature(
@@ -60,9 +63,10 @@ SIGNATURES = [
             "Error: in {dir}, speaker lists extracted from spk2utt and {table}",
         ],
         "a derived table[, {table},] is stale: it is left over from an earlier version of the directory, and its ids "
-        "are missing or surplus[ ({second} lines where {first} are due)]",
-        "delete it[ (rm {dir}/{file})] and recompute it with utils/data/get_utt2dur.sh, get_utt2num_frames.sh or "
-        "steps/compute_cmvn_stats.sh, or run `kaldi-doctor fix {dir}`; fix_data_dir.sh would drop all that it lacks",
+        "are missing or surplus[ ({second} lines where {first} are expected)]",
+        "delete it[ ({dir}/{file})] and recompute it with utils/data/get_utt2dur.sh, get_utt2num_frames.sh or "
+        "steps/compute_cmvn_stats.sh; fix_data_dir.sh would drop every utterance that it lacks",
+        commands=[fix_command("measures it again or sets it aside, and keeps those utterances")],
         effect=_STOPS,
         caught_by="ids-missing",
         when=lambda fields: fields.get("table") in ("utt2dur", "utt2num_frames", "reco2dur", "cmvn"),
@@ -78,8 +82,9 @@ SIGNATURES = [
         ],
         "feats.scp and utt2spk list different utterances[ ({second} against {first})]: feature extraction skipped "
         "some, or feats.scp is stale because the directory changed afterwards",
-        "run `kaldi-doctor explain` on the make_mfcc logs to see what was skipped, and extract the features again; or "
-        "drop the utterances without features with `kaldi-doctor fix {dir}`",
+        "run `kaldi-doctor explain` on the make_mfcc logs to see what was skipped, and extract the features again, or "
+        "drop the utterances without features",
+        commands=[fix_command("drops them")],
         caught_by="ids-missing",
         details=[_LENGTHS],
         role=MessageRole.SYMPTOM,
@@ -91,8 +96,9 @@ SIGNATURES = [
         ["no utterances remained: not proceeding further", "Empty list of recordings (bad file {dir}/segments)"],
         "the tables have no utterance or recording id in common: the ids do not match, as when one table adds a .wav "
         "suffix, a directory or a prefix, or a table is empty",
-        "write the same ids in every table; `kaldi-doctor check {dir}` shows how they differ. fix_data_dir.sh may have "
-        "emptied tables, so copy {dir}/.backup away before running it again",
+        "write the same ids in every table. fix_data_dir.sh may have emptied tables, so copy {dir}/.backup away "
+        "before running it again",
+        commands=[check_command("shows how the ids differ")],
         effect="no utterance is left",
         caught_by="ids-differ",
         hides=["ids-differ", "stale-table", "table-missing"],
@@ -107,8 +113,8 @@ SIGNATURES = [
         ],
         "two tables[, {one} and {other},] do not list the same ids[: one has {unequal} and the other {second}, so "
         "some are missing][: both have {same}, so the ids are spelled differently, as with a suffix or a prefix]",
-        "`kaldi-doctor check {dir}` names the mismatched ids; add or correct those lines, or keep the utterances that "
-        "all tables have with `kaldi-doctor fix {dir}`",
+        "add or correct the lines of the mismatched ids, or drop those utterances",
+        commands=[check_command("names the ids"), fix_command("keeps the utterances that all tables have")],
         effect=_STOPS,
         caught_by="ids-missing",
         details=[_LENGTHS, "Lengths are {second:n} vs {first:n}"],
@@ -118,7 +124,8 @@ SIGNATURES = [
         "speaker-tables-differ",
         ["spk2utt and utt2spk do not seem to match"],
         "spk2utt and utt2spk do not match: spk2utt is stale, or utt2spk has Windows (CRLF) line endings or tabs",
-        "run `kaldi-doctor fix {dir}`, or regenerate it: utils/utt2spk_to_spk2utt.pl {dir}/utt2spk > {dir}/spk2utt",
+        "write spk2utt again from utt2spk, as utils/utt2spk_to_spk2utt.pl does",
+        commands=[fix_command("does that, and converts the line endings")],
         effect=_STOPS,
         caught_by="spk2utt-mismatch",
     ),
@@ -134,9 +141,9 @@ SIGNATURES = [
             "TokenHolder::Read, expected newline, got char",
         ],
         "a line of a table[, {table},] has the wrong number of fields or a bad value[: '{line}']; a space inside an id "
-        "or speaker name, a missing column or a blank line does this",
-        "`kaldi-doctor check {dir}` gives the line; correct or remove it (utt2spk has exactly two columns, and "
-        "spk2gender takes only m or f)",
+        "or speaker name, a missing column or a blank line causes this",
+        "correct or remove the line (utt2spk has exactly two columns, and spk2gender takes only m or f)",
+        commands=[check_command("gives the line")],
         caught_by="field-count",
         when=lambda fields: "segments" not in fields.get("table", ""),
     ),
@@ -151,7 +158,8 @@ SIGNATURES = [
         ],
         "a line[ (number {number})] of a table such as wav.scp is blank, or has an id with no path or value after "
         "it[: '{line}']",
-        "complete or remove the line; `kaldi-doctor check {dir}` finds it, and `kaldi-doctor fix {dir}` drops it",
+        "complete or remove the line",
+        commands=[check_command("finds it"), fix_command("drops it")],
         effect="reading stops at that line, so all later entries are lost too",
         caught_by="id-without-value",
     ),
@@ -165,7 +173,8 @@ SIGNATURES = [
             "sh\\r': No such file",
         ],
         "a file[, {table},] has Windows (CRLF) line endings, so each line ends in a carriage return",
-        "strip them with dos2unix or sed -i 's/\\r$//'; `kaldi-doctor fix {dir}` converts all tables",
+        "strip the carriage returns with dos2unix or `sed -i 's/\\r$//'`",
+        commands=[fix_command("converts all tables")],
         caught_by="crlf",
         details=["text file '{table}' contains disallowed"],
         hides=["odd-space", "program-missing", "dictionary-invalid", "file-missing"],
@@ -178,7 +187,8 @@ SIGNATURES = [
         ],
         "a text[, {table},] holds Unicode whitespace other than the plain space and tab, such as a no-break space "
         "(U+00A0) or a full-width ideographic space (U+3000)[, first in {id}]",
-        "replace them with plain spaces; `kaldi-doctor fix {dir}` does that",
+        "replace them with plain spaces",
+        commands=[fix_command("does that")],
         effect=_STOPS,
         caught_by="odd-space",
         details=["text file '{table}' contains disallowed"],
@@ -188,7 +198,8 @@ SIGNATURES = [
         "no-final-newline",
         [": file {table} has invalid newline", "file {table} has invalid newline at", ") has invalid newline"],
         "the last line of a table[, {table},] does not end in a newline",
-        "append one (echo >> FILE), or run `kaldi-doctor fix {dir}`",
+        "append a newline (`echo >> FILE`)",
+        commands=[fix_command("does that")],
         effect=_STOPS,
         caught_by="no-final-newline",
         hides=["odd-space"],
@@ -198,8 +209,9 @@ SIGNATURES = [
         ["text contains {lines:n} lines with non-printable characters"],
         "text has[ {lines}] lines that the validator calls non-printable: either control characters, or valid UTF-8 "
         "(non-ASCII letters) on a machine without the en_US.UTF-8 locale",
-        "`kaldi-doctor check {dir}` tells which. Remove real control characters; if it finds none, install the locale "
-        "(locale-gen en_US.UTF-8) or pass --non-print to validate_data_dir.sh",
+        "remove real control characters; if there are none, install the locale (locale-gen en_US.UTF-8) or pass "
+        "--non-print to validate_data_dir.sh",
+        commands=[check_command("tells which case it is")],
         effect=_STOPS,
         caught_by="non-printable",
     ),
@@ -221,7 +233,8 @@ SIGNATURES = [
         "reserved-word",
         ["Error: in {dir}, text contains illegal symbol {word}"],
         "a transcript holds a reserved symbol[, {word}]; <s>, </s> and #0 belong to the language model",
-        "remove it from {dir}/text; `kaldi-doctor check {dir}` gives the lines",
+        "remove it from {dir}/text",
+        commands=[check_command("gives the lines")],
         effect=_STOPS,
         caught_by="reserved-word",
     ),
@@ -239,7 +252,8 @@ SIGNATURES = [
         "a table or directory[, {table},] is missing or empty: the step that writes it failed or has not run, or "
         "the path is wrong",
         "create it (utils/utt2spk_to_spk2utt.pl writes spk2utt, steps/make_mfcc.sh writes feats.scp)[, or pass "
-        "{option} if it is not meant to exist yet]; `kaldi-doctor check {dir}` lists all that are missing",
+        "{option} if it is not meant to exist yet]",
+        commands=[check_command("lists all tables that are missing")],
         caught_by="table-missing",
         hides=["file-missing"],
     ),
@@ -277,7 +291,8 @@ SIGNATURES = [
         ],
         "an id[, {id},] is in one table but missing from utt2spk or the map that it is looked up in, so the tables "
         "do not match",
-        "add the missing line, or run `kaldi-doctor fix {dir}` and delete the stale split directories in it",
+        "add the missing line or drop the utterance, and delete the stale split directories",
+        commands=[fix_command("drops such utterances and sets stale split directories aside")],
         caught_by="ids-missing",
     ),
     Signature(

@@ -2,6 +2,7 @@
 
 import re
 
+from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.egs import FORECAST
 from kaldi_doctor.logs.template import Fields
@@ -18,7 +19,7 @@ def _has_egs(fields: Fields) -> bool:
 
 
 def _merging(fields: Fields) -> Fields:
-    """The egs of each type, and the sizes continued by halving until every type can fill one."""
+    """Count the egs of each chunk width, and add halved minibatch sizes until the rarest width can fill one."""
     counts = [int(count) for count in re.findall(r"(?:^|d=)(\d{1,9})}", fields.get("counts", ""))]
     derived = {"by_type": ", ".join(map(str, counts))} if counts else {}
     if re.fullmatch(r"\d{1,9}(,\d{1,9})*", fields.get("sizes", "")):
@@ -37,7 +38,7 @@ SIGNATURES = [
         "are {by_type} of each chunk width)]; they come only from the small subset set by --num-utts-subset, "
         "where utterances too short for a chunk give none",
         _SMALLER + f"and resume with --stage at the last iteration; or add a smaller --egs.chunk-width. {FORECAST} "
-        "proves a change beforehand",
+        "tests a change beforehand",
         effect="no final.mdl is written, although all iterations are done",
         caught_by="combine-without-minibatch",
         needs=["nnet3-chain-combine", "nnet3-combine"],
@@ -51,7 +52,7 @@ SIGNATURES = [
         [_NO_MINIBATCH],
         "the archive's[ {egs}] egs fill no minibatch[ of size {sizes}], so all are discarded: only egs of one chunk "
         "width merge, and there are too few of each[ ({by_type})]",
-        _SMALLER + f"or raise --trainer.frames-per-iter; iteration 0 halves the sizes. {FORECAST} proves a change "
+        _SMALLER + f"or raise --trainer.frames-per-iter; iteration 0 halves the sizes. {FORECAST} tests a change "
         "beforehand",
         effect="the trainer gets no input and aborts",
         caught_by="training-without-minibatch",
@@ -114,7 +115,7 @@ SIGNATURES = [
         ["Network has no output with name {output}"],
         "the network lacks an output[, {output},] that training needs; --chain.xent-regularize needs output-xent",
         "add that output-layer to the xconfig and make the configs again; for output-xent, --chain.xent-regularize 0 "
-        "also does",
+        "works too",
         effect="the first iteration stops",
     ),
     Signature(
@@ -165,8 +166,8 @@ SIGNATURES = [
         ],
         "training diverged into NaN or infinite values: the learning rate is too high, or the data holds bad features "
         "or transcripts too long for their audio",
-        "rule out the data with `kaldi-doctor check {dir} --level full`; then lower the learning rate, or train "
-        "without fp16",
+        "rule out faults in the data; then lower the learning rate, or train without fp16",
+        commands=[check_command("reads all the data", "--level full")],
         role=MessageRole.SYMPTOM,
         caught_by="matrix-not-finite",
         harmless_in_success=True,

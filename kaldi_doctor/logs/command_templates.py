@@ -1,0 +1,85 @@
+"""The commands that a signature suggests, and the test of whether one can run as it is."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from kaldi_doctor.logs.template import Fields
+
+PLACEHOLDERS = {"dir": "DATA_DIR", "new_dir": "NEW_DIR", "lang": "LANG_DIR", "wanted": "RATE"}
+"""The fields that a command can use, each with the word that stands for it in prose while it is unknown."""
+
+_DOCTOR = "kaldi-doctor"
+_TABLES = ("utt2spk", "spk2utt", "wav.scp", "text", "feats.scp")
+
+
+@dataclass(frozen=True)
+class CommandTemplate:
+    line: str
+    """It is split into arguments before the fields are put in, so a field is always exactly one argument."""
+    does: str
+    """Completes the sentence "This command ..."."""
+
+    @property
+    def names(self) -> list[str]:
+        """The fields that it needs."""
+        return [word[1:-1] for word in self.line.split() if word.startswith("{")]
+
+    def described(self, fields: Fields) -> str:
+        """A sentence for a command that cannot be offered, in which the user fills in the rest."""
+        return f"`{shlex.join(self._arguments(fields))}` {self.does}"
+
+    def runnable(self, fields: Fields, recipe: Path | None) -> list[str] | None:
+        """The arguments, or None if the log lacks a field or this machine lacks a file that they name."""
+        if recipe is None or not all(name in fields and _is_usable(name, fields[name], recipe) for name in self.names):
+            return None
+        program = self.line.split()[0]
+        if program != _DOCTOR and not os.access(recipe / program, os.X_OK):
+            return None
+        # The paths in wav.scp and feats.scp can be relative to the recipe too, so a longer path would not be enough.
+        prefix = [] if recipe.samefile(os.curdir) else ["env", "-C", str(recipe)]
+        return prefix + self._arguments(fields)
+
+    def _arguments(self, fields: Fields) -> list[str]:
+        known = PLACEHOLDERS | fields
+        return [_never_an_option(known[word[1:-1]]) if word.startswith("{") else word for word in self.line.split()]
+
+
+def check_command(does: str, options: str = "") -> CommandTemplate:
+    return CommandTemplate(f"{_DOCTOR} check {{dir}} {options}", does)
+
+
+def fix_command(does: str, options: str = "") -> CommandTemplate:
+    return CommandTemplate(f"{_DOCTOR} fix {{dir}} {options}", does)
+
+
+def filter_command(*codes: str, level: str = "headers") -> CommandTemplate:
+    """Copy the directory without the utterances that these rules of `check` find."""
+    excluded = " ".join(f"--exclude-code {code}" for code in codes)
+    line = f"{_DOCTOR} filter {{dir}} {{new_dir}} --level {level} {excluded}"
+    return CommandTemplate(line, "writes a copy of the directory without them")
+
+
+def with_new_dir(fields: Fields) -> Fields:
+    """Add a name for a filtered copy of the data directory."""
+    data_dir = Path(fields.get("dir", ""))
+    return fields if data_dir.name in ("", "..") else fields | {"new_dir": f"{data_dir}_clean"}
+
+
+def is_data_dir(path: Path) -> bool:
+    return any(os.path.isfile(path / table) for table in _TABLES)
+
+
+def _is_usable(name: str, value: str, recipe: Path) -> bool:
+    if name == "dir":
+        return is_data_dir(recipe / value)
+    if name == "new_dir":
+        return not os.path.lexists(recipe / value)
+    if name == "lang":
+        return os.path.isfile(recipe / value / "words.txt")
+    return value.isdigit()
+
+
+def _never_an_option(value: str) -> str:
+    return f"./{value}" if value.startswith("-") else value
