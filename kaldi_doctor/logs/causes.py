@@ -71,17 +71,12 @@ def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
     return not both_losses or log.sightings[exact].count >= log.sightings[vague].count
 
 
-def diagnose(logs: Sequence[Log]) -> Diagnosis:
+def find_causes(logs: Sequence[Log]) -> Diagnosis:
     diagnosis = Diagnosis()
     for log in logs:
         found = visible_signatures(log)
         causes = [signature for signature in found if signature.role is MessageRole.CAUSE]
-        causes = (
-            causes
-            or [s for s in found if s.role is MessageRole.SYMPTOM or (s.role is MessageRole.LOSS and is_fatal(s, log))][
-                :1
-            ]
-        )
+        causes = causes or [signature for signature in found if _could_be_cause(signature, log)][:1]
         for signature in causes:
             diagnosis.causes[signature].append(log)
         if DIAGNOSTIC_LOG.fullmatch(log.name):

@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from kaldi_doctor.logs.template import Fields
 
@@ -14,8 +14,7 @@ _DOCTOR = "kaldi-doctor"
 _TABLES = ("utt2spk", "spk2utt", "wav.scp", "text", "feats.scp")
 
 
-@dataclass(frozen=True)
-class CommandTemplate:
+class CommandTemplate(NamedTuple):
     line: str
     """It is split into arguments before the fields are put in, so a field is always exactly one argument."""
     does: str

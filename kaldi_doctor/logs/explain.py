@@ -10,7 +10,7 @@ from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.logs.all_signatures import CAUGHT_BY
-from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, diagnose, failures, unfinished, visible_signatures
+from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, failures, find_causes, unfinished, visible_signatures
 from kaldi_doctor.logs.chain_replay import ArgumentChange, with_forecast
 from kaldi_doctor.logs.find_logs import read_logs
 from kaldi_doctor.logs.scanner import Log
@@ -77,7 +77,7 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     log_set = read_logs([os.fspath(path) for path in paths])
     if all(log.empty for log in log_set.logs):
         raise DoctorError(f"there is nothing to explain in {listed([log.name for log in log_set.logs])}: empty")
-    diagnosis = diagnose(log_set.logs)
+    diagnosis = find_causes(log_set.logs)
     others, losses = _losses_and_remarks(log_set.logs, diagnosis)
     findings = [*failures(log_set, diagnosis), *others]
     if not any(finding.code == UNFINISHED.code for finding in findings):

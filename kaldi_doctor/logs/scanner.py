@@ -4,8 +4,8 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import IO
+from dataclasses import dataclass, field
+from typing import IO, NamedTuple
 
 from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.logs.all_signatures import SIGNATURES
@@ -46,8 +46,7 @@ _LANG_DIR = re.compile(r"(?<![\w./-])data/lang[\w+-]*")
 _TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
 
 
-@dataclass(frozen=True)
-class Quote:
+class Quote(NamedTuple):
     line: int
     text: str
     position: int
@@ -141,9 +140,8 @@ class _BlockScan:
         log.started = log.started or any(self._hits([_JOB_HEADER], 1))
         for hit in self._hits(_TRAILERS):
             if not log.status and hit.fields:
-                status = (
-                    128 + _rounded(hit.fields["signal"]) if "signal" in hit.fields else _rounded(hit.fields["code"])
-                )
+                signal = hit.fields.get("signal")
+                status = 128 + _rounded(signal) if signal else _rounded(hit.fields["code"])
                 log.status, log.trailer = status, self._quote(hit) if status else None
         for hit in self._hits(_POINTERS, _MOST_POINTERS):
             path = f"{hit.fields.get('path')}.log"
@@ -247,7 +245,7 @@ def _with_assertion(quote: Quote, hit: Hit) -> Quote:
     statements = re.findall(r"(?m)^\s*(assert\b.*)", hit.block.before(hit.match.start()))
     if quote.text != "AssertionError" or not statements:
         return quote
-    return replace(quote, text=shortened(f"AssertionError in {statements[-1].strip()}", _LONGEST_EVIDENCE))
+    return quote._replace(text=shortened(f"AssertionError in {statements[-1].strip()}", _LONGEST_EVIDENCE))
 
 
 def _train_arguments(hit: Hit) -> list[str]:
