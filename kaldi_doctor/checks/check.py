@@ -18,8 +18,8 @@ from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.tables.datadir import DataDir
 
 if TYPE_CHECKING:
-    from kaldi_doctor.forecasting.options import ChainOptions
     from kaldi_doctor.forecasting.result import Forecast
+    from kaldi_doctor.forecasting.train_options import ChainOptions
 
 NO_FORECAST = Rule(
     "no-forecast",
@@ -74,8 +74,8 @@ def check(
 def _forecast(
     measured: Measurements, chain: "ChainOptions | Sequence[str] | str", has_errors: bool
 ) -> "tuple[Forecast | None, list[Finding]]":
+    from kaldi_doctor.forecasting.command_line import chain_options
     from kaldi_doctor.forecasting.forecast import forecast_measured
-    from kaldi_doctor.forecasting.options import chain_options
 
     options = chain_options(chain)
     try:

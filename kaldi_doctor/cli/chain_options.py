@@ -1,4 +1,4 @@
-"""train.py's options on any command. They are read by chain/options.py, which is loaded only if some are given."""
+"""train.py's options on any command. The forecasting package reads them, and is loaded only if some are given."""
 
 import functools
 from collections.abc import Sequence
@@ -18,9 +18,8 @@ _HELP = [
     ("--lat-nj N", "The lattices' job count, before --lat-dir exists. In egs, also --nj."),
     ("--per-utt", "The lattices are split by utterance."),
     ("--model-left-context N", "The network's context, before --dir has configs/vars."),
-    ("--model-right-context N", "Likewise."),
+    ("--model-right-context N", "The same for the right context."),
     ("--ivectors", "The egs hold ivectors, before --feat.online-ivector-dir exists."),
-    ("--trainer-script [chain|e2e]", "train.py or train_e2e.py. chain2 is not modelled."),
     ("--kaldi-date YYYY-MM-DD", "Replay the Kaldi of that day."),
 ]
 
@@ -31,9 +30,13 @@ class ChainCommand(click.Command):
     ignore_unknown_options = True
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from kaldi_doctor.forecasting.trainers import TRAINERS
+
         super().format_options(ctx, formatter)
+        scripts = " or ".join(trainer.script for trainer in TRAINERS.values())
+        choice = (f"--trainer-script [{'|'.join(TRAINERS)}]", f"The script to forecast: {scripts}.")
         with formatter.section("Chain options"):
-            formatter.write_dl(_HELP)
+            formatter.write_dl([*_HELP, choice])
 
 
 def chain_arguments(metavar: str) -> Callback:
@@ -48,7 +51,7 @@ def chain_arguments(metavar: str) -> Callback:
         def with_chain(*, words: Sequence[str], **others: Any) -> Any:
             if not any(word.startswith("-") or word.endswith((".py", ".sh")) for word in words):
                 return callback(paths=list(map(Path, words)), chain=None, **others)
-            from kaldi_doctor.forecasting.options import parse_chain_args, split_command_line
+            from kaldi_doctor.forecasting.command_line import parse_chain_args, split_command_line
 
             own = [name[2:] for option in click.get_current_context().command.params for name in option.opts]
             paths, args = split_command_line(words, own)

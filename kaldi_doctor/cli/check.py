@@ -13,7 +13,7 @@ from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.check import check_lines
 
 if TYPE_CHECKING:
-    from kaldi_doctor.forecasting.options import ChainOptions
+    from kaldi_doctor.forecasting.train_options import ChainOptions
 
 
 @click.command(

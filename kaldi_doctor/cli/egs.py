@@ -7,7 +7,7 @@ import click
 from kaldi_doctor.cli.chain_options import ChainCommand, chain_arguments
 from kaldi_doctor.cli.output import Output, output_options
 from kaldi_doctor.cli.reading import reading_options
-from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.media.settings import ReadSettings
 
 

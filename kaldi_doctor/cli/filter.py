@@ -14,7 +14,7 @@ from kaldi_doctor.repair.criteria import Criteria
 from kaldi_doctor.repair.subset import filter_directory
 
 if TYPE_CHECKING:
-    from kaldi_doctor.forecasting.options import ChainOptions
+    from kaldi_doctor.forecasting.train_options import ChainOptions
 
 _LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 

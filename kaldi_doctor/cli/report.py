@@ -15,7 +15,7 @@ from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 
 if TYPE_CHECKING:
-    from kaldi_doctor.forecasting.options import ChainOptions
+    from kaldi_doctor.forecasting.train_options import ChainOptions
 
 
 @click.command(

@@ -1,1 +1,1 @@
-"""The forecast of a chain run: a replay of get_egs.sh and train.py on utterance lengths alone."""
+"""The forecast of a training run: a replay of Kaldi's egs script and trainer on utterance lengths alone."""

@@ -10,19 +10,22 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint
-from kaldi_doctor.core.wording import counted, duration
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.advice import Advice, advise
+from kaldi_doctor.forecasting.command_line import chain_options
 from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, estimate_cost
-from kaldi_doctor.forecasting.egs import Fate, Job
-from kaldi_doctor.forecasting.failures import LENGTH_NOT_ALLOWED, describe
+from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
 from kaldi_doctor.forecasting.gather import gather
-from kaldi_doctor.forecasting.merging import Merged
-from kaldi_doctor.forecasting.network import IVECTORS_UNREADABLE
-from kaldi_doctor.forecasting.obstacles import data_conditions, stage_conditions, wrong_inputs
-from kaldi_doctor.forecasting.options import ChainOptions, chain_options
-from kaldi_doctor.forecasting.replay import Replayer, Run, Training, stage_of
+from kaldi_doctor.forecasting.inputs.ivectors import IVECTORS_UNREADABLE
+from kaldi_doctor.forecasting.inputs.preconditions import data_conditions, stage_conditions
+from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
+from kaldi_doctor.forecasting.replay.merging import Merged
+from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, Training
 from kaldi_doctor.forecasting.result import Forecast, JobCounts, MergeCounts
-from kaldi_doctor.forecasting.setting import Setting
+from kaldi_doctor.forecasting.speech_wording import speech_amounts
+from kaldi_doctor.forecasting.train_options import ChainOptions
+from kaldi_doctor.forecasting.trainer import FailureMode, RunContext
+from kaldi_doctor.forecasting.trainers import TRAINERS
 from kaldi_doctor.forecasting.waste import skipped_findings, waste_finding
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
@@ -56,86 +59,102 @@ def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast
 
 
 def _forecast(measured: Measurements, options: ChainOptions) -> tuple[Forecast, list[Finding]]:
-    setting = gather(measured, options)
-    wrong = list(wrong_inputs(setting))
-    of_stage, of_data = list(stage_conditions(setting)), list(data_conditions(measured, setting))
+    """The forecast, and apart from it the findings about the data directory itself."""
+    trainer = TRAINERS[options.trainer_name]
+    inputs = gather(measured, options, trainer)
+    wrong = list(trainer.wrong_inputs(inputs))
+    of_stage, of_data = list(stage_conditions(inputs)), list(data_conditions(measured, inputs))
     conditions = [condition.needed for condition in of_data + of_stage]
-    if any(finding.code == IVECTORS_UNREADABLE.code for finding in setting.findings):
+    if any(finding.code == IVECTORS_UNREADABLE.code for finding in inputs.findings):
         conditions.append("the ivectors can be read")
-    replayer = Replayer(setting.corpus)
-    run = replayer.run(setting.options)
-    advice = [] if wrong else advise(replayer, run)
-    reason, findings = _judge(run, setting, advice)
+    replayer = Replayer(inputs.corpus, trainer.behaviour)
+    run = replayer.run(inputs.options)
+    context, failures = RunContext(trainer, inputs, run), trainer.failures(run)
+    fails_at = failures[0].step if failures else None
+    advice = [] if wrong else advise(trainer, replayer, run)
+    reason, findings = _reason_and_findings(context, failures, advice)
     result = Forecast(
-        findings=ranked([*wrong, *findings, *setting.findings, *(condition.finding for condition in of_stage)]),
-        outcome="fails" if wrong or run.failures else "ok",
-        fails_at="setup" if wrong else run.fails_at,
+        findings=ranked([*wrong, *findings, *inputs.findings, *(condition.finding for condition in of_stage)]),
+        outcome="fails" if wrong or failures else "ok",
+        fails_at="setup" if wrong else fails_at,
         reason=wrong[0].message if wrong else reason,
         conditions=conditions,
         advice=advice,
-        exact=not setting.doubts,
-        assumed=setting.assumed,
+        exact=not inputs.doubts,
+        assumed=inputs.assumed,
         length_source=measured.lengths.source,
-        num_utts=len(setting.utts),
-        chunk_widths=() if options.script == "e2e" else options.rounded_widths,
+        num_utts=len(inputs.utts),
+        chunk_widths=trainer.eg_widths(run),
         minibatch_rule=str(options.minibatch_rule),
-        valid_utts=setting.utts.take(run.held.valid),
-        run=run,
-        utts=setting.utts,
+        valid_utts=inputs.utts.take(run.held.valid),
+        context=context,
+        failures=failures,
     )
-    result = _with_counts(result, run.training, setting) if run.training else result
+    result = _with_counts(result, run.training) if run.training else result
     return result, [condition.finding for condition in of_data]
 
 
-def _judge(run: Run, setting: Setting, advice: list[Advice]) -> tuple[str, list[Finding]]:
-    skipped = skipped_findings(run, setting)
-    if "length-not-allowed" in run.failures:
-        skipped = {fate: finding for fate, finding in skipped.items() if finding.code != LENGTH_NOT_ALLOWED.code}
-    # Without egs, whatever else would fail is only a consequence.
-    failures = run.failures[:1] if "get_egs" in map(stage_of, run.failures) else run.failures
-    stops = [describe(failure, run, setting) for failure in failures]
-    findings = [stop.finding for stop in stops]
-    cause = _usual_fate(run.barren) if run.barren and failures[0] in ("empty-job", "empty-subset") else None
+def _reason_and_findings(
+    context: RunContext, failures: list[FailureMode], advice: list[Advice]
+) -> tuple[str, list[Finding]]:
+    run = context.run
+    fatal_codes = {failure.rule.code for failure in failures}
+    skipped = {fate: found for fate, found in skipped_findings(context).items() if found.code not in fatal_codes}
+    # If the egs cannot be made, any further failure only follows from that.
+    if any(failure.step == "get_egs" for failure in failures):
+        failures = failures[:1]
+    reports = [failure.report(context) for failure in failures]
+    findings = [report.finding for report in reports]
+    first, empty_job = failures[0] if failures else None, run.job_without_egs
+    cause = _usual_fate(empty_job) if empty_job and first in (EMPTY_JOB, EMPTY_SUBSET) else None
     if cause in skipped and cause != Fate.TOO_SHORT:
-        effect = f"{stops[0].reason}, so {findings[0].effect}"
+        # The job is empty because its utterances are skipped, so the reason for skipping them is the error.
+        effect = f"{reports[0].reason}, so {findings[0].effect}"
         findings[0] = replace(skipped.pop(cause), severity="error", effect=effect)
     elif findings and advice:
-        findings[0] = replace(findings[0], next_step=Hint(_way_out(advice)))
-    if run.speech and run.speech.wasteful and run.fails_at not in ("get_egs", "train"):
-        findings.append(waste_finding(run, setting, run.speech))
-    return stops[0].reason if stops else _summary(run), [*findings, *skipped.values()]
+        findings[0] = replace(findings[0], next_step=_hint_from(advice))
+    if run.speech and run.speech.wasteful and not (first and first.step in ("get_egs", "train")):
+        findings.append(waste_finding(context, run.speech))
+    return reports[0].reason if reports else _summary(run), [*findings, *skipped.values()]
 
 
-def _way_out(advice: list[Advice]) -> str:
+def _hint_from(advice: list[Advice]) -> Hint:
+    """The advice is options for the user's own command line, which we do not have, so the hint holds no command."""
     first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
-    if fullest.speech_kept < first.speech_kept + _CLEARLY_MORE:
-        return f"add {shlex.join(first.args)}"
-    more = f"advice {advice.index(fullest) + 1} keeps {fullest.speech_kept:.0%}"
-    return f"add {shlex.join(first.args)}  # trains on {first.speech_kept:.0%} of the speech; {more}"
+    text = f"add `{shlex.join(first.args)}` to the command line"
+    if fullest.speech_kept >= first.speech_kept + _CLEARLY_MORE:
+        text += (
+            f"; that trains on {first.speech_kept:.0%} of the speech, "
+            f"while advice {advice.index(fullest) + 1} trains on {fullest.speech_kept:.0%}"
+        )
+    return Hint(text)
 
 
-def _usual_fate(job: Job) -> Fate:
+def _usual_fate(job: EgsJob) -> Fate:
     return Fate(int(np.bincount(job.fates, minlength=1).argmax()))
 
 
-def _summary(run: Run) -> str:
+def _summary(run: ReplayedRun) -> str:
     assert run.training and run.speech
     speech, iterations = run.speech, counted(run.training.schedule.num_iters, "iteration")
-    share = f"{'only ' * speech.wasteful}{speech.kept:.0%} of {duration(speech.total * 3600)}"
+    share = f"{'only ' if speech.wasteful else ''}{speech.kept:.0%} of {speech_amounts(speech)['total']}"
     return f"{iterations} over {counted(len(run.training.egs.archives), 'archive')}, training on {share} of speech"
 
 
-def _with_counts(result: Forecast, training: Training, setting: Setting) -> Forecast:
-    egs, doubts = training.egs, setting.doubts
+def _with_counts(result: Forecast, training: Training) -> Forecast:
+    trainer, inputs, run = result.context
+    egs, doubts = training.egs, inputs.doubts
     if not egs.repeatable:
-        setting.assume("one outcome of Kaldi's unseeded shuffle; archives get exactly these egs, but of other widths")
+        inputs.assume(
+            "one outcome of Kaldi's unseeded shuffle; each real archive gets as many egs, but another mix of widths"
+        )
     jobs = [_job_counts(job, exact=doubts <= {"merging"}) for job in egs.jobs]
     subsets_exact = doubts <= {"jobs"}
-    ivector_dim = (setting.ivector_dim or USUAL_IVECTOR_DIM) * bool(setting.options.ivectors)
+    ivector_dim = (inputs.ivector_dim or USUAL_IVECTOR_DIM) if run.options.ivectors else 0
+    supervision = trainer.supervision_bytes(run.options)
     return replace(
         result,
         exact=not doubts and egs.repeatable,
-        chunk_widths=result.chunk_widths or tuple(eg_type.width for eg_type in egs.types),
         too_short=len(egs.too_short),
         num_archives=len(egs.archives),
         num_iters=training.schedule.num_iters,
@@ -145,12 +164,12 @@ def _with_counts(result: Forecast, training: Training, setting: Setting) -> Fore
         combine=_merge_counts(training.combine, subsets_exact)[0] if training.combine else None,
         train_diagnostic=_merge_counts(training.train_diagnostic, "everything" not in doubts)[0],
         valid_diagnostic=_merge_counts(training.valid_diagnostic, "everything" not in doubts)[0],
-        speech=result.run.speech,
-        cost=estimate_cost(egs, setting.options, setting.feat_dim or USUAL_FEAT_DIM, ivector_dim),
+        speech=run.speech,
+        cost=estimate_cost(egs, run.options, supervision, inputs.feat_dim or USUAL_FEAT_DIM, ivector_dim),
     )
 
 
-def _job_counts(job: Job, exact: bool) -> JobCounts:
+def _job_counts(job: EgsJob, exact: bool) -> JobCounts:
     fates = np.bincount(job.fates, minlength=len(Fate)).tolist()
     return JobCounts(len(job.utts), job.egs, fates[Fate.TOO_SHORT], sum(fates[Fate.NO_FEATURES :]), exact)
 

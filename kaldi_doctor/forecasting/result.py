@@ -6,9 +6,10 @@ from typing import Literal
 
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.forecasting.advice import Advice
-from kaldi_doctor.forecasting.cost import Cost
-from kaldi_doctor.forecasting.replay import Run, Speech, Stage
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.forecasting.cost import EgsCost
+from kaldi_doctor.forecasting.replay.run import ReplayedRun
+from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
+from kaldi_doctor.forecasting.trainer import FailureMode, RunContext
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class JobCounts:
 
 @dataclass(frozen=True)
 class MergeCounts:
-    """One file of egs, merged under the full minibatch rule."""
+    """One file of egs, merged as in the iterations after the first."""
 
     egs: int
     minibatches: int
@@ -34,10 +35,10 @@ class MergeCounts:
 
 @dataclass
 class Forecast(Result):
-    """Counts are None or empty where the run stops before anything decides them."""
+    """A count is None or empty if the run stops before the step that decides it."""
 
     outcome: Literal["ok", "fails"]
-    fails_at: Stage | None
+    fails_at: str | None
     reason: str
     advice: list[Advice]
     exact: bool
@@ -49,11 +50,12 @@ class Forecast(Result):
     """Rounded up as Kaldi does; for flat-start training, the allowed lengths."""
     minibatch_rule: str
     valid_utts: Sequence[str]
-    run: Run = field(repr=False)
-    """The replay itself: lengths, options, eg types, and the fate of each utterance."""
-    utts: Column = field(repr=False)
+    context: RunContext = field(repr=False)
+    """The trainer, its inputs and the replay itself."""
+    failures: list[FailureMode] = field(repr=False)
+    """In the order in which Kaldi would meet them."""
     conditions: list[str] = field(default_factory=list)
-    """What must hold besides the counts, and does not yet."""
+    """What must still come true for the run to finish, such as "cmvn.scp exists"."""
     too_short: int | None = None
     num_archives: int | None = None
     num_iters: int | None = None
@@ -64,14 +66,25 @@ class Forecast(Result):
     combine: MergeCounts | None = None
     train_diagnostic: MergeCounts | None = None
     valid_diagnostic: MergeCounts | None = None
-    speech: Speech | None = None
-    cost: Cost | None = None
+    speech: SpeechUse | None = None
+    cost: EgsCost | None = None
+
+    @property
+    def run(self) -> ReplayedRun:
+        """The lengths, options and eg types, and the fate of each utterance."""
+        return self.context.run
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "fails"
 
     @property
     def headline(self) -> str:
         if self.fails_at:
             return f"The run will fail at {self.fails_at}"
-        return "The run will finish" + f" once {' and '.join(self.conditions)}" * bool(self.conditions)
+        if self.conditions:
+            return f"The run will finish once {' and '.join(self.conditions)}"
+        return "The run will finish"
 
     @property
     def verdict(self) -> str:

@@ -1,28 +1,17 @@
-"""The rules of `egs`."""
+"""The rules of `egs`: those that all trainers share, and those that each trainer brings."""
 
-from kaldi_doctor.forecasting import failures, gather, network, obstacles, surroundings, waste
+from kaldi_doctor.forecasting import gather, waste
+from kaldi_doctor.forecasting.inputs import ivectors, preconditions
+from kaldi_doctor.forecasting.trainers import TRAINERS
 
-RULES = (
-    failures.MORE_JOBS_THAN_SPEAKERS,
-    failures.TOO_FEW_UTTERANCES,
-    failures.NO_ALLOWED_LENGTHS,
-    failures.LENGTH_NOT_ALLOWED,
-    failures.JOB_WITHOUT_EGS,
-    failures.ARCHIVE_WITHOUT_EGS,
-    failures.TOO_MANY_TRAINING_JOBS,
-    failures.TRAINING_WITHOUT_MINIBATCH,
-    failures.COMBINE_WITHOUT_MINIBATCH,
-    failures.NO_ITERATIONS,
+_SHARED = (
     gather.OPTION_NOT_MODELLED,
     gather.OPTION_WITHOUT_EFFECT,
-    network.NETWORK_INPUT,
-    network.IVECTORS_UNREADABLE,
-    obstacles.ALIGNMENTS_FOR_LATTICES,
-    obstacles.EGS_DIR_MISMATCH,
-    obstacles.STAGE_SKIPS_SETUP,
-    obstacles.CMVN_NOT_MADE,
-    obstacles.FEATURES_NOT_AT_HAND,
-    surroundings.LATTICES_UNREADABLE,
+    ivectors.IVECTORS_UNREADABLE,
+    preconditions.EGS_DIR_MISMATCH,
+    preconditions.STAGE_SKIPS_SETUP,
+    preconditions.CMVN_NOT_MADE,
+    preconditions.FEATURES_NOT_AT_HAND,
     waste.SPEECH_WASTED,
     waste.TOO_SHORT_FOR_CHUNK,
     waste.EGS_WITHOUT_FEATURES,
@@ -30,3 +19,7 @@ RULES = (
     waste.LATTICE_LENGTH,
     waste.IVECTOR_UNUSABLE,
 )
+_OF_FAILURES = [mode.rule for trainer in TRAINERS.values() for mode in trainer.failure_modes]
+_OF_TRAINERS = [rule for trainer in TRAINERS.values() for rule in trainer.other_rules]
+
+RULES = tuple(dict.fromkeys([*_SHARED, *_OF_FAILURES, *_OF_TRAINERS]))

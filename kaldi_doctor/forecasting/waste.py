@@ -1,19 +1,23 @@
-"""The speech that a run loses without stopping."""
+"""The findings about speech that a run loses without stopping."""
+
+from pathlib import Path
 
 import numpy as np
 
 from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, duration
-from kaldi_doctor.forecasting.advice import losses
-from kaldi_doctor.forecasting.egs import Fate
-from kaldi_doctor.forecasting.failures import lengths_not_allowed, preparation_for_e2e
-from kaldi_doctor.forecasting.remedies import better_alignment_factor
-from kaldi_doctor.forecasting.replay import Run, Speech
-from kaldi_doctor.forecasting.setting import Setting
+from kaldi_doctor.core.wording import counted, duration
+from kaldi_doctor.forecasting.adjustments import better_alignment_factor
+from kaldi_doctor.forecasting.replay.egs_dir import Fate
+from kaldi_doctor.forecasting.replay.run import ReplayedRun
+from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
+from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
+from kaldi_doctor.forecasting.trainer import RunContext
 from kaldi_doctor.tables.arrays import Ints
 
 _USUAL_SHARE_SKIPPED = 0.01
+_ORDER = (Fate.NO_FEATURES, Fate.NO_LATTICE, Fate.OTHER_LENGTH, Fate.NO_IVECTOR, Fate.NOT_REACHED, Fate.TOO_SHORT)
 
 SPEECH_WASTED = Rule(
     "speech-wasted",
@@ -25,23 +29,23 @@ SPEECH_WASTED = Rule(
 TOO_SHORT_FOR_CHUNK = Rule(
     "too-short-for-chunk",
     "note",
-    "Utterances are shorter than the narrowest chunk of this run, or in flat-start training than their phones",
+    "Utterances are shorter than the narrowest chunk or, in flat-start training, have more phones than output frames",
     effect="they yield no eg",
-    advice="nothing, if they are few; `kaldi-doctor egs --out-dir DIR` lists them",
+    advice="nothing, if they are few; to list them all, add `--format json`",
 )
 EGS_WITHOUT_FEATURES = Rule(
     "egs-without-features",
     "warning",
     "Utterances of utt2spk have no features to make egs from",
     effect="they yield no eg",
-    advice="kaldi-doctor check DIR",
+    advice="check the directory to see why they have none",
 )
 LATTICE_MISSING = Rule(
     "lattice-missing",
     "warning",
     "Utterances have no lattice in their job's archive, or no flat-start training graph",
     effect="they yield no eg",
-    advice="align this very data directory again, with a wider beam if the logs show failures",
+    advice="align this data directory again, with a wider beam if the logs show failures",
 )
 LATTICE_LENGTH = Rule(
     "lattice-length",
@@ -55,112 +59,100 @@ IVECTOR_UNUSABLE = Rule(
     "warning",
     "Utterances have no ivectors, or ivectors that differ from their length by over 100 frames",
     effect="they yield no eg",
-    advice="run steps/online/nnet2/extract_ivectors_online.sh on this very data directory",
+    advice="run steps/online/nnet2/extract_ivectors_online.sh again, on this data directory",
 )
 
 
-def skipped_findings(run: Run, setting: Setting) -> dict[Fate, Finding]:
-    """One finding for each cause for which the training jobs pass over utterances."""
-    if not run.training:
+def skipped_findings(context: RunContext) -> dict[Fate, Finding]:
+    """One finding for each reason for which the egs jobs skip utterances."""
+    if not (training := context.run.training):
         return {}
-    describers = {
+    reporters = {
         Fate.NO_FEATURES: _no_features,
-        Fate.NO_LATTICE: _no_lattice,
-        Fate.OTHER_LENGTH: _other_length,
         Fate.NO_IVECTOR: _no_ivector,
-        Fate.NOT_REACHED: _not_reached,
         Fate.TOO_SHORT: _too_short,
+        **context.trainer.skip_findings(),
     }
-    rows = {fate: np.flatnonzero(run.training.egs.fates == fate) for fate in describers}
-    return {fate: describe(run, setting, rows[fate]) for fate, describe in describers.items() if len(rows[fate])}
+    rows = {fate: np.flatnonzero(training.egs.fates == fate) for fate in _ORDER}
+    return {fate: reporters[fate](context, rows[fate]) for fate in _ORDER if len(rows[fate])}
 
 
-def _amount(run: Run, rows: Ints) -> str:
-    seconds = float(run.corpus.frames[rows].sum()) * run.corpus.frame_shift
-    return (
-        f"{len(rows):,} of {counted(len(run.corpus) - len(run.held.valid), 'training utterance')} ({duration(seconds)})"
-    )
+def amount_skipped(run: ReplayedRun, rows: Ints) -> str:
+    """For example "12 of 900 training utterances (48.0 s)"."""
+    training_utts = counted(len(run.corpus) - len(run.held.valid), "training utterance")
+    return f"{len(rows):,} of {training_utts} ({duration(float(run.corpus.seconds[rows].sum()))})"
 
 
-def _no_features(run: Run, setting: Setting, rows: Ints) -> Finding:
+def _no_features(context: RunContext, rows: Ints) -> Finding:
+    inputs = context.inputs
     return EGS_WITHOUT_FEATURES.finding(
         f"has no features for {counted(len(rows), 'training utterance')}",
-        file=setting.directory / "feats.scp",
-        ids=setting.utts.take(rows),
-        hint=command("kaldi-doctor", "check", setting.directory),
+        file=inputs.directory / "feats.scp",
+        ids=inputs.utts.take(rows),
+        hint=Hint(EGS_WITHOUT_FEATURES.advice, ["kaldi-doctor", "check", inputs.directory]),
     )
 
 
-def _no_lattice(run: Run, setting: Setting, rows: Ints) -> Finding:
+def missing_supervision(context: RunContext, rows: Ints, kind: str, folder: Path | None, hint: str = "") -> Finding:
+    """`kind` is what the utterances lack, such as "lattice", and `folder` is where it should be."""
+    _, inputs, run = context
     assert run.corpus.lattice_job is not None
-    e2e = run.options.script == "e2e"
-    message = f"has no {'training graph' if e2e else 'lattice'} for {_amount(run, rows)}"
+    message = f"has no {kind} for {amount_skipped(run, rows)}"
     if elsewhere := np.count_nonzero(run.corpus.lattice_job[rows]):
         message += f"; {elsewhere:,} of them are in another job's archive, as the lattices were made from other data"
     severity: Severity = "note" if len(rows) < _USUAL_SHARE_SKIPPED * len(run.corpus) else "warning"
-    return LATTICE_MISSING.finding(
-        message,
-        file=run.options.tree_dir if e2e else run.options.lat_dir,
-        ids=setting.utts.take(rows),
-        severity=severity,
-        hint="run steps/nnet3/chain/e2e/prepare_e2e.sh on this very data directory" if e2e else None,
-    )
+    return LATTICE_MISSING.finding(message, file=folder, ids=inputs.utts.take(rows), severity=severity, hint=hint)
 
 
-def _other_length(run: Run, setting: Setting, rows: Ints) -> Finding:
+def lattice_of_other_length(context: RunContext, rows: Ints) -> Finding:
+    _, inputs, run = context
     assert run.corpus.lattice_frames is not None
     options, row = run.options, rows[0]
     message = (
-        f"the lattice does not fit the features for {_amount(run, rows)}: {setting.utts[row]} has "
+        f"the lattice does not fit the features for {amount_skipped(run, rows)}: {inputs.utts[row]} has "
         f"{run.corpus.frames[row]:,} frames at subsampling {options.subsampling}, and a lattice of "
         f"{run.corpus.lattice_frames[row]:,} at alignment subsampling {options.alignment_subsampling}"
     )
     factor = better_alignment_factor(run)
-    hint = f"give --chain.alignment-subsampling-factor {factor}" if factor else None
-    return LATTICE_LENGTH.finding(message, file=options.lat_dir, ids=setting.utts.take(rows), hint=hint)
+    hint = f"add `--chain.alignment-subsampling-factor {factor}` to the trainer's command line" if factor else None
+    return LATTICE_LENGTH.finding(message, file=options.lat_dir, ids=inputs.utts.take(rows), hint=hint)
 
 
-def _no_ivector(run: Run, setting: Setting, rows: Ints) -> Finding:
+def _no_ivector(context: RunContext, rows: Ints) -> Finding:
+    _, inputs, run = context
     assert run.options.ivector_dir
     return IVECTOR_UNUSABLE.finding(
-        f"has no ivectors, or ivectors of another length, for {_amount(run, rows)}",
+        f"has no ivectors, or ivectors of another length, for {amount_skipped(run, rows)}",
         file=run.options.ivector_dir / "ivector_online.scp",
-        ids=setting.utts.take(rows),
+        ids=inputs.utts.take(rows),
     )
 
 
-def _not_reached(run: Run, setting: Setting, rows: Ints) -> Finding:
-    effect = f"each job stops at the first such utterance, yet counts as done, which loses {_amount(run, rows)}"
-    return lengths_not_allowed(run, setting, effect)
-
-
-def _too_short(run: Run, setting: Setting, rows: Ints) -> Finding:
+def _too_short(context: RunContext, rows: Ints) -> Finding:
+    trainer, inputs, run = context
     assert run.training
     short = run.training.egs.too_short
-    need = "their phones" if run.options.script == "e2e" else f"the narrowest chunk, {run.options.fewest_frames} frames"
-    message = f"too short for {need}: {len(short):,} of {counted(len(run.corpus), 'utterance')}"
+    message = f"too short for {trainer.too_short_for(run)}: {len(short):,} of {counted(len(run.corpus), 'utterance')}"
     if held_out := len(short) - len(rows):
         message += f", {held_out:,} of them held out"
-    return TOO_SHORT_FOR_CHUNK.finding(message, file=setting.directory, ids=setting.utts.take(short))
+    return TOO_SHORT_FOR_CHUNK.finding(message, file=inputs.directory, ids=inputs.utts.take(short))
 
 
-def waste_finding(run: Run, setting: Setting, speech: Speech) -> Finding:
-    lost = duration((speech.total - speech.trained) * 3600)
-    message = f"{lost} of {duration(speech.total * 3600)} ({1 - speech.kept:.0%}) is not trained on: {losses(speech)}"
-    return SPEECH_WASTED.finding(message, file=setting.directory, hint=_beyond_options(run, setting, speech))
+def waste_finding(context: RunContext, speech: SpeechUse) -> Finding:
+    amounts = speech_amounts(speech)
+    return SPEECH_WASTED.finding(
+        f"{amounts['lost']} of {amounts['total']} ({1 - speech.kept:.0%}) is not trained on: {loss_shares(speech)}",
+        file=context.inputs.directory,
+        hint=_hint_for_largest_loss(context, speech),
+    )
 
 
-def _beyond_options(run: Run, setting: Setting, speech: Speech) -> str:
-    """What to do to the data about the largest loss."""
+def _hint_for_largest_loss(context: RunContext, speech: SpeechUse) -> Hint:
     largest = max(speech.held_out, speech.skipped, speech.too_short + speech.gaps, speech.discarded)
     if largest == speech.skipped:
-        return "mend the lattices or ivectors that the other findings name"
-    if largest == speech.discarded and run.options.script == "e2e":
-        return f"only utterances of equal length merge, so {preparation_for_e2e(setting.directory)}"
+        return Hint("mend the features, lattices or ivectors that the other findings name")
     if largest == speech.discarded:
-        return "allow smaller minibatches too, as the advice does, or make larger archives"
+        return context.trainer.hint_for_discards(context)
     if largest == speech.held_out:
-        return "add data, or hold out less with --egs.opts '--num-utts-subset N'"
-    seconds = f"{(max(run.options.rounded_widths) + 5) * run.corpus.frame_shift:.2f}"
-    join = command("utils/data/combine_short_segments.sh", setting.directory, seconds, f"{setting.directory}_comb")
-    return f"join short utterances with {join}, then align again"
+        return Hint("add data, or hold out less by giving a lower --num-utts-subset inside --egs.opts")
+    return context.trainer.hint_for_short_utterances(context)

@@ -43,7 +43,7 @@ def with_forecast(log_set: LogSet, findings: list[Finding]) -> tuple[list[Findin
 
 
 def _replayed(log_set: LogSet, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
-    from kaldi_doctor.forecasting.options import parse_chain_args
+    from kaldi_doctor.forecasting.command_line import parse_chain_args
 
     options = parse_chain_args(log.train_arguments)
     feat_dir = options.feat_dir

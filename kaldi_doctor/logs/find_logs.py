@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import command
-from kaldi_doctor.forecasting.mark import is_forecast
+from kaldi_doctor.forecasting.out_dir_mark import is_forecast
 from kaldi_doctor.logs.command_templates import is_data_dir
 from kaldi_doctor.logs.scanner import Log, Scanner
 

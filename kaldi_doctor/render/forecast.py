@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kaldi_doctor.core.wording import counted, duration, listed, visible
-from kaldi_doctor.forecasting.advice import LOSSES
+from kaldi_doctor.core.wording import counted, listed, visible
 from kaldi_doctor.forecasting.result import Forecast, MergeCounts
+from kaldi_doctor.forecasting.speech_wording import LOSS_LABELS, speech_amounts
+from kaldi_doctor.render.prose import Prose
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
 
 _MOST_LISTED = 4
@@ -25,8 +26,9 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
 
 def summary_lines(forecast: Forecast, *, histogram: bool = False) -> Iterator[str]:
     """The verdict, counts and advice, without the findings."""
-    yield verdict_line(forecast.verdict, forecast.outcome == "ok")
-    for section in (_counts, _speech, *[_histogram] * histogram, _basis, _advice):
+    yield verdict_line(forecast.verdict, not forecast.failed)
+    sections = [_counts, _speech, _histogram, _basis, _advice] if histogram else [_counts, _speech, _basis, _advice]
+    for section in sections:
         if lines := list(section(forecast)):
             yield ""
             yield from lines
@@ -62,30 +64,32 @@ def _counts(forecast: Forecast) -> Iterator[str]:
     yield from table_lines(rows)
 
 
-def _grouped(noun: str, merits: list[int]) -> Iterator[tuple[str, slice]]:
-    """A row each for a few; for many, one row of ranges and one for the worst."""
-    if len(merits) <= _MOST_LISTED:
-        yield from ((f"{noun} {place + 1}", slice(place, place + 1)) for place in range(len(merits)))
+def _grouped(noun: str, usable_egs: list[int]) -> Iterator[tuple[str, slice]]:
+    """A few jobs or archives get a row each. Many get one row of ranges, and one for that with the fewest egs."""
+    if len(usable_egs) <= _MOST_LISTED:
+        yield from ((f"{noun} {place + 1}", slice(place, place + 1)) for place in range(len(usable_egs)))
     else:
-        worst = merits.index(min(merits))
-        yield f"{noun}s 1-{len(merits)}", slice(None)
-        ties = merits.count(merits[worst]) - 1
-        if ties < len(merits) - 1:
-            yield f"  worst: {worst + 1}{f' and {ties} more' * bool(ties)}", slice(worst, worst + 1)
+        worst = usable_egs.index(min(usable_egs))
+        yield f"{noun}s 1-{len(usable_egs)}", slice(None)
+        ties = usable_egs.count(usable_egs[worst]) - 1
+        if ties < len(usable_egs) - 1:
+            yield f"  worst: {worst + 1}{f' and {ties} more' if ties else ''}", slice(worst, worst + 1)
 
 
 def _speech(forecast: Forecast) -> Iterator[str]:
     if speech := forecast.speech:
-        parts = {"trained on": speech.trained} | {label: getattr(speech, name) for name, label in LOSSES.items()}
+        amounts = speech_amounts(speech)
         rows = [
-            [label, duration(hours * 3600), f"{speech.share(hours):.1%}"] for label, hours in parts.items() if hours
+            [label, amounts[name], f"{speech.share(hours):.1%}"]
+            for name, label in {"trained": "trained on", **LOSS_LABELS}.items()
+            if (hours := getattr(speech, name))
         ]
-        yield from table_lines([["speech", duration(speech.total * 3600), ""], *rows])
+        yield from table_lines([["speech", amounts["total"], ""], *rows])
 
 
 def _histogram(forecast: Forecast) -> Iterator[str]:
-    """Bins grow in proportion, and one edge is the narrowest chunk, so no bin mixes lost and usable lengths."""
-    frames, fewest = forecast.run.corpus.frames, forecast.run.options.fewest_frames
+    """The bins are on a log scale. One starts at the narrowest chunk, so no bin mixes lost and usable lengths."""
+    frames, fewest = forecast.run.corpus.frames, forecast.run.behaviour.fewest_frames
     frames = frames[frames >= 0]
     low, high = int(frames.min()), int(frames.max()) + 1
     edges = np.geomspace(max(np.percentile(frames[:: len(frames) // 10_000 + 1], 1), 1), high, _BINS + 1)[1:-1]
@@ -104,25 +108,36 @@ def _size(size: int) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
 
+def _widths(forecast: Forecast) -> str:
+    trainer, _, run = forecast.context
+    text = f"{trainer.widths_name} {listed(list(map(str, forecast.chunk_widths)), most=6)}"
+    stated = trainer.stated_widths(run)
+    if set(stated) != set(forecast.chunk_widths):
+        text += (
+            f": Kaldi rounds {listed(list(map(str, stated)), most=6)} up to multiples of the frame subsampling "
+            f"factor, {run.options.subsampling}"
+        )
+    return text
+
+
 def _basis(forecast: Forecast) -> Iterator[str]:
-    kind = "allowed lengths" if forecast.run.options.script == "e2e" else "chunk widths"
-    widths = listed(list(map(str, forecast.chunk_widths)), most=6)
-    if widths:
-        yield f"  {kind} {widths}; minibatch sizes {forecast.minibatch_rule}"
+    if forecast.chunk_widths:
+        yield Prose(f"  {_widths(forecast)}")
+        yield Prose(f"  minibatch sizes {forecast.minibatch_rule}")
     source = f"lengths from {visible(forecast.length_source)}"
-    yield f"  {counted(forecast.num_utts, 'utterance')}, {len(forecast.valid_utts):,} held out; {source}"
+    yield Prose(f"  {counted(forecast.num_utts, 'utterance')}, {len(forecast.valid_utts):,} held out; {source}")
     if cost := forecast.cost:
-        yield (
+        yield Prose(
             f"  estimated disk {_size(cost.disk_final)}, {_size(cost.disk_peak)} at the peak; "
             f"estimated memory of a shuffle job {_size(cost.shuffle_memory)}"
         )
     for assumption in forecast.assumed:
-        yield f"  assumed: {visible(assumption)}"
+        yield Prose(f"  assumed: {visible(assumption)}", hang=len("  assumed: "))
 
 
 def _advice(forecast: Forecast) -> Iterator[str]:
     if forecast.advice:
-        yield "Advice, each one replayed. Add to the command line:"
+        yield Prose("Advice, each one replayed. Add to the command line:")
     for number, advice in enumerate(forecast.advice, 1):
         yield f"  {number}. {visible(shlex.join(advice.args))}"
-        yield f"     {advice.message}"
+        yield Prose(f"     {advice.message}", hang=5)

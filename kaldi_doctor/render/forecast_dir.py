@@ -8,26 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.cutting import EgType
-from kaldi_doctor.forecasting.egs import Egs, Fate, Job
-from kaldi_doctor.forecasting.mark import MARK
-from kaldi_doctor.forecasting.merging import Merged
-from kaldi_doctor.forecasting.replay import Training
+from kaldi_doctor.forecasting.failures import EMPTY_ARCHIVE
+from kaldi_doctor.forecasting.out_dir_mark import MARK
+from kaldi_doctor.forecasting.replay.cutting import EgType
+from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, Fate
+from kaldi_doctor.forecasting.replay.merging import Merged
+from kaldi_doctor.forecasting.replay.run import Training
 from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.render.kaldi_log import job_log, log_line
 
 _MOST_TRAIN_LOGS = 20_000
 _NOTICE = "This is a forecast by kaldi-doctor. No job has run."
-_WARNINGS = {
-    Fate.TOO_SHORT: "Not producing egs for utterance {} because it is too short: {} frames.",
-    Fate.NO_LATTICE: "No pdf-level posterior for key {}",
-    Fate.NO_IVECTOR: "No usable iVectors for utterance {}",
-    Fate.OTHER_LENGTH: "Supervision does not have expected length for utterance {}",
-}
-_E2E_WARNINGS = {
-    Fate.TOO_SHORT: "For utterance {}, there are too many phones for too few frames",
-    Fate.NO_IVECTOR: _WARNINGS[Fate.NO_IVECTOR],
-}
 
 _Log = tuple[str, list[str], bool]
 """A name, its lines, and whether the job succeeds."""
@@ -46,7 +37,8 @@ def earlier_forecast(folder: Path) -> list[Path]:
         name = path.relative_to(folder).as_posix()
         if name not in ours or path.is_symlink():
             raise DoctorError(f"{folder}: holds {name}, which no forecast wrote; give --out-dir a new directory")
-        found += [path] * path.is_file()
+        if path.is_file():
+            found.append(path)
     return found
 
 
@@ -64,25 +56,24 @@ def write_forecast(forecast: Forecast, folder: Path) -> None:
 
 
 def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
-    run, started = forecast.run, time.time()
-    yield "valid_uttlist", forecast.utts.take(run.held.valid).as_lines()
-    yield "train_subset_uttlist", forecast.utts.take(run.held.train_subset).as_lines()
+    (trainer, inputs, run), started = forecast.context, time.time()
+    yield "valid_uttlist", inputs.utts.take(run.held.valid).as_lines()
+    yield "train_subset_uttlist", inputs.utts.take(run.held.train_subset).as_lines()
     if not run.training:
         return
     egs = run.training.egs
-    yield "too_short_uttlist", forecast.utts.take(egs.too_short).as_lines()
-    widths = run.corpus.allowed_lengths if run.options.script == "e2e" else run.options.chunk_widths
+    yield "too_short_uttlist", inputs.utts.take(egs.too_short).as_lines()
     info = {
         "num_archives": forecast.num_archives,
         "num_iters": forecast.num_iters,
         "num_frames": run.corpus.num_frames,
-        "frames_per_eg": ",".join(map(str, widths or forecast.chunk_widths)),
+        "frames_per_eg": ",".join(map(str, trainer.stated_widths(run))),
         "left_context": egs.types[0].left_context,
         "right_context": egs.types[0].right_context,
     }
     yield from ((f"info/{name}", f"{value}\n".encode()) for name, value in info.items())
     logs = list(_egs_logs(forecast, egs))
-    if forecast.fails_at not in ("get_egs", "setup") and not run.corpus.misfit:
+    if forecast.fails_at not in ("get_egs", "setup") and run.corpus.fits_network:
         logs += _training_logs(run.training)
     for name, lines, succeeds in logs:
         text = job_log(_NOTICE, lines, started, int(not succeeds))
@@ -99,32 +90,21 @@ def _egs_logs(forecast: Forecast, egs: Egs) -> Iterator[_Log]:
     for number, job in enumerate(egs.jobs, 1):
         copied = _line("nnet3-chain-copy-egs", f"Read {job.egs} neural-network training examples, wrote {job.egs}")
         yield f"get_egs.{number}", [*_job_lines(forecast, job), copied], job.egs > 0
-    if forecast.run.failures[:1] in ([], ["empty-archive"]) or forecast.fails_at != "get_egs":
+    # The shuffle is the last step of the egs script, so any other failure of that script comes before it.
+    if forecast.fails_at != "get_egs" or forecast.failures[0] is EMPTY_ARCHIVE:
         for number, count in enumerate(egs.archives.reshape(len(egs.archives) // egs.multiple, -1).sum(axis=1), 1):
             shuffled = f"Shuffled order of {count} neural-network training examples"
             yield f"shuffle.{number}", [_line("nnet3-chain-shuffle-egs", shuffled)], count > 0
 
 
-def _job_lines(forecast: Forecast, job: Job) -> Iterator[str]:
-    frames, e2e = forecast.run.corpus.frames, forecast.run.options.script == "e2e"
-    program = "nnet3-chain-e2e-get-egs" if e2e else "nnet3-chain-get-egs"
-    warnings = _E2E_WARNINGS if e2e else _WARNINGS
-    noisy = np.isin(job.fates, list(warnings))
-    rows = job.utts[noisy]
-    for utt, length, fate in zip(forecast.utts.take(rows), frames[rows].tolist(), job.fates[noisy].tolist()):
-        yield _line(program, warnings[fate].format(utt, length), "WARNING")
-    if len(unreached := job.having(Fate.NOT_REACHED)):
-        yield _line(program, f"Too much length difference for utterance {forecast.utts[unreached[0]]}", "ERROR")
-    if e2e:
-        return
-    if len(rows):
-        yield _line(program, f"{len(rows)} utterances had errors and could not be processed.", "WARNING")
-    split = frames[job.utts[np.isin(job.fates, (Fate.USED, Fate.TOO_SHORT))]]
-    yield _line(
-        program,
-        f"Split {len(split)} utts, with total length {split.sum()} frames ({split.sum() / 360000:g} hours assuming "
-        f"100 frames per second) into {job.egs} chunks.",
-    )
+def _job_lines(forecast: Forecast, job: EgsJob) -> Iterator[str]:
+    trainer, inputs, run = forecast.context
+    warned = np.isin(job.fates, list(trainer.skip_warnings))
+    rows = job.utts[warned]
+    for utt, frames, fate in zip(inputs.utts.take(rows), run.corpus.frames[rows].tolist(), job.fates[warned].tolist()):
+        yield _line(trainer.egs_program, trainer.skip_warnings[fate].format(utt=utt, frames=frames), "WARNING")
+    for level, message in trainer.last_log_lines(forecast.context, job):
+        yield _line(trainer.egs_program, message, level)
 
 
 def _training_logs(training: Training) -> Iterator[_Log]:
@@ -132,7 +112,7 @@ def _training_logs(training: Training) -> Iterator[_Log]:
     reached = takewhile(lambda job: not starved or job.iteration <= starved.iteration, training.schedule.jobs())
     for iteration, job, archive in islice(reached, _MOST_TRAIN_LOGS):
         yield _merge_log(
-            f"train.{iteration}.{job}", training.archives if iteration else training.halved, archive, types
+            f"train.{iteration}.{job}", training.archives if iteration else training.first_iteration, archive, types
         )
     yield _merge_log("compute_prob_train.0", training.train_diagnostic, 0, types)
     yield _merge_log("compute_prob_valid.0", training.valid_diagnostic, 0, types)

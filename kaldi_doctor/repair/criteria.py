@@ -10,7 +10,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.wording import counted, listed, quoted
-from kaldi_doctor.forecasting.options import ChainOptions, chain_options
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
 from kaldi_doctor.tables.arrays import Flags, flags_at
@@ -73,7 +73,11 @@ def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
 def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> None:
     lengths = measured.lengths
     frames, seconds = np.where(lengths.frames >= 0, lengths.frames, np.nan), lengths.durations
-    fewest = None if criteria.chain is None else chain_options(criteria.chain).fewest_frames
+    fewest = None
+    if criteria.chain is not None:
+        from kaldi_doctor.forecasting.command_line import fewest_frames
+
+        fewest = fewest_frames(criteria.chain)
     for values, bound, sign, reason in (
         (frames, criteria.min_frames, -1, "fewer than {} frames"),
         (frames, criteria.max_frames, 1, "more than {} frames"),

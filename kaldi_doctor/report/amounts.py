@@ -17,7 +17,7 @@ _MOST_RANKS = 100
 @dataclass(frozen=True)
 class Histogram:
     edges: list[int]
-    """In frames. Bin i holds the lengths from edge i up to, but without, edge i + 1."""
+    """In frames. Bin i holds the lengths that are at least edge i and below edge i + 1."""
     counts: list[int]
     too_short: list[int]
     """The part of each count that gives no eg; all 0 without a forecast."""
@@ -49,7 +49,7 @@ def length_histogram(lengths: Lengths, forecast: Forecast | None) -> Histogram |
     if forecast:
         run = forecast.run
         widths = sorted(forecast.chunk_widths)
-        lost = frames[frames < run.options.fewest_frames]
+        lost = frames[frames < run.behaviour.fewest_frames]
         if run.training:
             lost = run.corpus.frames[run.training.egs.too_short]
     edges = _edges(min([int(frames.min()), *widths]), max([int(frames.max()), *widths]), widths[0] if widths else 1)
@@ -58,7 +58,7 @@ def length_histogram(lengths: Lengths, forecast: Forecast | None) -> Histogram |
 
 
 def _edges(shortest: int, longest: int, anchor: int) -> Ints:
-    """Bins that grow in proportion. One edge is the anchor, so that no bin mixes lost and usable lengths."""
+    """Bins on a log scale. One edge is at `anchor`, so that no bin mixes lost and usable lengths."""
     low, high = np.log([max(shortest, 1), longest + 2.0])
     margin = max(np.log(_NARROWEST_RANGE) - (high - low), 0) / 2
     step = (high - low + 2 * margin) / _BINS

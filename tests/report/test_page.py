@@ -27,7 +27,7 @@ def test_a_doomed_run_leads_with_its_failure_and_cure(tmp_path):
     assert sorted(order, key=page.text.index) == order
     assert " ".join(report.forecast.advice[0].args) in page.text
     starved = [archive for archive in report.forecast.archives if not archive.minibatches]
-    assert len([dot for dot in page.all("circle") if dot["class"] == "barren"]) == len(starved) > 0
+    assert len([dot for dot in page.all("circle") if dot["class"] == "fails"]) == len(starved) > 0
 
 
 def test_a_finding_quotes_its_line_unless_that_is_innocent(tmp_path):

@@ -42,7 +42,7 @@ def main(forecast_dir, chain_dir):
         forecast = counts(log)
         actual = counts(Path(chain_dir, "egs/log", log.name)) or counts(Path(chain_dir, "log", log.name))
         agreeing += forecast == actual
-        print(f"{log.stem:22}{forecast:>28}{actual or 'no counts':>28}{'  DIFFERS' * (forecast != actual)}")
+        print(f"{log.stem:22}{forecast:>28}{actual or 'no counts':>28}{'' if forecast == actual else '  DIFFERS'}")
     print(f"{agreeing} of {len(logs)} jobs ran as forecast")
     sys.exit(agreeing != len(logs))
 

@@ -22,17 +22,17 @@ def lengths_chart(histogram: Histogram, forecast: Forecast | None) -> Plot:
         linear_axis("utterances", max(histogram.counts)),
     )
     widths = sorted(set(forecast.chunk_widths)) if forecast else [_USUAL_WIDTH] * (edges[0] < _USUAL_WIDTH < edges[-1])
-    is_chunked = bool(forecast and forecast.run.options.script == "chain")
+    fewest = forecast.run.behaviour.fewest_frames if forecast else 1
     if any(histogram.too_short):
         plot.legend = {"kept": "long enough", "too_short": "too short: no eg"}
-        if is_chunked:
-            plot.box((plot.x.low, widths[0] * shift), (0, plot.y.high), "zone")
+        if fewest > 1:
+            plot.box((plot.x.low, fewest * shift), (0, plot.y.high), "zone")
     for (start, end), count, lost in zip(pairwise(edges), histogram.counts, histogram.too_short):
         title = f"{start:,} to {end - 1:,} frames: {counted(count, 'utterance')}"
         plot.box((start * shift, end * shift), (lost, count), "bin kept", title)
         plot.box((start * shift, end * shift), (0, lost), "bin too_short", f"{title}, {lost:,} too short")
     if widths:
-        kind = "chunk widths" if is_chunked else "allowed lengths" if forecast else "a usual chunk width"
+        kind = forecast.context.trainer.widths_name if forecast else "a usual chunk width"
         plot.legend["rule"] = f"{kind}: {listed(list(map(str, widths)), most=6)} frames"
         plot.uprights = [plot.x.at(width * shift) for width in widths[:: math.ceil(len(widths) / _MOST_WIDTHS)]]
     return plot

@@ -5,37 +5,37 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.forecasting.advice import LOSSES
-from kaldi_doctor.forecasting.replay import Speech
+from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
 from kaldi_doctor.forecasting.result import Forecast
+from kaldi_doctor.forecasting.speech_wording import LOSS_LABELS, speech_amounts
 from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis
 
 MOST_COLUMNS = 60
 
 
-class Share(NamedTuple):
+class SpeechPart(NamedTuple):
     style: str
     label: str
-    seconds: float
+    amount: str
     start: float
     percent: float
 
 
-def shares(speech: Speech, finishes: bool) -> list[Share]:
-    parts, start = [], 0.0
-    for name, label in {"trained": "trained on" if finishes else "would be trained on", **LOSSES}.items():
+def shares(speech: SpeechUse, finishes: bool) -> list[SpeechPart]:
+    parts, start, amounts = [], 0.0, speech_amounts(speech)
+    for name, label in {"trained": "trained on" if finishes else "would be trained on", **LOSS_LABELS}.items():
         hours = getattr(speech, name)
         if hours or name == "trained":
-            parts.append(Share(name, label, hours * 3600, start, 100 * speech.share(hours)))
+            parts.append(SpeechPart(name, label, amounts[name], start, 100 * speech.share(hours)))
             start += parts[-1].percent
     return parts
 
 
-def weakest_of_groups(merits: Sequence[int]) -> list[int]:
-    """Every place if they fit in a chart; else the weakest of each run of neighbours, so no failure is hidden."""
-    size = math.ceil(len(merits) / MOST_COLUMNS) or 1
-    groups = (range(start, min(start + size, len(merits))) for start in range(0, len(merits), size))
-    return [min(group, key=merits.__getitem__) for group in groups]
+def weakest_of_groups(usable_egs: Sequence[int]) -> list[int]:
+    """The places to chart. If there are too many, each group of neighbours shows its weakest, to hide no failure."""
+    size = math.ceil(len(usable_egs) / MOST_COLUMNS) or 1
+    groups = (range(start, min(start + size, len(usable_egs))) for start in range(0, len(usable_egs), size))
+    return [min(group, key=usable_egs.__getitem__) for group in groups]
 
 
 def shown_jobs(forecast: Forecast) -> list[int]:
@@ -58,8 +58,8 @@ def jobs_chart(forecast: Forecast) -> Plot:
         title = f"job {place + 1}: {counted(job.egs, 'eg')} from {counted(job.utterances, 'utterance')}"
         plot.column(column, (0, job.egs), "kept", title)
         if not job.egs:
-            plot.dot(column + 0.5, 0, "barren", title)
-            plot.legend["barren"] = "no eg: the job fails"
+            plot.dot(column + 0.5, 0, "fails", title)
+            plot.legend["fails"] = "no eg: the job fails"
     return plot
 
 
@@ -81,8 +81,8 @@ def archives_chart(forecast: Forecast) -> Plot:
         plot.column(column, (0, kept), "kept", title)
         plot.column(column, (kept, archive.egs), "discarded", title)
         if not archive.minibatches:
-            plot.dot(column + 0.5, int(egs.archives[place].max(initial=0)), "barren", title)
-            plot.legend["barren"] = "no minibatch: the egs of its fullest kind reach only this high"
+            plot.dot(column + 0.5, int(egs.archives[place].max(initial=0)), "fails", title)
+            plot.legend["fails"] = "no minibatch: the dot shows how many egs its commonest kind has"
     plot.levels = list(map(plot.y.at, sizes))
     plot.legend["rule"] = f"smallest minibatch: {', '.join(map(str, sizes))}"
     return plot

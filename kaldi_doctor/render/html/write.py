@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kaldi_doctor.checks.check import Directory, check
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.html.page import SIGNATURE, page

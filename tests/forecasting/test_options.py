@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.minibatch import MinibatchRule
-from kaldi_doctor.forecasting.options import parse_chain_args, split_command_line
+from kaldi_doctor.forecasting.command_line import fewest_frames, parse_chain_args, split_command_line
+from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
 
 
 def parse(text):
@@ -21,8 +21,8 @@ def test_a_recipes_whole_command_line():
         --egs.opts "--frames-overlap-per-eg 0 --constrained false" --trainer.num-epochs 2.5 --feat-dir data/train"""
     )
     assert (options.stage, options.egs_dir, options.feat_dir) == (-10, None, Path("data/train"))
-    assert (options.rounded_widths, options.fewest_frames) == ((141, 102, 162), 102)
-    assert (options.num_epochs, options.constrained, options.script) == (2.5, False, "chain")
+    assert (options.rounded_widths, fewest_frames(options)) == ((141, 102, 162), 102)
+    assert (options.num_epochs, options.constrained, options.trainer_name) == (2.5, False, "chain")
 
 
 def test_the_last_option_wins_and_egs_opts_add_up():
@@ -41,7 +41,13 @@ def test_an_unambiguous_prefix_names_an_option():
 def test_paths_may_stand_anywhere():
     paths, args = split_command_line(["--ivectors", "a", "--nj", "4", "b", "--per-utt", "false", "e2e/train_e2e.py"])
     options = parse_chain_args(args)
-    assert (paths, options.ivectors, options.per_utt, options.nj, options.script) == (["a", "b"], True, False, 4, "e2e")
+    assert (paths, options.ivectors, options.per_utt, options.nj, options.trainer_name) == (
+        ["a", "b"],
+        True,
+        False,
+        4,
+        "e2e",
+    )
 
 
 @pytest.mark.parametrize(

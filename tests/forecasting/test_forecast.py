@@ -11,7 +11,7 @@ from support import codes, write_tables, write_wav
 from kaldi_doctor import ReadSettings
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.forecasting.forecast import forecast
-from kaldi_doctor.forecasting.generators import rand, shuffled_head
+from kaldi_doctor.forecasting.replay.generators import rand, shuffled_head
 from kaldi_doctor.render.data import as_json
 from kaldi_doctor.render.forecast import forecast_lines
 from kaldi_doctor.render.forecast_dir import write_forecast
@@ -74,6 +74,11 @@ def test_a_run_without_combine_cannot_fail_there(data):
     args = ["--egs.opts=--num-train-egs-combine 15", "--trainer.optimization.do-final-combination=false"]
     result = forecast(data, [*SMALL_RUN, *args])
     assert (result.outcome, result.combine) == ("ok", None)
+
+
+def test_advice_allows_no_smaller_minibatch_than_combine_needs(data):
+    result = forecast(data, [*SMALL_RUN, "--egs.opts=--num-train-egs-combine 15"])
+    assert result.advice[0].args in ([MINIBATCH, "32,16,8"], [MINIBATCH, "32,16,8,4"])
 
 
 def test_advice_keeps_the_users_egs_opts(data):
@@ -174,7 +179,7 @@ def test_a_flat_start_job_loses_all_after_one_odd_length(tmp_path):
     plain = forecast(write_data(tmp_path, frames, **{"allowed_lengths.txt": [300]}), E2E)
     job = plain.run.training.egs.jobs[0].utts
     place = next(place for place in range(10, 99) if job[place] not in plain.run.held.train_subset)
-    result = forecast(write_data(tmp_path, frames | {plain.utts[job[place]]: 305}), E2E)
+    result = forecast(write_data(tmp_path, frames | {list(frames)[job[place]]: 305}), E2E)
     assert (result.outcome, result.ok, result.jobs[0].egs) == ("ok", False, place)
 
 
@@ -214,7 +219,7 @@ def test_any_corpus_and_options_give_a_consistent_forecast(tmp_path, seed):
     write_forecast(result, tmp_path / "out")
     if speech := result.speech:
         parts = speech.held_out + speech.skipped + speech.too_short + speech.gaps + speech.discarded + speech.trained
-        assert parts == pytest.approx(speech.total) == pytest.approx(sum(frames.values()) / 360_000)
+        assert parts == pytest.approx(speech.total) == pytest.approx((sum(frames.values()) + 2 * len(frames)) / 360_000)
     for advice in result.advice:
         assert forecast(data, [*args, *advice.args]).outcome == "ok"
 

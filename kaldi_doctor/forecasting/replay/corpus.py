@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 
-_AGES = 1e12  # seconds: keeps the sum of absurd durations finite
+LONGEST_SECONDS = 1e12
+"""Durations are capped at this, so that a sum of absurd ones stays finite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +19,14 @@ class Corpus:
     """As in utt2dur, from which Kaldi works out the number of archives."""
     frame_shift: float
     speaker_of: Ints
+    seconds: Floats
+    """The true durations, in which amounts of speech are reported; 0 where unknown."""
+    seconds_left_out: float = 0.0
+    """The speech of the directory's other utterances, from which no features can be made."""
     group_of: Ints | None = None
     """The utt2uniq group, if there is such a table."""
     lattice_job: Ints | None = None
-    """The job that holds the lattice or training graph, counted from 1, or 0. None if they are not known."""
+    """The job that holds the lattice or training graph, counted from 1; 0 if none does. None if not known."""
     lattice_frames: Ints | None = None
     """None if the lattices are taken to fit the features."""
     lattice_jobs: tuple[int, bool] | None = None
@@ -32,16 +36,18 @@ class Corpus:
     allowed_lengths: tuple[int, ...] | None = None
     fewest_outputs: Ints | None = None
     """In flat-start training, the subsampled frames that the utterance's phones need."""
-    misfit: Literal["lda-input", "network-input"] | None = None
-    """The first step to find that the egs do not fit the network's inputs, if they do not."""
+    fits_network: bool = True
+    """False if the features or ivectors do not fit the network's inputs."""
+    has_init_config: bool = False
+    """Whether the network has the init.config from which an LDA-like transform is estimated."""
 
     def __len__(self) -> int:
         return len(self.frames)
 
     @cached_property
     def num_frames(self) -> int:
-        """The answer of get_num_frames.sh, summed in order as awk does."""
-        return round(float(np.cumsum(np.minimum(self.durations, _AGES))[-1]) / self.frame_shift)
+        """What get_num_frames.sh prints. The durations are added one by one, so that the sum rounds as in awk."""
+        return round(float(np.cumsum(np.minimum(self.durations, LONGEST_SECONDS))[-1]) / self.frame_shift)
 
     @cached_property
     def speakers_in_order(self) -> Ints:
@@ -53,7 +59,7 @@ class Corpus:
 
     @cached_property
     def lattice_subsampling(self) -> int:
-        """Feature frames to one frame of the lattices."""
+        """How many feature frames make one frame of the lattices."""
         return 1 if self.lattice_frames is None else usual_ratio(self.frames, self.lattice_frames)
 
     @cached_property

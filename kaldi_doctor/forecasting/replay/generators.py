@@ -20,7 +20,8 @@ _PRINTED_WITH_EXPONENT = 1e-4
 def rand(seed: int, count: int) -> Ints:
     """The first values of rand() after srand(seed).
 
-    The recurrence is linear, so a matrix jumps to the start of each stretch, and all stretches advance together.
+    The sequence is cut into stretches, or lanes, which numpy computes side by side. The recurrence is linear, so the
+    state at the start of each lane comes from a matrix product.
     """
     lanes = -(-(count + _WARM_UP) // _LANE)
     starts = _first_state(seed)[:, None]
@@ -39,7 +40,7 @@ def _first_state(seed: int) -> Words:
 
 
 def _advanced(states: Words) -> Words:
-    """Each column continued by one lane's length."""
+    """Each column is a state of the generator. This appends one lane's worth of words to each."""
     words = np.empty((_FAR + _LANE, states.shape[1]), np.uint32)
     words[:_FAR] = states
     for row in range(_FAR, _FAR + _LANE, _NEAR):
@@ -49,7 +50,7 @@ def _advanced(states: Words) -> Words:
 
 @cache
 def _jump(lanes: int) -> Words:
-    """The matrix that moves a state on by a power of two of lanes."""
+    """The matrix that moves a state on by this many lanes, which must be a power of two."""
     if lanes == 1:
         return _advanced(np.identity(_FAR, np.uint32))[-_FAR:]
     return _jump(lanes // 2) @ _jump(lanes // 2)

@@ -1,18 +1,17 @@
-"""Utterances into egs: chunks as nnet3-chain-get-egs cuts them, or whole as nnet3-chain-e2e-get-egs takes them."""
+"""Cutting utterances into egs: what every cutter offers, and the chunks of nnet3-chain-get-egs."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.behaviour import behaviour_of
-from kaldi_doctor.forecasting.generators import rand
-from kaldi_doctor.forecasting.options import ChainOptions
-from kaldi_doctor.forecasting.splits import Split, best_splits
+from kaldi_doctor.forecasting.replay.chunk_splits import ChunkSplit, best_splits
+from kaldi_doctor.forecasting.replay.generators import rand
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Flags, Ints
 
 MOST_EGS_IN_JOB = 100_000_000
-E2E_TOLERANCE = 4
 
 
 class EgType(NamedTuple):
@@ -33,10 +32,40 @@ class Cut(NamedTuple):
     chunk_frames: Ints
     """For each utterance that the program got to, the frames in its egs; 0 if it is too short."""
     draws: Ints
-    """The start of the seed's random numbers, at least one for each eg."""
+    """The first random numbers of the job's seed, at least one for each eg."""
 
 
-def _contexts(options: ChainOptions) -> tuple[list[int], list[int]]:
+class LengthIndex(NamedTuple):
+    """Many utterances share a length, so a cutter does its work once for each distinct length."""
+
+    frames: Ints
+    """Of each utterance."""
+    distinct: Ints
+    places: Ints
+    """For each utterance, the index of its length in `distinct`."""
+
+
+def index_lengths(frames: Ints) -> LengthIndex:
+    if frames.max() > 16 * len(frames):
+        return LengthIndex(frames, *np.unique(frames, return_inverse=True))
+    # Counting gives the same as np.unique, and saves its sort.
+    occurs = np.bincount(frames) > 0
+    return LengthIndex(frames, np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[frames])
+
+
+class Cutter(ABC):
+    """Stands for the program that turns utterances into egs."""
+
+    types: list[EgType]
+    too_short: Flags | None = None
+    """The utterances that are too short for their supervision, if more than the length decides that."""
+
+    @abstractmethod
+    def cut(self, places: Ints, seed: int) -> Cut:
+        """One run of the program, on utterances that are given by their `places` in the LengthIndex."""
+
+
+def eg_contexts(options: ChainOptions) -> tuple[list[int], list[int]]:
     """An eg's left and right contexts, followed by those at an utterance's edge where they differ."""
 
     def side(model: int | None, inner: int, edge: int) -> list[int]:
@@ -49,12 +78,16 @@ def _contexts(options: ChainOptions) -> tuple[list[int], list[int]]:
     )
 
 
-class Chunker:
-    """Cuts utterances whose lengths are among those given. A "choice" is one length with one of its tied splits."""
+class Chunker(Cutter):
+    """Cuts utterances of the given distinct lengths into chunks.
 
-    def __init__(self, lengths: Ints, options: ChainOptions, overlap: int) -> None:
+    Several splits may fit a length equally well, and Kaldi draws one. A "choice" is one length with one such split.
+    """
+
+    def __init__(self, lengths: Ints, options: ChainOptions, overlap: int, *, gaps_draw: bool) -> None:
+        """`gaps_draw` says whether placing the gaps between chunks uses up seeded random numbers."""
         self._widths = list(dict.fromkeys(options.rounded_widths))
-        self._lefts, self._rights = _contexts(options)
+        self._lefts, self._rights = eg_contexts(options)
         self.types = [EgType(w, left, right) for w in self._widths for left in self._lefts for right in self._rights]
         ties = best_splits(lengths, options.rounded_widths, overlap)
         self._ties = ties.counts
@@ -65,9 +98,10 @@ class Chunker:
         self._frames = np.array([sum(split) for split in ties.splits])[ties.members] + repeats * self._widths[0]
         self._odd = np.array([self._odd_chunks(split) for split in ties.splits])[ties.members].T.copy()
 
-        # Draws: the split if there is a choice, the order, then each chunk's spot check, ivector and gap.
+        # An utterance uses one random number to pick its split, if several tie, and one for the order of its chunks.
+        # Each chunk then uses one to decide on a self-check, one to pick an ivector, and one to place a gap.
         has_gaps = self._frames < lengths[length_of] + options.subsampling
-        per_chunk = 1 + bool(options.ivectors) + (has_gaps & behaviour_of(options).seeded_shuffles)
+        per_chunk = 1 + bool(options.ivectors) + (has_gaps & gaps_draw)
         self._draws = self._chunks * per_chunk + np.minimum(ties.counts[length_of], 2)
         self._fewest_draws: Ints = np.zeros(len(lengths), np.int64)
         self._most_draws: Ints = np.zeros(len(lengths), np.int64)
@@ -76,10 +110,11 @@ class Chunker:
             self._most_draws[fits] = np.maximum.reduceat(self._draws, starts)
         self._spare_draws = (self._draws - self._fewest_draws[length_of]).tolist()
 
-    def _odd_chunks(self, split: Split) -> list[int]:
+    def _odd_chunks(self, split: ChunkSplit) -> list[int]:
         """The type and place of each of the two chunks that may not have the first width; type 0 if there is none.
 
-        Places are in ascending order, and count from the end for wider chunks, so repeats do not move them.
+        A place is an index among the chunks sorted by width. That of a wider chunk counts from the end, so that it
+        stays right however many chunks of the first width are added.
         """
         step, first = len(self._lefts) * len(self._rights), self._widths[0]
         odd = []
@@ -88,22 +123,25 @@ class Chunker:
                 odd += [self._widths.index(width) * step, place - len(split) * (width > first)]
         return odd + [0] * (4 - len(odd))
 
-    def cut(self, lengths: Ints, seed: int) -> Cut:
-        """`lengths` are places among the lengths that the chunker was made for."""
-        fits = self._ties[lengths] > 0
-        chunk_frames = np.zeros(len(lengths), np.int64)
-        lengths = lengths[fits]
+    def cut(self, places: Ints, seed: int) -> Cut:
+        fits = self._ties[places] > 0
+        chunk_frames = np.zeros(len(places), np.int64)
+        lengths = places[fits]
         if (most := int(self._chunks[self._first_choice[lengths]].sum())) > MOST_EGS_IN_JOB:
             raise DoctorError(f"one job would write about {most:,} egs; the limit is {MOST_EGS_IN_JOB:,}")
         draws = rand(seed, int(self._most_draws[lengths].sum()))
-        ties, places = self._ties[lengths], self._first_draws(lengths, draws)
-        choices = self._first_choice[lengths] + draws[places] % ties
-        ascending = draws[places + (ties > 1)] & 1 == 1
+        ties, first_draws = self._ties[lengths], self._first_draws(lengths, draws)
+        choices = self._first_choice[lengths] + draws[first_draws] % ties
+        ascending = draws[first_draws + (ties > 1)] & 1 == 1
         chunk_frames[fits] = self._frames[choices]
         return Cut(self._laid_out(choices, ascending), chunk_frames, draws)
 
     def _first_draws(self, lengths: Ints, draws: Ints) -> Ints:
-        """Where each utterance starts drawing. Only a tie between splits of unequal counts needs a step of its own."""
+        """The index of each utterance's first random number.
+
+        Most utterances use a fixed number of them. If an utterance's tied splits use different numbers, its draw
+        moves the draws of all later utterances, so only these utterances are gone through one by one.
+        """
         used = self._fewest_draws[lengths]
         open_rows = np.flatnonzero(used < self._most_draws[lengths])
         open_lengths = lengths[open_rows]
@@ -133,24 +171,3 @@ class Chunker:
         if len(self._rights) > 1:
             egs[ends - 1] += 1
         return egs
-
-
-class WholeUtterances:
-    """Flat-start egs: each utterance is padded or trimmed to the nearest allowed length, or stops the program."""
-
-    def __init__(self, lengths: Ints, options: ChainOptions, allowed: tuple[int, ...] | None) -> None:
-        listed = lengths.tolist() if allowed is None else allowed
-        widths, rank = np.unique([options.rounded(length) for length in listed], return_index=True)
-        lefts, rights = _contexts(options)
-        self.types = [EgType(width, lefts[-1], rights[-1]) for width in widths.tolist()]
-        above = np.minimum(np.searchsorted(widths, lengths), len(widths) - 1)
-        below = np.maximum(above - 1, 0)
-        closer = np.abs(widths[below] - lengths) - np.abs(widths[above] - lengths)
-        self._nearest = np.where((closer < 0) | ((closer == 0) & (rank[below] < rank[above])), below, above)
-        self.widths = widths[self._nearest]
-        self.stops = np.abs(self.widths - lengths) > E2E_TOLERANCE
-
-    def cut(self, lengths: Ints, seed: int) -> Cut:
-        if (stops := self.stops[lengths]).any():
-            lengths = lengths[: np.argmax(stops)]
-        return Cut(self._nearest[lengths], self.widths[lengths], rand(seed, len(lengths)))

@@ -1,4 +1,4 @@
-"""What tells a directory written by `egs --out-dir` from one that real jobs wrote."""
+"""The marker file that `egs --out-dir` writes, so that its directory is never taken for one of real jobs."""
 
 import os
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Literal
 
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.forecasting.corpus import Corpus
-from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.forecasting.replay.corpus import Corpus
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.column import Column
 
 Doubt = Literal["everything", "jobs", "merging"]
-"""Which counts an assumption turns into estimates. Those of the jobs include the archives."""
+"""Which counts an assumption turns into estimates. "jobs" covers the archives too, as the jobs fill them."""
 
 
 @dataclass
-class Setting:
+class RunInputs:
     directory: Path
     utts: Column
     corpus: Corpus

@@ -1,6 +1,7 @@
-"""What stops the trainer whatever the counts.
+"""What the trainer needs on disk, whatever the counts are.
 
-An input that is plainly wrong fails the run. One that may not be made or copied yet is only a condition of the verdict.
+An input that is plainly wrong makes the run fail. One that may simply not be made or copied yet does not: the verdict
+then says that the run will finish once it is there.
 """
 
 from collections.abc import Iterator
@@ -10,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
-from kaldi_doctor.forecasting.setting import Setting
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.reader import read_table
@@ -20,40 +22,33 @@ from kaldi_doctor.tables.reader import read_table
 _DENOMINATOR_STAGE = -5
 EGS_STAGE = -3
 
-ALIGNMENTS_FOR_LATTICES = Rule(
-    "alignments-for-lattices",
-    "error",
-    "--lat-dir holds alignments, and no lattices",
-    effect="train.py stops at once",
-    advice="make lattices with steps/align_fmllr_lats.sh, and give their directory as --lat-dir",
-)
 EGS_DIR_MISMATCH = Rule(
     "egs-dir-mismatch",
     "error",
     "The egs to be reused were made with another chunk width, dimension or context",
     effect="the trainer stops before the first iteration",
-    advice="give the options with which the egs were made, or make new ones: --egs.dir '' --stage -10",
+    advice="give the options with which the egs were made, or make new ones by adding `--egs.dir '' --stage -10`",
 )
 STAGE_SKIPS_SETUP = Rule(
     "stage-skips-setup",
     "warning",
     "The trainer's --stage skips the making of den.fst or the egs, which --dir does not have",
     effect="the script stops at once; the forecast is for a run from the start",
-    advice="add --stage -10",
+    advice="add `--stage -10` to the trainer's command line",
 )
 CMVN_NOT_MADE = Rule(
     "cmvn-not-made",
     "warning",
     "The directory has feats.scp but no cmvn.scp",
     effect="the egs script needs it even with --norm-means=false, and stops at once",
-    advice="steps/compute_cmvn_stats.sh DIR",
+    advice="compute the statistics with steps/compute_cmvn_stats.sh",
 )
 FEATURES_NOT_AT_HAND = Rule(
     "features-not-at-hand",
     "warning",
     "Entries of feats.scp cannot be read from here",
     effect="a run from here stops at the first of them, or loses the rest of its job",
-    advice="nothing, if this is a copy without the archives; otherwise `kaldi-doctor check DIR` says what is wrong",
+    advice="nothing, if this is a copy without the archives; otherwise check the directory to see what is wrong",
 )
 
 
@@ -64,26 +59,23 @@ class Condition:
     finding: Finding
 
 
-def wrong_inputs(setting: Setting) -> Iterator[Finding]:
-    options = setting.options
-    lats = options.lat_dir if options.script == "chain" and not options.egs_dir else None
-    if lats and (lats / "ali.1.gz").exists() and not any(lats.glob("lat.*.gz")):
-        yield ALIGNMENTS_FOR_LATTICES.finding("--lat-dir holds alignments (ali.1.gz), and no lattices", file=lats)
-    if (egs := _reused_egs(setting)) and (differences := list(_differences(setting, egs / "info"))):
+def reused_egs_mismatch(inputs: RunInputs, frames_per_eg: str | None = None) -> Iterator[Finding]:
+    """`frames_per_eg` is what the trainer expects in the info file of that name, if it looks at that file."""
+    if (egs := _reused_egs(inputs)) and (differences := list(_differences(inputs, egs / "info", frames_per_eg))):
         yield EGS_DIR_MISMATCH.finding(f"the egs to be reused have {'; and '.join(differences)}", file=egs / "info")
 
 
-def _reused_egs(setting: Setting) -> Path | None:
-    options = setting.options
+def _reused_egs(inputs: RunInputs) -> Path | None:
+    options = inputs.options
     return options.egs_dir or (options.exp_dir / "egs" if options.exp_dir and options.stage > EGS_STAGE else None)
 
 
-def _differences(setting: Setting, info: Path) -> Iterator[str]:
-    options = setting.options
+def _differences(inputs: RunInputs, info: Path, frames_per_eg: str | None) -> Iterator[str]:
+    options = inputs.options
     equal = {
-        "frames_per_eg": ",".join(map(str, options.chunk_widths)) if options.script == "chain" else None,
-        "feat_dim": setting.feat_dim,
-        "ivector_dim": setting.ivector_dim if options.ivectors else 0,
+        "frames_per_eg": frames_per_eg,
+        "feat_dim": inputs.feat_dim,
+        "ivector_dim": inputs.ivector_dim if options.ivectors else 0,
     }
     for name, wanted in equal.items():
         if wanted is not None and (stated := _stated(info / name)) and stated != str(wanted):
@@ -92,7 +84,7 @@ def _differences(setting: Setting, info: Path) -> Iterator[str]:
         "left_context": (options.model_left_context or 0) + options.chunk_left_context,
         "right_context": (options.model_right_context or 0) + options.chunk_right_context,
     }
-    for name, context in contexts.items() if setting.context_known else ():
+    for name, context in contexts.items() if inputs.context_known else ():
         least, stated = context + options.subsampling // 2, _stated(info / name)
         if stated.isdecimal() and float(stated) < least:
             yield f"{name} {quoted(stated)}, where this run needs at least {least}"
@@ -102,8 +94,8 @@ def _stated(path: Path) -> str:
     return next(iter(read_table(path).rows), "").strip() if path.is_file() else ""
 
 
-def stage_conditions(setting: Setting) -> Iterator[Condition]:
-    options, folder = setting.options, setting.options.exp_dir
+def stage_conditions(inputs: RunInputs) -> Iterator[Condition]:
+    options, folder = inputs.options, inputs.options.exp_dir
     if not folder or not folder.is_dir():
         return
     skipped = {"den.fst": _DENOMINATOR_STAGE} | ({} if options.egs_dir else {"egs": EGS_STAGE})
@@ -114,8 +106,8 @@ def stage_conditions(setting: Setting) -> Iterator[Condition]:
             return
 
 
-def data_conditions(measured: Measurements, setting: Setting) -> Iterator[Condition]:
-    """Only where features exist: before that, it goes without saying that they are still to be made."""
+def data_conditions(measured: Measurements, inputs: RunInputs) -> Iterator[Condition]:
+    """A directory without features gets no conditions, since its user knows that they are still to be made."""
     data = measured.data
     if measured.settings.speed_perturb or not (table := data.get("feats.scp")):
         return
@@ -123,7 +115,8 @@ def data_conditions(measured: Measurements, setting: Setting) -> Iterator[Condit
     if features and len(bad := np.flatnonzero(~features.known & (features.fault != Fault.UNCHECKED))):
         share = f"{len(bad):,} of {counted(len(table), 'entry', 'entries')}"
         message = f"{share} cannot be read, such as {quoted(table.values[bad[0]])}"
-        yield Condition("the features can be read", table.finding(FEATURES_NOT_AT_HAND, bad, message))
-    if "cmvn.scp" not in data.names and not _reused_egs(setting):
-        hint = command("steps/compute_cmvn_stats.sh", data.path)
+        hint = Hint(FEATURES_NOT_AT_HAND.advice, ["kaldi-doctor", "check", data.path])
+        yield Condition("the features can be read", table.finding(FEATURES_NOT_AT_HAND, bad, message, hint=hint))
+    if "cmvn.scp" not in data.names and not _reused_egs(inputs):
+        hint = Hint("compute the statistics", ["steps/compute_cmvn_stats.sh", data.path])
         yield Condition("cmvn.scp exists", CMVN_NOT_MADE.finding("has no cmvn.scp", file=data.path, hint=hint))

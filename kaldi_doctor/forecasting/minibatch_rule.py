@@ -35,20 +35,20 @@ class MinibatchRule:
 
     def __str__(self) -> str:
         return "/".join(
-            f"{eg_size}=" * (eg_size is not None)
+            ("" if eg_size is None else f"{eg_size}=")
             + ",".join(str(low) if low == high else f"{low}:{high}" for low, high in sizes)
             for eg_size, sizes in self.clauses
         )
 
     def sizes_for(self, eg_size: int) -> Sizes:
-        """The clause nearest to an eg's input frames, context included; the earlier one wins a tie."""
+        """The sizes of the clause that is nearest to the eg's frames, context included. The earlier one wins a tie."""
         return min(self.clauses, key=lambda clause: abs((clause[0] or 0) - eg_size))[1]
 
     def smallest_for(self, eg_size: int) -> int:
         return min(self.sizes_for(eg_size))[0]
 
     def halved(self) -> "MinibatchRule":
-        """The rule of iteration 0."""
+        """The rule with every size halved, which train.py uses in iteration 0."""
         return MinibatchRule(
             tuple(
                 (eg_size, tuple((max(low // 2, 1), max(high // 2, 1)) for low, high in sizes))

@@ -9,6 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.column import Column
+
 _FST_START = b" \xd6\xfd\xb2\x7e\x06\0\0\0vector"
 _BLOCK = 1 << 20
 _LARGEST_LATTICE = 1 << 28
@@ -23,16 +28,16 @@ _GRAPH_ARC = struct.Struct("<i8xi")
 
 
 @dataclass
-class LatticeArchive:
+class FstArchive:
     keys: list[bytes] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)
-    """Of the first lattices, as many as were measured."""
+    """The lengths of the first entries, as many as were measured."""
     damage: str | None = None
 
 
-def read_lattices(path: Path, *, most_measured: float = math.inf, most_listed: float = math.inf) -> LatticeArchive:
+def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed: float = math.inf) -> FstArchive:
     """What a program would get from the archive, up to the point of any damage."""
-    archive = LatticeArchive()
+    archive = FstArchive()
     try:
         for key, body in _entries(path):
             if len(archive.keys) < most_measured:
@@ -47,8 +52,24 @@ def read_lattices(path: Path, *, most_measured: float = math.inf, most_listed: f
     return archive
 
 
+def total_size(paths: list[Path]) -> int:
+    return sum(path.stat().st_size for path in paths if path.exists())
+
+
+def record_lengths(lengths: Ints, utts: Column, archive: FstArchive) -> Ints:
+    """Copy the measured lengths into `lengths`, and return the rows of all the utterances that the archive holds."""
+    rows = utts.find(Column.of(archive.keys))
+    measured = rows[: len(archive.frames)]
+    lengths[measured[measured >= 0]] = np.array(archive.frames, int)[measured >= 0]
+    return rows[rows >= 0]
+
+
 def _entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
-    """An FST ends in the top byte of a count or state number, which is 0, so the next key follows the last 0."""
+    """Each key and its FST, found without parsing the FSTs.
+
+    The last byte of an FST is the top byte of a count or state number, which is 0. So a key is whatever stands
+    between the last 0 and the magic number that starts the next FST.
+    """
     key, rest = None, b""
     if not path.is_file():
         raise FileNotFoundError("no such file")
@@ -82,7 +103,7 @@ def _shortest_path(fst: bytes, offset: int, start: int, states: int) -> int:
         first, offset = offset + _GRAPH_STATE.size, offset + _GRAPH_STATE.size + max(arcs, 0) * _GRAPH_ARC.size
         arcs_of.append(fst[first:offset])
         is_final.append(weight != math.inf)
-    queue, seen = deque([(start, 0)] * (start >= 0)), set()
+    queue, seen = deque([(start, 0)] if start >= 0 else []), set()
     while queue:
         state, frames = queue.popleft()
         if is_final[state]:

@@ -9,14 +9,14 @@ import pytest
 from chain_support import lattice_bytes, lengths, real_merge, shell, write_data, write_matrices, write_model
 from support import kaldi_recipe, need, write_tables
 
-from kaldi_doctor.forecasting.corpus import Corpus
-from kaldi_doctor.forecasting.cutting import Chunker
+from kaldi_doctor.forecasting.command_line import parse_chain_args
 from kaldi_doctor.forecasting.forecast import forecast
-from kaldi_doctor.forecasting.generators import shuffled_head, subset
-from kaldi_doctor.forecasting.lattices import read_lattices
-from kaldi_doctor.forecasting.merging import merge
-from kaldi_doctor.forecasting.options import parse_chain_args
-from kaldi_doctor.forecasting.partition import split_jobs
+from kaldi_doctor.forecasting.inputs.fst_archives import read_fst_archive
+from kaldi_doctor.forecasting.replay.corpus import Corpus
+from kaldi_doctor.forecasting.replay.cutting import Chunker
+from kaldi_doctor.forecasting.replay.generators import shuffled_head, subset
+from kaldi_doctor.forecasting.replay.merging import merge
+from kaldi_doctor.forecasting.replay.partition import split_jobs
 
 
 def random_options(rng):
@@ -41,7 +41,7 @@ def random_options(rng):
 
 def get_egs_command(options):
     def context(name, frames):
-        return f"--{name}={frames + options.subsampling // 2} " * (frames >= 0)
+        return f"--{name}={frames + options.subsampling // 2} " if frames >= 0 else ""
 
     return (
         f"chain-get-supervision --lattice-input --frame-subsampling-factor={options.subsampling} tree 0.trans_mdl "
@@ -52,7 +52,7 @@ def get_egs_command(options):
         + context("right-context", options.chunk_right_context)
         + context("left-context-initial", options.chunk_left_context_initial)
         + context("right-context-final", options.chunk_right_context_final)
-        + "--online-ivectors=ark:ivectors --online-ivector-period=10 " * options.ivectors
+        + ("--online-ivectors=ark:ivectors --online-ivector-period=10 " if options.ivectors else "")
         + "ark:feats ark,s,cs:- ark,scp:egs,egs.scp"
     )
 
@@ -75,7 +75,7 @@ def test_chunks_subsets_and_minibatches_equal_kaldis(tmp_path, seed):
     assert done.returncode == 0, done.stderr
 
     distinct, places = np.unique(list(frames.values()), return_inverse=True)
-    chunker = Chunker(distinct, options, options.overlap)
+    chunker = Chunker(distinct, options, options.overlap, gaps_draw=False)
     egs = chunker.cut(places, options.srand).egs
     assert [chunker.types[eg] for eg in egs] == types_in(tmp_path / "egs.scp")
 
@@ -93,7 +93,7 @@ def test_lattice_lengths_are_read_in_both_of_kaldis_forms(tmp_path, compact):
     frames = lengths(30)
     (tmp_path / "lats").write_bytes(lattice_bytes(frames))
     shell(f"lattice-copy --write-compact={compact} ark:lats ark:- | gzip > lat.1.gz", tmp_path)
-    archive = read_lattices(tmp_path / "lat.1.gz", most_measured=99, most_listed=99)
+    archive = read_fst_archive(tmp_path / "lat.1.gz", most_measured=99, most_listed=99)
     assert (dict(zip(map(bytes.decode, archive.keys), archive.frames)), archive.damage) == (frames, None)
 
 
@@ -114,7 +114,7 @@ def test_jobs_equal_split_scp(tmp_path, seed):
     write_tables(kaldi_recipe(tmp_path), {"utt2spk": [f"{utt} s{speaker}" for utt, speaker in enumerate(speaker_of)]})
     shell(f"utils/split_scp.pl --utt2spk=utt2spk utt2spk $(seq {jobs})", tmp_path)
     real = [(tmp_path / str(job + 1)).read_text().split()[::2] for job in range(jobs)]
-    ours = split_jobs(Corpus(speaker_of, speaker_of, 0.01, speaker_of), jobs, per_utt=False)
+    ours = split_jobs(Corpus(speaker_of, speaker_of, 0.01, speaker_of, speaker_of), jobs, per_utt=False)
     assert [job.tolist() for job in ours] == [sorted(map(int, job)) for job in real]
 
 

@@ -1,12 +1,12 @@
-"""Egs into minibatches, as nnet3-chain-merge-egs does it."""
+"""Merging egs into minibatches, as nnet3-chain-merge-egs does it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.forecasting.cutting import EgType
-from kaldi_doctor.forecasting.minibatch import MinibatchRule
+from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
+from kaldi_doctor.forecasting.replay.cutting import EgType
 from kaldi_doctor.tables.arrays import Ints
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.options import ChainOptions
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Ints
 
 MOST_ITERATIONS = 5_000_000
@@ -20,11 +20,12 @@ class TrainJob(NamedTuple):
 
 
 class Schedule:
-    """Jobs take the archives in rotation; a job's "turn" is its place in that rotation."""
+    """Training jobs take the archives in rotation. A job's "turn" is its number among all the jobs of the run."""
 
     def __init__(self, options: ChainOptions, archives: int) -> None:
         initial, final, step = options.num_jobs_initial, options.num_jobs_final, options.num_jobs_step
         self.archives = archives
+        self.first_iteration_rule = options.minibatch_rule.halved()
         self.num_iters = int(options.num_epochs * (archives * options.subsampling)) * 2 // (initial + final)
         if self.num_iters > MOST_ITERATIONS:
             raise DoctorError(f"these options give {self.num_iters:,} iterations; the limit is {MOST_ITERATIONS:,}")
@@ -36,11 +37,11 @@ class Schedule:
         self._start = min(max(options.stage, 0), self._end)
         self.reaches_combine = not exits and options.stage <= self.num_iters
 
-    def _stretches(self, halved: Ints, full: Ints) -> Iterator[tuple[range, Ints]]:
-        """The turns of iteration 0, which halves the minibatch sizes, and those of the rest."""
+    def _stretches(self, first: Ints, later: Ints) -> Iterator[tuple[range, Ints]]:
+        """The turns of iteration 0 and those of the later iterations, each with the minibatches of every archive."""
         second = min(max(self._start, 1), self._end)
-        yield range(self._first_turn[self._start], self._first_turn[second]), halved
-        yield range(self._first_turn[second], self._first_turn[self._end]), full
+        yield range(self._first_turn[self._start], self._first_turn[second]), first
+        yield range(self._first_turn[second], self._first_turn[self._end]), later
 
     def _job(self, turn: int) -> TrainJob:
         iteration = int(np.searchsorted(self._first_turn, turn, side="right")) - 1
@@ -49,18 +50,18 @@ class Schedule:
     def jobs(self) -> Iterator[TrainJob]:
         return map(self._job, range(self._first_turn[self._start], self._first_turn[self._end]))
 
-    def first_starved(self, halved: Ints, full: Ints) -> TrainJob | None:
-        """The first job without a minibatch, given each archive's minibatches under the two rules."""
-        for turns, minibatches in self._stretches(halved, full):
+    def first_starved(self, first: Ints, later: Ints) -> TrainJob | None:
+        """The first job without a minibatch, given each archive's minibatches in iteration 0 and after it."""
+        for turns, minibatches in self._stretches(first, later):
             starved = np.flatnonzero(np.roll(minibatches, -turns.start)[: len(turns)] == 0)
             if len(starved):
                 return self._job(turns[starved[0]])
         return None
 
-    def total(self, halved: Ints, full: Ints) -> int:
+    def total(self, first: Ints, later: Ints) -> int:
         """The minibatches of all training jobs."""
         total = 0
-        for turns, minibatches in self._stretches(halved, full):
+        for turns, minibatches in self._stretches(first, later):
             rounds, rest = divmod(len(turns), self.archives)
             total += rounds * int(minibatches.sum()) + int(np.roll(minibatches, -turns.start)[:rest].sum())
         return total

@@ -8,7 +8,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Ints, pieces
 
-Split = tuple[int, ...]
+ChunkSplit = tuple[int, ...]
 
 _TIE = np.float32(1.9999)
 _MOST_TABLE_CELLS = 50_000_000
@@ -18,13 +18,13 @@ _CELLS_PER_PIECE = 1 << 20
 class Ties(NamedTuple):
     """For each length, the splits that fit it equally well."""
 
-    splits: list[Split]
+    splits: list[ChunkSplit]
     repeats: Ints
     """For each length, the chunks of the first width that come on top of its split."""
     counts: Ints
     """For each length, how many splits tie; 0 if it is too short."""
     members: Ints
-    """The places in `splits` of the first length's ties, then of the second's, and so on."""
+    """Indices into `splits`: those that tie for the first length, then those for the second, and so on."""
 
 
 def best_splits(lengths: Ints, widths: tuple[int, ...], overlap: int) -> Ties:
@@ -53,13 +53,13 @@ def best_splits(lengths: Ints, widths: tuple[int, ...], overlap: int) -> Ties:
     return Ties(splits, repeats, np.concatenate(counts), np.concatenate(members))
 
 
-def _candidates(widths: tuple[int, ...], overlap: int, ceiling: int) -> dict[Split, float]:
-    """Up to two of the other widths with any number of the first, and the frames that each split spans."""
+def _candidates(widths: tuple[int, ...], overlap: int, ceiling: int) -> dict[ChunkSplit, float]:
+    """The frames that each split spans. A split has any number of the first width, and up to two other chunks."""
     share = np.float32(overlap) / np.float32(widths[0])
-    optional: list[Split] = [(), *((width,) for width in widths[1:])]
+    optional: list[ChunkSplit] = [(), *((width,) for width in widths[1:])]
     found = {}
     for one, other in product(optional, optional):
-        # A pair on its own stays unsorted, so that it counts in both orders.
+        # Kaldi does not sort a split of just two other widths, so (a, b) and (b, a) count as two splits.
         split = one + other or widths[:1]
         while split not in found and (duration := _duration(split, share)) <= ceiling:
             found[split] = duration
@@ -67,8 +67,8 @@ def _candidates(widths: tuple[int, ...], overlap: int, ceiling: int) -> dict[Spl
     return found
 
 
-def _duration(split: Split, share: np.float32) -> float:
-    """In single precision and in Kaldi's order, since rounding decides ties."""
+def _duration(split: ChunkSplit, share: np.float32) -> float:
+    """The frames that a split spans. Rounding decides ties, so this uses Kaldi's precision and order of terms."""
     if not share:
         return sum(split)
     overlaps = share * np.minimum(split[:-1], split[1:]).astype(np.float32)

@@ -1,14 +1,16 @@
 """Which utterances are held out, and which job gets each of the others."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.forecasting.behaviour import HoldOutMethod
-from kaldi_doctor.forecasting.corpus import Corpus
-from kaldi_doctor.forecasting.generators import shuffled_head
+from kaldi_doctor.forecasting.replay.corpus import Corpus
+from kaldi_doctor.forecasting.replay.generators import shuffled_head
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
+
+HoldOutMethod = Literal["long-utterances", "utterances", "groups-in-order", "groups"]
+"""How the validation set is drawn. The groups are those of utt2uniq."""
 
 
 class HoldOut(NamedTuple):
@@ -16,7 +18,7 @@ class HoldOut(NamedTuple):
     valid: Ints
     train_subset: Ints
     candidates: int
-    """How many utterances the two were drawn from."""
+    """How many utterances the validation set and the training subset were drawn from."""
 
 
 def hold_out(corpus: Corpus, method: HoldOutMethod, size: int, widths: tuple[int, ...]) -> HoldOut:
@@ -45,14 +47,14 @@ def _long_enough(corpus: Corpus, widths: tuple[int, ...]) -> Flags:
     frames = corpus.durations / corpus.frame_shift
     if len(widths) == 1:
         return frames >= widths[0]
-    # A list is no number, so awk compares text.
+    # awk cannot read a list of widths as a number, so the script compares it with each length as text.
     option = ",".join(map(str, widths))
     values, places = np.unique(frames, return_inverse=True)
     return np.array([f"{value:.6g}" >= option for value in values.tolist()])[places]
 
 
 def split_jobs(corpus: Corpus, jobs: int, per_utt: bool) -> list[Ints]:
-    """The utterances of each job, as utils/split_data.sh deals them. There must be enough to deal."""
+    """The utterances of each job, as utils/split_data.sh divides them. There must be enough for every job."""
     if per_utt:
         return np.array_split(np.arange(len(corpus)), jobs)
     speakers = corpus.speakers_in_order
@@ -63,14 +65,19 @@ def split_jobs(corpus: Corpus, jobs: int, per_utt: bool) -> list[Ints]:
 
 
 def _evened_bounds(utts_before: list[int], jobs: int) -> list[int]:
-    """Each job's first speaker: equal numbers of speakers, then single moves for as long as one evens two jobs."""
+    """Each job's first speaker.
+
+    The jobs start with equal numbers of speakers. A speaker at a border then moves to the neighbouring job, for as
+    long as that brings the two jobs' utterance counts closer together.
+    """
     speakers = len(utts_before) - 1
     bounds = [-(-job * speakers // jobs) for job in range(jobs + 1)]
 
     def move(border: int, step: int) -> bool:
         middle = utts_before[bounds[border - 1]] + utts_before[bounds[border + 1]]
         evens = abs(2 * utts_before[bounds[border] + step] - middle) < abs(2 * utts_before[bounds[border]] - middle)
-        bounds[border] += step * evens
+        if evens:
+            bounds[border] += step
         return evens
 
     moved = True

@@ -1,4 +1,4 @@
-"""The replay of get_egs.sh and get_egs_e2e.sh."""
+"""The replay of an egs script such as get_egs.sh: its jobs, its subsets and the archives that it writes."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.archives import Archives
-from kaldi_doctor.forecasting.behaviour import behaviour_of
-from kaldi_doctor.forecasting.corpus import Corpus
-from kaldi_doctor.forecasting.cutting import Chunker, Cut, EgType, WholeUtterances
-from kaldi_doctor.forecasting.generators import subset
-from kaldi_doctor.forecasting.options import ChainOptions
-from kaldi_doctor.forecasting.partition import HoldOut
+from kaldi_doctor.forecasting.replay.archives import Archives
+from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour
+from kaldi_doctor.forecasting.replay.corpus import Corpus
+from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, EgType, index_lengths
+from kaldi_doctor.forecasting.replay.generators import subset
+from kaldi_doctor.forecasting.replay.partition import HoldOut
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Ints
 
-MOST_EGS = 2_000_000_000
 _SUPERVISION_TOLERANCE = 1
 
 
@@ -36,13 +34,16 @@ class Fate(IntEnum):
     """The program stopped at this utterance or an earlier one."""
 
 
-class Job(NamedTuple):
+class EgsJob(NamedTuple):
     """One run of the program that makes egs."""
 
     utts: Ints
     fates: Ints
     egs: int
+    used_frames: int
+    """The frames of the utterances that yield egs."""
     covered_frames: int
+    """Those of the used frames that lie in an eg, and not in a gap between egs."""
 
     def having(self, fate: Fate) -> Ints:
         return self.utts[self.fates == fate]
@@ -53,9 +54,9 @@ class Egs:
     """An egs directory. Its archives are counts, with a column for each type."""
 
     types: list[EgType]
-    jobs: list[Job]
-    valid_job: Job
-    train_subset_job: Job
+    jobs: list[EgsJob]
+    valid_job: EgsJob
+    train_subset_job: EgsJob
     archives: Ints
     multiple: int
     repeatable: bool
@@ -78,7 +79,7 @@ class Egs:
 
 
 def _supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Ints]:
-    """Each utterance's length as the program sees it, and whether it has all that the program needs."""
+    """Each utterance's length as the program sees it, and its fate if something that the program needs is missing."""
     frames = corpus.frames
     fates = np.zeros(len(corpus), np.int8)
     if corpus.lattice_frames is not None:
@@ -93,32 +94,30 @@ def _supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Int
     return np.maximum(frames, 0), fates
 
 
-def make_egs(corpus: Corpus, options: ChainOptions, held: HoldOut, members: list[Ints]) -> Egs:
-    behaviour = behaviour_of(options)
+def make_egs(
+    corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour, held: HoldOut, members: list[Ints]
+) -> Egs:
+    """`members` are the utterances of each job."""
     frames, fates = _supervised_frames(corpus, options)
-    if (
-        options.script == "chain"
-        and (about := int(frames.sum()) // (options.rounded_widths[0] - options.overlap)) > MOST_EGS
-    ):
-        raise DoctorError(f"these lengths and chunk widths give about {about:,} egs; the limit is {MOST_EGS:,}")
-    lengths, length_of = _distinct(frames)
-    cutter, subset_cutter = _cutters(lengths, options, corpus)
-    if isinstance(cutter, WholeUtterances) and corpus.fewest_outputs is not None:
-        crowded = cutter.widths[length_of] // options.subsampling < corpus.fewest_outputs
-        fates[crowded & ~cutter.stops[length_of] & (fates == Fate.USED)] = Fate.TOO_SHORT
+    lengths = index_lengths(frames)
+    cutter, subset_cutter = behaviour.cutters(lengths, corpus, options)
+    if cutter.too_short is not None:
+        fates[cutter.too_short & (fates == Fate.USED)] = Fate.TOO_SHORT
 
-    def run(using: Chunker | WholeUtterances, utts: Ints, own_fates: Ints, seed: int) -> tuple[Job, Cut]:
+    def run(using: Cutter, utts: Ints, own_fates: Ints, seed: int) -> tuple[EgsJob, Cut]:
         rows = np.flatnonzero(own_fates == Fate.USED)
-        cut = using.cut(length_of[utts[rows]], seed)
+        cut = using.cut(lengths.places[utts[rows]], seed)
         reached = rows[: len(cut.chunk_frames)]
         if len(reached) < len(rows):
             own_fates[rows[len(reached)] :] = Fate.NOT_REACHED
         own_fates[reached[cut.chunk_frames == 0]] = Fate.TOO_SHORT
         covered = np.minimum(cut.chunk_frames, frames[utts[reached]])
-        return Job(utts, own_fates, len(cut.egs), int(covered.sum())), cut
+        used = corpus.frames[utts[own_fates == Fate.USED]]
+        return EgsJob(utts, own_fates, len(cut.egs), int(used.sum()), int(covered.sum())), cut
 
-    archives = Archives(corpus.num_frames, options, len(cutter.types))
-    # A job reads only the lattice archive of its own number. Another split means that they will be made anew.
+    archives = Archives(corpus.num_frames, options, behaviour.most_open_archives, len(cutter.types))
+    # A job reads only the lattice archive of its own number. If the options ask for other jobs than the lattices
+    # have, the lattices are going to be made again, so it does not matter which archive holds them now.
     own_archive_only = behaviour.jobs_from_lattices and corpus.lattice_jobs == (behaviour.jobs, behaviour.per_utt)
     jobs = []
     for number, utts in enumerate(members, 1):
@@ -148,19 +147,3 @@ def make_egs(corpus: Corpus, options: ChainOptions, held: HoldOut, members: list
         train_diagnostic=kept(train, behaviour.diagnostic_egs),
         valid_diagnostic=kept(valid, behaviour.diagnostic_egs),
     )
-
-
-def _distinct(frames: Ints) -> tuple[Ints, Ints]:
-    """As np.unique with its inverse, without the sort."""
-    if frames.max() > 16 * len(frames):
-        return np.unique(frames, return_inverse=True)
-    occurs = np.bincount(frames) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[frames]
-
-
-def _cutters(lengths: Ints, options: ChainOptions, corpus: Corpus) -> list[Chunker] | list[WholeUtterances]:
-    """For the jobs, and for the two subsets, which get no overlap."""
-    if options.script == "e2e":
-        return [WholeUtterances(lengths, options, corpus.allowed_lengths)] * 2
-    plain = Chunker(lengths, options, 0)
-    return [Chunker(lengths, options, options.overlap) if options.overlap else plain, plain]

@@ -1,0 +1,211 @@
+"""The small changes of options that are worth trying against each failure, and against waste."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kaldi_doctor.core.wording import counted
+from kaldi_doctor.forecasting.replay.egs_dir import Fate
+from kaldi_doctor.forecasting.replay.run import ReplayedRun, Training
+from kaldi_doctor.forecasting.train_options import MOST_WIDTHS
+from kaldi_doctor.tables.arrays import Ints
+
+_NARROWEST_ADVISED = 30
+_MINIBATCH = "trainer.num-chunk-per-minibatch"
+_JOBS = "trainer.optimization.num-jobs"
+
+
+@dataclass(frozen=True)
+class OptionChange:
+    option: str
+    value: str
+    phrase: str
+    """The change in words, such as "allow minibatches as small as 32"."""
+    size: float
+    """How far it departs from the recipe: 1 leaves the egs as they are, 2 remakes them, 4 remakes the lattices."""
+    in_egs_opts: bool = False
+    """Whether it is an option of the egs script, which has to go inside --egs.opts."""
+
+
+Adjustment = tuple[OptionChange, ...]
+"""Changes that only make sense together."""
+
+
+def against_first_split(run: ReplayedRun) -> Iterator[Adjustment]:
+    speakers = run.corpus.num_speakers
+    yield (OptionChange("egs.nj", str(speakers), f"let train.py split the data into {counted(speakers, 'part')}", 1),)
+
+
+def against_egs_split(run: ReplayedRun) -> Iterator[Adjustment]:
+    return _other_split(run, run.most_jobs)
+
+
+def against_too_few_utts(run: ReplayedRun) -> Iterator[Adjustment]:
+    return _subsets_of(run, run.held.candidates // 10 or 1)
+
+
+def against_empty_job(run: ReplayedRun) -> Iterator[Adjustment]:
+    yield from _more_usable_utterances(run)
+    yield from _other_split(run, run.behaviour.jobs // 2)
+
+
+def against_empty_subset(run: ReplayedRun) -> Iterator[Adjustment]:
+    if run.job_without_egs:
+        yield from _more_usable_utterances(run)
+        yield from _subsets_of(run, 2 * run.behaviour.subset_utts)
+    elif not run.behaviour.diagnostic_egs:
+        yield _in_egs_opts("num-egs-diagnostic", 400, "keep 400 egs for diagnostics")
+    else:
+        yield _in_egs_opts("num-train-egs-combine", 1000, "keep 1,000 egs for combine")
+
+
+def against_empty_archive(run: ReplayedRun) -> Iterator[Adjustment]:
+    yield from _larger_archives(run)
+    yield from _narrower_width(run)
+
+
+def against_starved_job(run: ReplayedRun) -> Iterator[Adjustment]:
+    yield from _smaller_minibatches(run, lambda training: not training.starved)
+    yield from against_empty_archive(run)
+
+
+def against_no_iterations(run: ReplayedRun) -> Iterator[Adjustment]:
+    assert run.training
+    options = run.options
+    archives = len(run.training.egs.archives) * options.subsampling
+    epochs = math.ceil((options.num_jobs_initial + options.num_jobs_final + 1) / 2 / archives)
+    yield (OptionChange("trainer.num-epochs", str(epochs), f"train for {counted(epochs, 'epoch')}", 1),)
+
+
+def against_waste(run: ReplayedRun) -> Iterator[Adjustment]:
+    if not (speech := run.speech):
+        return
+    if speech.share(speech.skipped) > 0.03:
+        yield from _fitting_alignment_factor(run)
+    if speech.share(speech.discarded) > 0.03:
+        yield from _smaller_minibatches(run, lambda new: 20 * new.archives.discarded.sum() <= new.archives.egs.sum())
+        yield from _larger_archives(run)
+    if speech.share(speech.too_short + speech.gaps) > 0.03:
+        yield from _narrower_width(run)
+    if speech.share(speech.held_out) > 0.15:
+        yield from _subsets_of(run, run.behaviour.subset_utts * 0.1 / speech.share(speech.held_out))
+
+
+def against_too_many_jobs(run: ReplayedRun) -> Iterator[Adjustment]:
+    assert run.training
+    options = run.options
+    most = len(run.training.egs.archives) * options.subsampling
+    fewer = [OptionChange(f"{_JOBS}-final", str(most), f"end with {counted(most, 'training job')}", 1)]
+    if options.num_jobs_initial > most:
+        fewer.insert(0, OptionChange(f"{_JOBS}-initial", str(most), f"start with {most}", 0.1))
+    yield tuple(fewer)
+    archives = -(-options.num_jobs_final // options.subsampling)
+    yield from _archives_of(run, run.corpus.num_frames / (archives - 0.5))
+
+
+def against_starved_combine(run: ReplayedRun) -> Iterator[Adjustment]:
+    assert run.training
+    yield from _smaller_minibatches(run, lambda new: bool(new.combine and new.combine.minibatches.any()))
+    yield from _narrower_width(run)
+    most = run.behaviour.train_combine_egs
+    if run.training.egs.train_subset_job.egs > most:
+        more = max(2 * most, 1000)
+        yield _in_egs_opts("num-train-egs-combine", more, f"keep up to {more:,} egs for combine")
+    else:
+        yield from _subsets_of(run, 2 * run.behaviour.subset_utts)
+
+
+def _in_egs_opts(option: str, value: int, phrase: str, size: float = 2) -> Adjustment:
+    return (OptionChange(option, str(value), phrase, size, in_egs_opts=True),)
+
+
+def _more_usable_utterances(run: ReplayedRun) -> Iterator[Adjustment]:
+    assert run.job_without_egs
+    yield from _fitting_alignment_factor(run)
+    yield from _narrower_width(run, run.job_without_egs.having(Fate.TOO_SHORT))
+
+
+def _smaller_minibatches(run: ReplayedRun, enough: Callable[[Training], object]) -> Iterator[Adjustment]:
+    """Allow smaller and smaller sizes until `enough` holds. Kaldi still fills the larger sizes first."""
+    assert run.training
+    rule = run.options.minibatch_rule
+    while rule != (smaller := rule.with_smaller_size()):
+        rule = smaller
+        if enough(Training(run.training.egs, replace(run.options, minibatch_rule=rule), run.behaviour)):
+            break
+    if rule != run.options.minibatch_rule:
+        smallest = min(min(sizes)[0] for _, sizes in rule.clauses)
+        yield (OptionChange(_MINIBATCH, str(rule), f"allow minibatches as small as {smallest}", 1),)
+
+
+def _narrower_width(run: ReplayedRun, short: Ints | None = None) -> Iterator[Adjustment]:
+    """Add a width that fits nine tenths of the too-short speech. If gaps lose more, add one that fills them."""
+    assert run.training and run.speech
+    options = run.options
+    if len(options.chunk_widths) == MOST_WIDTHS:
+        return
+    width = run.behaviour.fewest_frames * 2 // 3
+    if short is None and run.speech.too_short >= run.speech.gaps / 2:
+        short = np.flatnonzero(run.training.egs.fates == Fate.TOO_SHORT)
+    if short is not None and len(short):
+        frames = np.sort(run.corpus.frames[short])
+        width = int(frames[np.searchsorted(np.cumsum(frames), frames.sum() / 10)])
+    step = options.subsampling * (max(10 // options.subsampling, 1) if width >= 2 * _NARROWEST_ADVISED else 1)
+    floor = min(_NARROWEST_ADVISED, max(options.rounded_widths) // 2)
+    width = options.rounded(max(width // step * step, floor, 1))
+    if width < run.behaviour.fewest_frames:
+        widths = ",".join(map(str, (*options.chunk_widths, width)))
+        yield (OptionChange("egs.chunk-width", widths, f"cut chunks as narrow as {width} frames", 2),)
+
+
+def _larger_archives(run: ReplayedRun) -> Iterator[Adjustment]:
+    """Make archives at least twice as large, and large enough for four minibatches of the commonest eg type."""
+    assert run.training
+    archives = run.training.egs.archives
+    if len(archives) > 1:
+        largest = max(high for _, sizes in run.options.minibatch_rule.clauses for _, high in sizes)
+        factor = max(2.0, 4 * largest * len(archives) / max(int(archives.sum(axis=0).max()), 1))
+        yield from _archives_of(run, min(run.options.frames_per_iter * factor, 1.1 * run.corpus.num_frames + 1))
+
+
+def _archives_of(run: ReplayedRun, frames: float) -> Iterator[Adjustment]:
+    if (rounded := _two_digits(frames)) != run.options.frames_per_iter:
+        yield (OptionChange("trainer.frames-per-iter", str(rounded), f"put {rounded:,} frames in an archive", 2.1),)
+
+
+def _subsets_of(run: ReplayedRun, utts: float) -> Iterator[Adjustment]:
+    rounded = _two_digits(utts)
+    if rounded != run.behaviour.subset_utts and 2 * rounded <= run.held.candidates:
+        yield _in_egs_opts("num-utts-subset", rounded, f"draw subsets of {rounded:,} utterances", size=2.2)
+
+
+def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
+    if not jobs:
+        return
+    parts = counted(jobs, "job")
+    if not run.behaviour.jobs_from_lattices:
+        yield _in_egs_opts("nj", jobs, f"make the egs in {parts}")
+    else:
+        phrase = f"make the lattices again in {parts} (--lat-nj stands for that here; train.py has no such option)"
+        yield (OptionChange("lat-nj", str(jobs), phrase, 4),)
+
+
+def _fitting_alignment_factor(run: ReplayedRun) -> Iterator[Adjustment]:
+    if factor := better_alignment_factor(run):
+        yield (
+            OptionChange("chain.alignment-subsampling-factor", str(factor), f"subsample the lattices by {factor}", 1),
+        )
+
+
+def better_alignment_factor(run: ReplayedRun) -> int | None:
+    """The factor that brings the lattices to the network's output rate, if it is not the one given."""
+    factor, rest = divmod(run.options.subsampling, run.corpus.lattice_subsampling)
+    wrong = run.corpus.lattice_frames is not None and not rest and factor != run.options.alignment_subsampling
+    return factor if wrong else None
+
+
+def _two_digits(number: float) -> int:
+    scale = 10 ** max(len(str(int(number))) - 2, 0)
+    return max(int(number) // scale * scale, 1)

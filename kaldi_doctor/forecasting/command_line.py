@@ -1,0 +1,164 @@
+"""Reading a trainer's command line: which trainer it is for, and the values of that trainer's options."""
+
+import shlex
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.forecasting.option_tables import STAND_INS, OptionTable
+from kaldi_doctor.forecasting.train_options import ChainOptions
+from kaldi_doctor.forecasting.trainer import Trainer
+from kaldi_doctor.forecasting.trainers import TRAINERS
+
+_SWITCHES = ("per-utt", "ivectors")
+_SCRIPTS = {trainer.script: trainer for trainer in TRAINERS.values()}
+_ALL_OPTIONS = {f"--{name}" for trainer in TRAINERS.values() for name in (*trainer.options, *STAND_INS)}
+
+
+def split_command_line(words: Sequence[str], other_options: Collection[str] = ()) -> tuple[list[str], list[str]]:
+    """Separate paths from the trainer's options. `other_options` are further names to suggest for a mistyped one."""
+    _, paths, given = _read(words, ChainOptions.trainer_name, other_options)
+    return paths, [f"--{name}={value}" for name, value in given]
+
+
+def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:
+    """From the trainer's options as a list or as one string."""
+    if isinstance(given, ChainOptions):
+        return given
+    return parse_chain_args(shlex.split(given) if isinstance(given, str) else given)
+
+
+def fewest_frames(given: ChainOptions | Sequence[str] | str) -> int:
+    """The length of the shortest utterance that yields an eg under these options."""
+    options = chain_options(given)
+    return TRAINERS[options.trainer_name].behaviour(options).fewest_frames
+
+
+def parse_chain_args(args: Sequence[str], base: ChainOptions | None = None) -> ChainOptions:
+    """Read a trainer's arguments, with or without the script's name, on top of its defaults or of `base`."""
+    trainer, paths, given = _read(args, (base or ChainOptions).trainer_name)
+    if paths:
+        raise DoctorError(f"{quoted(paths[0])} is neither an option nor the value of one")
+    options = replace(base or trainer.defaults, trainer_name=trainer.name)
+    table = {**trainer.options, **STAND_INS}
+    for name, value in given:
+        if name == "egs.opts":
+            options = _with_egs_opts(options, trainer, value)
+        else:
+            options = _with_value(options, table, name, value)
+    trainer.validate(options)
+    return options
+
+
+def _read(
+    words: Sequence[str], default_trainer: str, other_options: Collection[str] = ()
+) -> tuple[Trainer, list[str], list[tuple[str, str]]]:
+    """The trainer, the paths, and each option's full name and value."""
+    pairs = list(_paired(words))
+    # The trainer decides which options exist, so it has to be found first, wherever it is named.
+    named = [
+        _trainer_called(value) for spelling, value in pairs if value is not None and _name(spelling) == "trainer-script"
+    ]
+    trainer = named[-1] if named else TRAINERS[default_trainer]
+    paths, given = [], []
+    for spelling, value in pairs:
+        name = _full_name(spelling, trainer, other_options) if spelling else ""
+        if value is None:
+            raise DoctorError(f"--{name} needs a value")
+        if name:
+            given.append((name, value))
+        else:
+            paths.append(value)
+    return trainer, paths, given
+
+
+def _paired(words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    """Each option as it is spelt, with its value if it has one. A path comes with an empty spelling."""
+    rest = list(reversed(words))
+    while rest:
+        word = rest.pop()
+        spelling, equals, value = word.partition("=")
+        if not word.startswith("-") or word == "-":
+            is_script = Path(word).name in _SCRIPTS or word.endswith("chain2/train.sh")
+            yield "--trainer-script" if is_script else "", word
+        elif equals:
+            yield spelling, value
+        elif _name(spelling) in _SWITCHES:
+            yield spelling, rest.pop() if rest and rest[-1] in ("true", "false") else "true"
+        else:
+            yield spelling, rest.pop() if rest and rest[-1] not in _ALL_OPTIONS else None
+
+
+def _name(spelling: str) -> str:
+    return spelling.removeprefix("--").replace("_", "-")
+
+
+def _trainer_called(text: str) -> Trainer:
+    """From a trainer's name, or the path of its script."""
+    if trainer := TRAINERS.get(text) or _SCRIPTS.get(Path(text).name):
+        return trainer
+    if "chain2" in text:
+        problem = "chain2 (steps/chain2/train.sh) makes its egs in another way and is not modelled"
+    else:
+        problem = f"expected {' or '.join(TRAINERS)}"
+    raise DoctorError(f"--trainer-script {quoted(text)}: {problem}")
+
+
+def _full_name(spelling: str, trainer: Trainer, other_options: Collection[str]) -> str:
+    """train.py accepts any prefix that only one of its options has, so we do too."""
+    name = _name(spelling)
+    if name in trainer.options or name in STAND_INS:
+        return name
+    longer = [option for option in trainer.options if option.startswith(name)]
+    if len(longer) == 1 and not any(other.startswith(name) for other in other_options):
+        return longer[0]
+    raise DoctorError(f"no such option {quoted(spelling)}{_suggestion(name, trainer, other_options)}")
+
+
+def _suggestion(name: str, trainer: Trainer, other_options: Collection[str]) -> str:
+    if trainer.egs_options.get(name):
+        return f'; it belongs inside --egs.opts "--{name} ..."'
+    known = sorted({*trainer.options, *STAND_INS, *other_options})
+    return _closest(name, [option for option in known if option.endswith(f".{name}")] or known)
+
+
+def _closest(name: str, known: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name[:100], known, n=1, cutoff=0.5)
+    return f"; did you mean --{close[0]}?" if close else ""
+
+
+def _with_value(options: ChainOptions, table: OptionTable, name: str, value: str) -> ChainOptions:
+    if not (entry := table[name]):
+        return options
+    field, parse = entry
+    try:
+        return replace(options, **{field: parse(value)})
+    except ValueError as error:
+        raise DoctorError(f"--{name} {quoted(value)}: {error}") from error
+
+
+def _with_egs_opts(options: ChainOptions, trainer: Trainer, text: str) -> ChainOptions:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise DoctorError(f"--egs.opts {quoted(text)}: {error}") from error
+    given, script, table = dict(options.egs_opts), trainer.egs_script, trainer.egs_options
+    for word, value in zip(words[::2], [*words[1::2], None]):
+        name = _name(word)
+        if "=" in word:
+            spaced = quoted(word.replace("=", " ", 1))
+            raise DoctorError(f"--egs.opts: {script} refuses the form {quoted(word)}; write {spaced}")
+        if name not in table or not word.startswith("--"):
+            # The option of another trainer's egs script is no spelling mistake, so a similar name would mislead.
+            is_foreign = name not in table and any(name in other.egs_options for other in TRAINERS.values())
+            suggestion = "" if is_foreign else _closest(name, table)
+            raise DoctorError(f"--egs.opts: {script} has no option {quoted(word)}{suggestion}")
+        if value is None:
+            raise DoctorError(f"--egs.opts: --{name} needs a value")
+        given[name] = value
+        options = _with_value(options, table, name, value)
+    return replace(options, egs_opts=tuple(given.items()))

@@ -1,0 +1,65 @@
+"""Which utterances have usable ivectors, and their dimension."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.forecasting.inputs.number_files import whole_number
+from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
+from kaldi_doctor.lengths.utterances import commonest
+from kaldi_doctor.media.entries import parse_entries, reading_order
+from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.readings import MatrixReadings, Shard
+from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.tables.reader import read_table
+from kaldi_doctor.tables.table import Table
+
+_IVECTOR_TOLERANCE = 100
+
+IVECTORS_UNREADABLE = Rule(
+    "ivectors-unreadable",
+    "error",
+    "Entries of ivector_online.scp cannot be read",
+    effect="a job stops at the first of them, losing the rest of its egs; the counts here assume that all can be read",
+    advice="run from the recipe's directory if the paths are relative, or extract the ivectors again",
+)
+
+
+def read_ivectors(inputs: RunInputs, *, headers: bool) -> None:
+    folder, given = inputs.options.ivector_dir, inputs.options.ivectors
+    inputs.options = replace(inputs.options, ivectors=bool(folder) if given is None else given)
+    if not inputs.options.ivectors:
+        if given is None and not inputs.options.exp_dir:
+            inputs.assume("no ivectors; give --ivectors if the recipe has them")
+    elif folder and (folder / "ivector_online.scp").exists():
+        _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), headers)
+    else:
+        inputs.assume("every utterance has ivectors")
+
+
+def _read_ivector_table(inputs: RunInputs, table: Table, headers: bool) -> None:
+    utt_of = inputs.utts.find(table.keys)
+    period = whole_number(table.path.with_name("ivector_period"), 10**6)
+    if headers and period and len(table):
+        rows, readings = _matrix_headers(table)
+        utts = utt_of[rows]
+        misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utts]) > _IVECTOR_TOLERANCE
+        utt_of[rows[readings.known & (misfit | (readings.rows == 0))]] = -1
+        inputs.ivector_dim = commonest(readings.columns[readings.fault == Fault.NONE])
+        if len(bad := np.sort(rows[~readings.known & (readings.fault != Fault.UNCHECKED) & (utts >= 0)])):
+            message = f"{counted(len(bad), 'entry', 'entries')} cannot be read, such as {quoted(table.values[bad[0]])}"
+            inputs.findings.append(table.finding(IVECTORS_UNREADABLE, bad, message))
+    else:
+        inputs.assume("the ivectors are as long as their features")
+    inputs.corpus = replace(inputs.corpus, ivector_fits=flags_at(utt_of, len(inputs.utts)))
+
+
+def _matrix_headers(table: Table) -> tuple[Ints, MatrixReadings]:
+    """The table's rows in the order read, and what each holds."""
+    from kaldi_doctor.media.matrices.reading import read_matrices
+
+    entries = parse_entries(table.values)
+    rows = np.arange(len(table)) if (order := reading_order(entries)) is None else order
+    return rows, read_matrices(Shard("matrix", False, 0, int(table.keys.lengths.max()), table.keys, entries).take(rows))

@@ -1,0 +1,74 @@
+"""The options of a training run, once they have been read from the trainer's command line."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
+
+MOST_FRAMES_IN_CHUNK = 10_000
+MOST_WIDTHS = 16
+MOST_JOBS = 10_000
+
+
+@dataclass(frozen=True)
+class ChainOptions:
+    """The options that decide the counts, with train.py's defaults. None stands for "not given".
+
+    A trainer with further options or other defaults subclasses this in its own file.
+    """
+
+    chunk_widths: tuple[int, ...] = (20,)
+    minibatch_rule: MinibatchRule = MinibatchRule.parse("128")  # noqa: RUF009 (immutable)
+    frames_per_iter: int = 800_000
+    num_epochs: float = 10.0
+    num_jobs_initial: int = 1
+    num_jobs_final: int = 8
+    num_jobs_step: int = 1
+    srand: int = 0
+    subsampling: int = 3
+    alignment_subsampling: int = 3
+    chunk_left_context: int = 0
+    chunk_right_context: int = 0
+    chunk_left_context_initial: int = -1
+    chunk_right_context_final: int = -1
+    final_combination: bool = True
+    stage: int = -4
+    exit_stage: int | None = None
+    egs_stage: int = 0
+    first_split_jobs: int = 0
+
+    feat_dir: Path | None = None
+    lat_dir: Path | None = None
+    tree_dir: Path | None = None
+    exp_dir: Path | None = None
+    ivector_dir: Path | None = None
+    egs_dir: Path | None = None
+    input_model: Path | None = None
+
+    egs_opts: tuple[tuple[str, str], ...] = ()
+    """All of --egs.opts, as names and values. The fields below hold those that change a count or an estimate."""
+    overlap: int = 0
+    num_utts_subset: int | None = None
+    num_valid_egs_combine: int = 0
+    num_train_egs_combine: int | None = None
+    num_egs_diagnostic: int | None = None
+    egs_script_jobs: int = 15
+    compress: bool = True
+    constrained: bool = True
+
+    trainer_name: str = "chain"
+    kaldi_date: date = date.max
+    nj: int | None = None
+    per_utt: bool | None = None
+    model_left_context: int | None = None
+    model_right_context: int | None = None
+    ivectors: bool | None = None
+
+    @property
+    def rounded_widths(self) -> tuple[int, ...]:
+        """The chunk widths that Kaldi really cuts: it rounds each up to a multiple of the subsampling factor."""
+        return tuple(map(self.rounded, self.chunk_widths))
+
+    def rounded(self, frames: int) -> int:
+        return -(-frames // self.subsampling) * self.subsampling

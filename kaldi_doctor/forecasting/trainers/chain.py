@@ -1,0 +1,179 @@
+"""Chain training from lattices: steps/nnet3/chain/train.py, with get_egs.sh."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.forecasting import failures
+from kaldi_doctor.forecasting.cost import SupervisionBytes
+from kaldi_doctor.forecasting.inputs.lattices import LATTICES_UNREADABLE, read_lattices
+from kaldi_doctor.forecasting.inputs.preconditions import reused_egs_mismatch
+from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
+from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS
+from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour, given_or, has_seeded_shuffles
+from kaldi_doctor.forecasting.replay.corpus import Corpus
+from kaldi_doctor.forecasting.replay.cutting import Chunker, Cutter, LengthIndex
+from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
+from kaldi_doctor.forecasting.replay.partition import HoldOutMethod
+from kaldi_doctor.forecasting.replay.run import ReplayedRun
+from kaldi_doctor.forecasting.replay.schedule import Schedule
+from kaldi_doctor.forecasting.train_options import ChainOptions
+from kaldi_doctor.forecasting.trainer import RunContext, Trainer
+from kaldi_doctor.forecasting.waste import lattice_of_other_length, missing_supervision
+from kaldi_doctor.tables.arrays import Ints
+
+_MOST_EGS = 2_000_000_000
+
+# The days on which get_egs.sh changed.
+_JOBS_FROM_LATTICES = date(2018, 3, 28)
+_SHORT_UTTERANCES_HELD_OUT = date(2018, 7, 7)
+_GROUPS_HELD_OUT = date(2019, 3, 21)
+_GROUPS_SHUFFLED = date(2019, 3, 27)
+
+ALIGNMENTS_FOR_LATTICES = Rule(
+    "alignments-for-lattices",
+    "error",
+    "--lat-dir holds alignments, and no lattices",
+    effect="train.py stops at once",
+    advice="make lattices with steps/align_fmllr_lats.sh, and give their directory as --lat-dir",
+)
+
+_SKIP_WARNINGS = {
+    Fate.TOO_SHORT: "Not producing egs for utterance {utt} because it is too short: {frames} frames.",
+    Fate.NO_LATTICE: "No pdf-level posterior for key {utt}",
+    Fate.NO_IVECTOR: "No usable iVectors for utterance {utt}",
+    Fate.OTHER_LENGTH: "Supervision does not have expected length for utterance {utt}",
+}
+
+
+class ChainTrainer(Trainer):
+    name = "chain"
+    script = "train.py"
+    egs_script = "get_egs.sh"
+    egs_program = "nnet3-chain-get-egs"
+    options = TRAIN_PY_OPTIONS
+    egs_options = GET_EGS_OPTIONS
+    failure_modes = (
+        failures.FIRST_SPLIT,
+        failures.EGS_SPLIT,
+        failures.SUBSETS_NOT_FILLED,
+        failures.EMPTY_JOB,
+        failures.EMPTY_SUBSET,
+        failures.EMPTY_ARCHIVE,
+        failures.TOO_FEW_ARCHIVES,
+        # With an init.config, train.py feeds egs to the network before training, to estimate the LDA-like transform.
+        failures.WRONG_NETWORK_INPUT._replace(
+            step="setup", happens=lambda run: failures.misfits_network(run) and run.corpus.has_init_config
+        ),
+        failures.WRONG_NETWORK_INPUT._replace(
+            happens=lambda run: failures.misfits_network(run) and not run.corpus.has_init_config
+        ),
+        failures.STARVED_JOB,
+        failures.STARVED_COMBINE,
+        failures.EMPTY_SCHEDULE,
+    )
+    other_rules = (ALIGNMENTS_FOR_LATTICES, LATTICES_UNREADABLE)
+    widths_name = "chunk widths"
+    skip_warnings = _SKIP_WARNINGS
+
+    def validate(self, options: ChainOptions) -> None:
+        if options.overlap >= options.rounded_widths[0]:
+            raise DoctorError(
+                f"--frames-overlap-per-eg {options.overlap} must be below the first chunk width, "
+                f"{options.rounded_widths[0]}, or {self.egs_program} aborts"
+            )
+
+    def assumed_defaults(self, options: ChainOptions) -> Iterator[str]:
+        if options.chunk_widths == self.defaults.chunk_widths:
+            yield "train.py's default chunk width, 20; give the recipe's --egs.chunk-width"
+
+    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+        read_lattices(inputs, everything=everything)
+
+    def wrong_inputs(self, inputs: RunInputs) -> Iterator[Finding]:
+        options = inputs.options
+        lats = None if options.egs_dir else options.lat_dir
+        if lats and (lats / "ali.1.gz").exists() and not any(lats.glob("lat.*.gz")):
+            yield ALIGNMENTS_FOR_LATTICES.finding("--lat-dir holds alignments (ali.1.gz), and no lattices", file=lats)
+        yield from reused_egs_mismatch(inputs, frames_per_eg=",".join(map(str, options.chunk_widths)))
+
+    def behaviour(self, options: ChainOptions) -> ScriptBehaviour:
+        from_lattices = options.kaldi_date >= _JOBS_FROM_LATTICES
+        return ScriptBehaviour(
+            hold_out=_hold_out_method(options.kaldi_date),
+            subset_utts=given_or(options.num_utts_subset, 300),
+            train_combine_egs=given_or(options.num_train_egs_combine, 1000),
+            diagnostic_egs=given_or(options.num_egs_diagnostic, 400),
+            jobs=(options.nj or 1) if from_lattices else options.egs_script_jobs,
+            most_open_archives=508,
+            cutters=_chunkers,
+            fewest_frames=min(options.rounded_widths),
+            schedule=Schedule,
+            combines=options.final_combination,
+            jobs_from_lattices=from_lattices,
+            per_utt=from_lattices and bool(options.per_utt),
+        )
+
+    def supervision_bytes(self, options: ChainOptions) -> SupervisionBytes:
+        if options.constrained:
+            return SupervisionBytes(on_disk=88, in_memory=415, extra_before_shuffle=122)
+        return SupervisionBytes(on_disk=32, in_memory=125)
+
+    def eg_widths(self, run: ReplayedRun) -> tuple[int, ...]:
+        return run.options.rounded_widths
+
+    def stated_widths(self, run: ReplayedRun) -> tuple[int, ...]:
+        return run.options.chunk_widths
+
+    def too_short_for(self, run: ReplayedRun) -> str:
+        return f"the narrowest chunk ({run.behaviour.fewest_frames} frames)"
+
+    def hint_for_short_utterances(self, context: RunContext) -> Hint:
+        run, directory = context.run, context.inputs.directory
+        seconds = f"{(max(run.options.rounded_widths) + 5) * run.corpus.frame_shift:.2f}"
+        return Hint(
+            "add a narrower chunk width, or join short utterances and then align the result again",
+            ["utils/data/combine_short_segments.sh", directory, seconds, Path(f"{directory}_comb")],
+        )
+
+    def skip_findings(self) -> Mapping[Fate, Callable[[RunContext, Ints], Finding]]:
+        return {Fate.NO_LATTICE: _no_lattice, Fate.OTHER_LENGTH: lattice_of_other_length}
+
+    def last_log_lines(self, context: RunContext, job: EgsJob) -> Iterator[tuple[str, str]]:
+        if errors := np.count_nonzero(np.isin(job.fates, list(self.skip_warnings))):
+            yield "WARNING", f"{errors} utterances had errors and could not be processed."
+        split = context.run.corpus.frames[job.utts[np.isin(job.fates, (Fate.USED, Fate.TOO_SHORT))]]
+        length = f"{split.sum()} frames ({split.sum() / 360000:g} hours assuming 100 frames per second)"
+        yield "LOG", f"Split {len(split)} utts, with total length {length} into {job.egs} chunks."
+
+
+def _hold_out_method(day: date) -> HoldOutMethod:
+    if day < _SHORT_UTTERANCES_HELD_OUT:
+        return "long-utterances"
+    if day < _GROUPS_HELD_OUT:
+        return "utterances"
+    return "groups-in-order" if day < _GROUPS_SHUFFLED else "groups"
+
+
+def _chunkers(lengths: LengthIndex, corpus: Corpus, options: ChainOptions) -> tuple[Cutter, Cutter]:
+    """get_egs.sh lets chunks overlap in its training jobs, but not in the two subsets."""
+    if (about := int(lengths.frames.sum()) // (options.rounded_widths[0] - options.overlap)) > _MOST_EGS:
+        raise DoctorError(f"these lengths and chunk widths give about {about:,} egs; the limit is {_MOST_EGS:,}")
+    gaps_draw = has_seeded_shuffles(options)
+    plain = Chunker(lengths.distinct, options, 0, gaps_draw=gaps_draw)
+    if not options.overlap:
+        return plain, plain
+    return Chunker(lengths.distinct, options, options.overlap, gaps_draw=gaps_draw), plain
+
+
+def _no_lattice(context: RunContext, rows: Ints) -> Finding:
+    return missing_supervision(context, rows, "lattice", context.run.options.lat_dir)
+
+
+TRAINER = ChainTrainer()
