@@ -63,3 +63,8 @@ def known_code(code: str) -> str:
         suggestion = did_you_mean(code, all_rules()) or "`kaldi-doctor rules` lists them"
         raise DoctorError(f"there is no rule {quoted(code)}; {suggestion}")
     return code
+
+
+def known_codes(*lists: str) -> list[str]:
+    """The codes in some lists separated by commas."""
+    return [known_code(code) for text in lists for code in text.replace(",", " ").split()]

@@ -8,13 +8,16 @@ from pathlib import Path
 import numpy as np
 from support import speaker_tables, write_tables
 
-from kaldi_doctor.checks.media.audio import check_audio
-from kaldi_doctor.checks.media.features import check_features
-from kaldi_doctor.checks.media.stale_caches import check_caches
-from kaldi_doctor.checks.tables.entries import check_entries
+from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.runner import diagnose
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.checks.tables import entries
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.kaldi import KALDI
+from kaldi_doctor.repair.remedies import costs_its_utterances
 from kaldi_doctor.tables.datadir import DataDir
 
 
@@ -60,8 +63,19 @@ def faults(readings):
 
 
 def findings(folder="data", **settings):
-    measured = measure(folder, **settings)
-    return [*check_entries(measured.data), *check_audio(measured), *check_features(measured), *check_caches(measured)]
+    """Those about audio and features."""
+    detectors = [entries.DETECTOR, *(detector for detector in DETECTORS if detector.level != "tables")]
+    return diagnose(Subject(measure(folder, **settings), CheckOptions()), detectors)
+
+
+def is_droppable(finding):
+    return costs_its_utterances(finding, KALDI)
+
+
+def is_plain_wav(audio):
+    """For each entry, whether its format is the one that Kaldi reads."""
+    formats, places = audio.formats()
+    return np.array([not each.unlike_plain_wav for each in formats])[places]
 
 
 def found(folder="data", **settings):

@@ -1,13 +1,17 @@
 """The `check` command: every fault of one or more data directories, and with chain options the forecast."""
 
+import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from kaldi_doctor.checks.runner import check_directory
-from kaldi_doctor.checks.summary import Summary, check_usual_widths, summarise
+from kaldi_doctor.checks.content import short_utterances
+from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.runner import all_but, diagnose
+from kaldi_doctor.checks.subject import subject_of
+from kaldi_doctor.checks.summary import Summary, summarise
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.results import Result
@@ -15,6 +19,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import Level, ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.toolkits import profile_named
 from kaldi_doctor.tables.datadir import DataDir
 
 if TYPE_CHECKING:
@@ -35,12 +40,25 @@ Directory = str | os.PathLike[str]
 @dataclass
 class Check(Result):
     level: Level
+    toolkit: str
     summary: Summary
     """Of the first directory."""
     summaries: list[Summary]
     forecast: "Forecast | None"
     """For the first directory, if chain options were given. Its findings are among `findings` too."""
     measured: Measurements = field(repr=False)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.forecast and self.forecast.failed)
+
+    def ignoring(self: "C", *codes: str) -> "C":
+        result = copy.copy(super().ignoring(*codes))
+        result.forecast = self.forecast and self.forecast.ignoring(*codes)
+        return result
+
+
+C = TypeVar("C", bound=Check)
 
 
 def check(
@@ -54,21 +72,28 @@ def check(
     paths = [directories] if isinstance(directories, str | os.PathLike) else directories
     if not paths:
         raise DoctorError("give a data directory, such as data/train")
-    everything = [Measurements(DataDir(path), settings) for path in paths]
+    options = options or CheckOptions()
+    profile = profile_named(options.toolkit)
+    everything, findings = [], []
+    for number, path in enumerate(paths):
+        subject = subject_of(DataDir(path), options, settings, profile)
+        # Only the first directory is trained on, and a forecast tells more than the usual chunk widths do.
+        findings += diagnose(
+            subject, DETECTORS if number == 0 and chain is None else all_but(short_utterances.DETECTOR)
+        )
+        everything.append(subject.measured)
     first = everything[0]
-    findings = [found for measured in everything for found in check_directory(measured, options or CheckOptions())]
     if len(everything) > 1:
         from kaldi_doctor.checks.comparison import compare
 
-        findings += [found for pair in combinations(everything, 2) for found in compare(*pair)]
+        for one, other in combinations(everything, 2):
+            findings += profile.judge(compare(one, other), other.data, options)
     forecast = None
-    if chain is None:
-        findings += check_usual_widths(first)
-    else:
+    if chain is not None:
         forecast, foreseen = _forecast(first, chain, has_errors=not Result(findings).ok)
         findings += foreseen
     summaries = list(map(summarise, everything))
-    return Check(ranked(findings), first.settings.level, summaries[0], summaries, forecast, first)
+    return Check(ranked(findings), first.settings.level, profile.name, summaries[0], summaries, forecast, first)
 
 
 def _forecast(

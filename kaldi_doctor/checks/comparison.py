@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.offers import clean_copy_of
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.extraction import audio_rows, segment_times
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.utterances import commonest, feature_dimension
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.lengths.offers import doctor_command
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, commonest, picked
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 
@@ -45,6 +47,7 @@ DIMENSIONS_DIFFER = Rule(
     effect="a model trained on one stops on the other",
     advice="extract the features of both with the same config",
 )
+RULES = (SHARED_UTTERANCES, SHARED_AUDIO, RATES_DIFFER, DIMENSIONS_DIFFER)
 
 _LONGEST = 1e6
 """Seconds; no recording is longer, so recordings can be laid on one time line at this spacing."""
@@ -56,26 +59,36 @@ def compare(first: Measurements, second: Measurements) -> Iterator[Finding]:
     same_id = theirs.utterances.find(ours.utterances) >= 0
     if same_id.any():
         leave_out = ("--exclude-utt-list", ours.path / str(ours.roster.source))
-        hint = command("kaldi-doctor", "filter", theirs.path, f"{theirs.path}_clean", *leave_out)
+        hint = Hint(
+            f"copy {theirs.path} without them", doctor_command(first, "filter", clean_copy_of(theirs.path), *leave_out)
+        )
         yield _about(ours, same_id, SHARED_UTTERANCES, f"also in {theirs.path}", hint)
     if (same_audio := _shared_audio(first, second) & ~same_id).any():
         yield _about(ours, same_audio, SHARED_AUDIO, f"with audio that {theirs.path} has under another id", None)
     rates = [commonest(side.audio.rate[side.audio.rate > 0]) if side.audio else None for side in (second, first)]
     if all(rates) and rates[0] != rates[1] and not first.framing.rate:
         message = f"the sample rate is {rates[0]} Hz here and {rates[1]} Hz in {theirs.path}"
-        hint = command("utils/data/resample_data_dir.sh", str(rates[1]), ours.path)
-        yield RATES_DIFFER.finding(message, file=ours.path / "wav.scp", hint=hint)
-    dimensions = [feature_dimension(side) for side in (second, first)]
+        hint = Hint(f"resample {ours.path}", ["utils/data/resample_data_dir.sh", str(rates[1]), ours.path])
+        yield RATES_DIFFER.finding(message, file=ours.path / "wav.scp", table="wav.scp", hint=hint)
+    dimensions = [side.feature_dimension for side in (second, first)]
     if all(dimensions) and dimensions[0] != dimensions[1]:
         message = f"the feature dimension is {dimensions[0]} here and {dimensions[1]} in {theirs.path}"
-        yield DIMENSIONS_DIFFER.finding(message, file=ours.path / "feats.scp")
+        yield DIMENSIONS_DIFFER.finding(message, file=ours.path / "feats.scp", table="feats.scp")
 
 
-def _about(data: DataDir, utterances: Flags, rule: Rule, what: str, hint: str | None) -> Finding:
+def _about(data: DataDir, utterances: Flags, rule: Rule, what: str, hint: Hint | None) -> Finding:
     ids, table = data.utterances.take(utterances), data.get("utt2spk")
     message = f"{len(ids):,} of {counted(len(utterances), 'utterance')} {what}, such as {quoted(ids[0])}"
     line = table.line(data.rows("utt2spk")[np.argmax(utterances)]) if table else None
-    return rule.finding(message, file=data.path / str(data.roster.source), line=line, ids=ids, hint=hint)
+    return rule.finding(
+        message,
+        file=data.path / str(data.roster.source),
+        line=line,
+        ids=ids,
+        table=data.roster.source,
+        space="utterance",
+        hint=hint,
+    )
 
 
 def _shared_audio(first: Measurements, second: Measurements) -> Flags:

@@ -1,24 +1,43 @@
-"""The commands that findings suggest."""
+"""The hints that several checks give."""
 
-from kaldi_doctor.core.wording import command
-from kaldi_doctor.tables.datadir import DataDir
+import itertools
+import os
+from pathlib import Path
 
-MAKERS = {
-    "feats.scp": "steps/make_mfcc.sh",
-    "cmvn.scp": "steps/compute_cmvn_stats.sh",
-    "vad.scp": "steps/compute_vad_decision.sh",
-    "utt2dur": "utils/data/get_utt2dur.sh",
-    "reco2dur": "utils/data/get_reco2dur.sh",
-    "utt2num_frames": "utils/data/get_utt2num_frames.sh",
-}
-"""The Kaldi script that writes each table, given the directory."""
+from kaldi_doctor.core.hints import Hint, Word
+from kaldi_doctor.lengths.directory_media import DirectoryMedia
+from kaldi_doctor.lengths.offers import doctor_command
+from kaldi_doctor.media.settings import Level
+from kaldi_doctor.tables.schema import KNOWN
 
 
-def fix_hint(data: DataDir, does: str, *options: str) -> str:
-    return f"{command('kaldi-doctor', 'fix', data.path, *options)}  # {does}"
+def fix_hint(media: DirectoryMedia, text: str, *options: Word, at_least: Level | None = None) -> Hint:
+    return Hint(text, doctor_command(media, "fix", *options, at_least=at_least))
 
 
-def filter_hint(data: DataDir, code: str, *options: str) -> str:
-    """The command that copies the directory without the utterances of a finding."""
-    named = data.path.resolve() if data.path.name in ("", "..") else data.path
-    return command("kaldi-doctor", "filter", data.path, f"{named}_clean", "--exclude-code", code, *options)
+def filter_hint(media: DirectoryMedia, text: str, code: str, *options: Word, at_least: Level | None = None) -> Hint:
+    """Offers a copy of the directory without the utterances that a rule finds."""
+    copy = clean_copy_of(media.data.path)
+    return Hint(text, doctor_command(media, "filter", copy, "--exclude-code", code, *options, at_least=at_least))
+
+
+def clean_copy_of(directory: Path) -> Path:
+    named = directory.resolve() if directory.name in ("", "..") else directory
+    return unused_path(Path(f"{named}_clean"))
+
+
+def unused_path(wanted: Path) -> Path:
+    """The path, with a number at its end if that is needed to overwrite nothing."""
+    numbered = (Path(f"{wanted}{number}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([wanted], numbered) if not os.path.lexists(path))
+
+
+def maker_hint(media: DirectoryMedia, text: str, name: str) -> Hint:
+    """Offers the Kaldi script that writes a table."""
+    config = media.settings.feat_config if name == "feats.scp" else None
+    options: list[Word] = ["--mfcc-config", config] if config else []
+    return Hint(text, [str(KNOWN[name].maker), *options, media.data.path])
+
+
+def frame_shift_hint(text: str, seconds: float, path: Path) -> Hint:
+    return Hint(text, ["sh", "-c", f'echo {seconds:g} >"$0"', path])

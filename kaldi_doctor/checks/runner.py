@@ -1,36 +1,47 @@
-"""Every rule of one directory, as deep as the level allows."""
+"""Run the detectors on one directory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from kaldi_doctor.checks.detectors import TableFindings, check_tables
-from kaldi_doctor.checks.tables.entries import check_entries
-from kaldi_doctor.checks.tables.unfinished import check_unfinished
+from kaldi_doctor.checks.causes import with_causes
+from kaldi_doctor.checks.detector import Detector, DirectoryDetector, TableDetector
+from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.media.settings import LEVELS
+
+_READ_ONCE = ("text", "spk2utt")
+"""The largest tables. They go first, and their memory is free again before the others are read."""
 
 
-def check_directory(measured: Measurements, options: CheckOptions) -> list[Finding]:
-    return [*check_unfinished(measured.data.path), *check_content(measured, options)]
+def all_but(*unwanted: Detector) -> list[Detector]:
+    return [detector for detector in DETECTORS if detector not in unwanted]
 
 
-def check_content(measured: Measurements, options: CheckOptions) -> Iterator[Finding]:
-    tables = check_tables(measured.data, options)
-    yield from tables.findings
-    if not tables.audio_is_words:
-        yield from check_entries(measured.data)
-        if measured.settings.level != "tables" and len(measured.data.utterances):
-            yield from _check_media(measured, options, tables)
+def diagnose(subject: Subject, detectors: Sequence[Detector] = DETECTORS) -> list[Finding]:
+    """What the detectors find, as the subject's profile judges it."""
+    return subject.measured.profile.judge(detect(subject, detectors), subject.data, subject.options)
 
 
-def _check_media(measured: Measurements, options: CheckOptions, tables: TableFindings) -> Iterator[Finding]:
-    from kaldi_doctor.checks.content.transcript_length import check_room_for_words
-    from kaldi_doctor.checks.media.audio import check_audio
-    from kaldi_doctor.checks.media.features import check_features
-    from kaldi_doctor.checks.media.stale_caches import check_caches
+def detect(subject: Subject, detectors: Sequence[Detector] = DETECTORS) -> list[Finding]:
+    """The bare facts: nothing is left out or folded, and each severity is still that of its rule."""
+    data, depth = subject.data, LEVELS.index(subject.measured.settings.level)
+    chosen = [detector for detector in detectors if LEVELS.index(detector.level) <= depth]
+    found: list[list[Finding]] = [[] for _ in chosen]
+    for name in sorted(data.names, key=lambda name: (name != "text", name not in _READ_ONCE)):
+        for detector, findings in zip(chosen, found):
+            if isinstance(detector, TableDetector) and (detector.tables is None or name in detector.tables):
+                findings += _in_table(subject, detector, name)
+        if name in _READ_ONCE and data.alignment(name).exact:
+            subject.release(name)
+    for detector, findings in zip(chosen, found):
+        if isinstance(detector, DirectoryDetector):
+            findings += detector.run(subject)
+    return with_causes(data, [finding for findings in found for finding in findings])
 
-    yield from check_audio(measured)
-    yield from check_features(measured)
-    yield from check_caches(measured)
-    if tables.fewest_frames is not None:
-        yield from check_room_for_words(measured, tables.fewest_frames, options)
+
+def _in_table(subject: Subject, detector: TableDetector, name: str) -> Iterator[Finding]:
+    if (table := subject.data.get(name)) and (spec := subject.data.spec(name)):
+        for finding in detector.run(subject, table):
+            is_side = spec.role == "side"
+            yield replace(finding, space=spec.space, circumstance="side-table") if is_side else finding

@@ -1,14 +1,11 @@
 """What the two stand-ins for Kaldi's scripts share: their extra arguments and their way of failing."""
 
-import dataclasses
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.wording import visible
 
 
@@ -37,7 +34,3 @@ class DropIn(click.Command):
             return super().invoke(ctx)
         except (DoctorError, OSError) as error:
             raise click.ClickException(visible(str(error))) from error
-
-
-def as_warnings(findings: Iterable[Finding]) -> list[Finding]:
-    return [dataclasses.replace(found, severity="warning") for found in findings if found.severity != "note"]

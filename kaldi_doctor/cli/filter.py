@@ -56,9 +56,9 @@ def command(
     if len(paths) != 2:
         raise click.UsageError("give two directories, SRC and DST")
     if criteria["exclude_codes"]:
-        from kaldi_doctor.catalog import known_code
+        from kaldi_doctor.catalog import known_codes
 
-        criteria["exclude_codes"] = list(map(known_code, criteria["exclude_codes"]))
+        criteria["exclude_codes"] = known_codes(*criteria["exclude_codes"])
     result = filter_directory(
         paths[0], paths[1], Criteria(**criteria, chain=chain), options, settings, overwrite=overwrite
     )

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,23 +27,19 @@ from kaldi_doctor.repair.repair_options import RepairOptions
 @click.option("--prefix-speakers", is_flag=True, help="Rename utterances so that they sort as their speakers do.")
 @click.option("--convert-audio", is_flag=True, help="Pipe audio of the wrong format, rate or channels through sox.")
 @click.option("--text-encoding", metavar="NAME", help="Recode tables from this encoding, such as gbk, to UTF-8.")
+@click.option(
+    "--utf8-lines",
+    type=click.Choice(["keep", "recode"]),
+    help="With --text-encoding: what to do with lines that are valid UTF-8, in a table that as a whole is not.",
+)
 @check_options()
 @reading_options("tables")
 @output_options
 def command(
-    directory: Path,
-    dry_run: bool,
-    max_loss: float,
-    prefix_speakers: bool,
-    convert_audio: bool,
-    text_encoding: str | None,
-    options: CheckOptions,
-    settings: ReadSettings,
-    output: Output,
+    directory: Path, dry_run: bool, options: CheckOptions, settings: ReadSettings, output: Output, **repair: Any
 ) -> None:
     """Repair DIR in place, dropping only what cannot be used. `undo` takes it back.
 
     Exits with 0 if `check` at the same level then passes.
     """
-    repair = RepairOptions(prefix_speakers, convert_audio, text_encoding, max_loss)
-    output.finish(fix(directory, repair, options, settings, dry_run=dry_run), repair_lines)
+    output.finish(fix(directory, RepairOptions(**repair), options, settings, dry_run=dry_run), repair_lines)

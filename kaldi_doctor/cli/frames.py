@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from kaldi_doctor.cli.output import Output, output_options
+from kaldi_doctor.cli.output import Output, echo_lines, output_options
 from kaldi_doctor.cli.reading import reading_options
 from kaldi_doctor.lengths.frames import Frames, frames
 from kaldi_doctor.media.settings import ReadSettings
@@ -20,7 +20,7 @@ def command(directory: Path, write: bool, settings: ReadSettings, output: Output
     The counts come from the features if there are any, else from the audio and segments, else from utt2num_frames or
     utt2dur. Their source and any findings go to standard error.
     """
-    output.finish(frames(directory, settings, write=write), _print)
+    output.finish(frames(directory, settings, write=write), _print, remarks_on_stderr=True)
 
 
 def _print(result: Frames) -> list[str]:
@@ -28,5 +28,5 @@ def _print(result: Frames) -> list[str]:
     with click.open_file("-", "wb") as stdout:
         stdout.write(frames_table(result))
         stdout.flush()
-    click.echo("\n".join(remark_lines(result)), err=True)
+    echo_lines(remark_lines(result), err=True)
     return []

@@ -1,9 +1,10 @@
 """The output options of every command, and the one place that prints a result and exits."""
 
 import functools
+import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
@@ -15,10 +16,12 @@ from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.wording import command
 from kaldi_doctor.render.kaldi_log import job_log, log_line, log_lines
 from kaldi_doctor.render.prose import width_of, wrapped
+from kaldi_doctor.render.text import ignored_lines
 
 Callback = Callable[..., Any]
 R = TypeVar("R", bound=Result)
 
+SETTINGS_FILE = Path("kaldi-doctor.toml")
 _OWN_LOG = b"# kaldi-doctor "
 
 
@@ -26,11 +29,14 @@ class Output(NamedTuple):
     format: str
     log: Path | None
     strict: bool
+    ignore: Sequence[str]
     started: float
 
-    def finish(self, result: R, text_lines: Callable[[R], Iterable[str]]) -> NoReturn:
+    def finish(
+        self, result: R, text_lines: Callable[[R], Iterable[str]], *, remarks_on_stderr: bool = False
+    ) -> NoReturn:
         """Print the result in the chosen format and exit with its status."""
-        context = click.get_current_context()
+        context, result = click.get_current_context(), result.ignoring(*self.ignore)
         name = context.command.name or ""
         status = int(not result.ok or (self.strict and bool(result.having("warning"))))
         if self.format == "text":
@@ -43,6 +49,7 @@ class Output(NamedTuple):
             lines = [as_json(result)] if self.format == "json" else shell_lines(result)
         if self.format == "text":
             echo_lines(lines)
+            echo_lines(ignored_lines(result), err=remarks_on_stderr)
         else:
             click.echo("\n".join(lines), color=True)  # else click strips escapes from data
         self.write_log(log_lines(result, name), status)
@@ -71,8 +78,30 @@ def _require_replaceable(log: Path, other_output: Path | None) -> None:
                 raise DoctorError(f"{log}: exists and is no log of kaldi-doctor, so --log does not replace it")
 
 
+def with_all(options: Sequence[Callable[[Callback], Callback]], callback: Callback) -> Callback:
+    """Apply click's option decorators, so that the help lists them in this order."""
+    for option in reversed(options):
+        callback = option(callback)
+    return callback
+
+
+def _read_settings(context: click.Context, _option: click.Parameter, is_skipped: bool) -> None:
+    if not is_skipped and not context.resilient_parsing and os.path.isfile(SETTINGS_FILE):
+        from kaldi_doctor.cli.settings_file import defaults_from
+
+        context.default_map = defaults_from(SETTINGS_FILE, context)
+
+
+def _codes(context: click.Context, _option: click.Parameter, lists: Sequence[str]) -> list[str]:
+    if not lists or context.resilient_parsing:
+        return []
+    from kaldi_doctor.catalog import known_codes
+
+    return known_codes(*lists)
+
+
 def output_options(callback: Callback) -> Callback:
-    """Add --format, --log and --strict, which reach the command as its `output` argument."""
+    """Add --format, --log, --strict and --ignore, which reach the command as `output`, and read the settings."""
 
     @click.option(
         "--format",
@@ -89,11 +118,28 @@ def output_options(callback: Callback) -> Callback:
         help="Also write the log lines to this file, as run.pl would.",
     )
     @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+    @click.option(
+        "--ignore",
+        multiple=True,
+        metavar="CODE[,CODE]",
+        callback=_codes,
+        help="Leave these rules' findings out of the output and the exit code. It never changes a repair.",
+    )
+    @click.option(
+        "--no-settings",
+        is_flag=True,
+        is_eager=True,
+        expose_value=False,
+        callback=_read_settings,
+        help=f"Do not take defaults from {SETTINGS_FILE}.",
+    )
     @functools.wraps(callback)
-    def with_output(*, output_format: str, log_file: Path | None, strict: bool, **others: Any) -> Any:
+    def with_output(
+        *, output_format: str, log_file: Path | None, strict: bool, ignore: list[str], **others: Any
+    ) -> Any:
         if log_file:
             _require_replaceable(log_file, others.get("out"))
-        output = Output(output_format, log_file, strict, time.time())
+        output = Output(output_format, log_file, strict, ignore, time.time())
         try:
             return callback(output=output, **others)
         except DoctorError as error:

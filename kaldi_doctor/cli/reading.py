@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from kaldi_doctor.cli.output import Callback
+from kaldi_doctor.cli.output import Callback, with_all
 from kaldi_doctor.media.settings import LEVELS, PIPE_TIMEOUT, Level, ReadSettings
 
 _SECONDS_WITHOUT_BAR = 0.3
@@ -60,10 +60,7 @@ def reading_options(level: Level, *, speed_perturb: bool = False, jobs: bool = T
             ours = {name.removeprefix("read_"): given.pop(name) for name in list(given) if name.startswith("read_")}
             return callback(settings=ReadSettings(**ours, progress=_bar if sys.stderr.isatty() else None), **given)
 
-        decorated: Callback = with_settings
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return with_all(options, with_settings)
 
     return decorate
 

@@ -60,7 +60,9 @@ def command(
         raise click.UsageError("--out-dir holds a forecast, which needs chain options; the page goes to --out")
     directories = paths or ([chain.feat_dir] if chain and chain.feat_dir else [])
     command_line = wording.command("kaldi-doctor", *sys.argv[1:])
-    report = write_report(directories, out, options, settings, chain=chain, command_line=command_line)
+    report = write_report(
+        directories, out, options, settings, chain=chain, command_line=command_line, ignore=output.ignore
+    )
     if out_dir and report.forecast:
         write_forecast(report.forecast, out_dir)
     output.finish(report, report_lines)

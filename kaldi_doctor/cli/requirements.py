@@ -1,5 +1,6 @@
-"""The flags of validate_data_dir.sh, shared by the commands that judge a directory."""
+"""The options that say what a directory must have, shared by the commands that judge one."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -7,32 +8,37 @@ from typing import Any
 
 import click
 
-from kaldi_doctor.cli.output import Callback
+from kaldi_doctor.cli.output import Callback, with_all
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.toolkits import PROFILES
 
 _FLAGS = {
-    "require_feats": "feats.scp must exist.",
-    "no_feats": "feats.scp need not exist.",
-    "no_text": "text need not exist.",
-    "no_wav": "wav.scp need not exist.",
-    "no_spk_sort": "Utterances need not be in the order of their speakers.",
-    "non_print": "Allow control characters and other encodings in text.",
+    "--no-text": "text need not exist.",
+    "--no-wav": "wav.scp need not exist.",
+    "--no-spk-sort": "Utterances need not be in the order of their speakers.",
+    "--non-print": "Allow control characters and other encodings in text.",
 }
 
 
-def check_options(*, features_by_default: bool = False) -> Callable[[Callback], Callback]:
-    """Add the flags and --lang, which reach the command as its `options` argument."""
+def check_options(*, for_drop_in: bool = False) -> Callable[[Callback], Callback]:
+    """Add the flags of validate_data_dir.sh, --lang and --toolkit, which reach the command as `options`."""
+    options = [
+        click.option("--require-feats/--no-feats", default=for_drop_in, help="Whether feats.scp must exist."),
+        *(click.option(flag, is_flag=True, help=described) for flag, described in _FLAGS.items()),
+        click.option("--lang", type=click.Path(path_type=Path), help="A lang directory, to find the words it lacks."),
+    ]
+    if not for_drop_in:
+        toolkits, described = click.Choice([profile.name for profile in PROFILES]), "Whose needs decide the severities."
+        options.append(click.option("--toolkit", type=toolkits, default=CheckOptions.toolkit, help=described))
 
     def decorate(callback: Callback) -> Callback:
-        @click.option("--lang", type=click.Path(path_type=Path), help="A lang directory, to find the words it lacks.")
         @functools.wraps(callback)
-        def with_options(*, lang: Path | None, no_feats: bool, **given: Any) -> Any:
-            flags = {name: given.pop(name) for name in _FLAGS if name in given}
-            flags["require_feats"] = (flags["require_feats"] or features_by_default) and not no_feats
-            return callback(options=CheckOptions(**flags, lang=lang), **given)
+        def with_options(**given: Any) -> Any:
+            ours = {
+                field.name: given.pop(field.name) for field in dataclasses.fields(CheckOptions) if field.name in given
+            }
+            return callback(options=CheckOptions(**ours), **given)
 
-        for name, described in reversed(_FLAGS.items()):
-            with_options = click.option(f"--{name.replace('_', '-')}", is_flag=True, help=described)(with_options)
-        return with_options
+        return with_all(options, with_options)
 
     return decorate

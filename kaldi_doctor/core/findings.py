@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from kaldi_doctor.core.hints import Hint
-from kaldi_doctor.core.wording import counted
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -108,10 +107,3 @@ def unfolded(findings: Iterable[Finding]) -> Iterator[Finding]:
     for finding in findings:
         yield replace(finding, knock_ons=()) if finding.knock_ons else finding
         yield from finding.knock_ons
-
-
-def tally(findings: Sequence[Finding]) -> str:
-    """For example "2 errors, 1 note"."""
-    counts = {severity: sum(finding.severity == severity for finding in findings) for severity in SEVERITIES}
-    parts = [counted(count, severity) for severity, count in counts.items() if count]
-    return ", ".join(parts if counts["error"] else ["no errors", *parts])

@@ -49,7 +49,7 @@ def forecast(
     measured = Measurements(DataDir(path), settings)
     require_whole(measured.data.path)
     result, about_data = _forecast(measured, options)
-    result.findings = ranked([*result.findings, *about_data, *measured.lengths.findings])
+    result.findings = ranked([*result.findings, *about_data, *measured.lengths_for_kaldi.findings])
     return result
 
 
@@ -82,7 +82,7 @@ def _forecast(measured: Measurements, options: ChainOptions) -> tuple[Forecast, 
         advice=advice,
         exact=not inputs.doubts,
         assumed=inputs.assumed,
-        length_source=measured.lengths.source,
+        length_source=measured.lengths_for_kaldi.source,
         num_utts=len(inputs.utts),
         chunk_widths=trainer.eg_widths(run),
         minibatch_rule=str(options.minibatch_rule),

@@ -53,7 +53,7 @@ def _data(measured: Measurements, options: ChainOptions) -> RunInputs:
         data.get_readable(name)
     if not len(data.utterances):
         raise DoctorError(f"{data.path}: has no utterances; a data directory lists them in utt2spk")
-    lengths = measured.lengths
+    lengths = measured.lengths_for_kaldi
     known = lengths.frames >= 0
     if not known.any():
         causes = [f"{finding.message} ({finding.hint})" for finding in lengths.findings if finding.severity == "error"]
@@ -66,7 +66,7 @@ def _data(measured: Measurements, options: ChainOptions) -> RunInputs:
     # fix_data_dir.sh, which drops the utterances that got no features.
     rows: slice | Flags = slice(None) if extracted or known.all() else known
     groups = None if lengths.uniq is None else lengths.uniq.take(rows).first_rows()
-    seconds = np.minimum(np.fmax(measured.lengths.durations, 0), LONGEST_SECONDS)
+    seconds = np.minimum(np.fmax(measured.lengths_for_kaldi.durations, 0), LONGEST_SECONDS)
     corpus = Corpus(
         frames[rows].astype(np.int64),
         np.nan_to_num(lengths.durations[rows]),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kaldi_doctor.lengths.framing import Framing
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.media.readings import AudioReadings, seconds_of
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
 from kaldi_doctor.tables.datadir import DataDir
 
@@ -34,18 +34,20 @@ class Outcome(IntEnum):
     BELOW_MIN_DURATION = 8
 
 
-class Sources(NamedTuple):
-    """For each utterance, its recording as Kaldi gets it, and the segment's times if there are segments."""
+class Recordings(NamedTuple):
+    """For each utterance, its whole recording, and the segment's times if there are segments."""
 
     samples: Ints
     rate: Ints
     channels: Ints
     refused: Flags
+    """The audio is damaged, or its format is not taken."""
     times: tuple[Floats, Floats] | None
 
     @property
     def seconds(self) -> Floats:
-        return seconds_of(self.samples, self.rate)
+        """NaN where unknown."""
+        return in_single_precision(seconds_of(self.samples, self.rate))
 
 
 class Extraction(NamedTuple):
@@ -53,13 +55,12 @@ class Extraction(NamedTuple):
     frames: Ints
     """-1 unless extracted."""
     seconds: Floats
-    """The audio that the utterance has, even if the config refuses it; NaN if unknown."""
+    """The audio that the utterance has, even if its format or the config rules it out; NaN if unknown."""
 
 
-def seconds_of(samples: Ints, rate: Ints) -> Floats:
-    """In single precision, as Kaldi divides; NaN where unknown."""
-    seconds = samples.astype(np.float32) / np.maximum(rate, 1).astype(np.float32)
-    return np.where((samples >= 0) & (rate > 0), seconds.astype(np.float64), np.nan)
+def in_single_precision(seconds: Floats) -> Floats:
+    """As Kaldi holds the length of some audio."""
+    return seconds.astype(np.float32).astype(np.float64)
 
 
 def seconds_in(data: DataDir, name: str, index: int = 1) -> Floats:
@@ -78,31 +79,32 @@ def audio_rows(data: DataDir) -> Ints:
     return picked(rows, data.recording_of, -1) if data.segmented else rows
 
 
-def sources_of(data: DataDir, audio: AudioReadings) -> Sources:
+def recordings_of(data: DataDir, audio: AudioReadings, refused_formats: Flags) -> Recordings:
     rows = audio_rows(data)
-    refused = (audio.samples < 0) & ~audio.having(*_OUT_OF_REACH)
+    refused = refused_formats | ((audio.samples < 0) & ~audio.having(*_OUT_OF_REACH))
     samples = np.where(audio.rate > 0, audio.samples, -1)
     fields = ((samples, -1), (audio.rate, 0), (audio.channels, 0), (refused, False))
     samples, rate, channels, refused = (picked(values, rows, default) for values, default in fields)
-    return Sources(samples, rate, channels, refused, segment_times(data))
+    return Recordings(samples, rate, channels, refused, segment_times(data))
 
 
-def sound_times(starts: Floats, ends: Floats) -> Flags:
+def usable_times(starts: Floats, ends: Floats) -> Flags:
     """Whether extract-segments would take the segment from a recording that is long enough."""
     return (starts >= 0) & ((ends - starts >= SHORTEST_SEGMENT) | (ends == -1))
 
 
-def extract(sources: Sources, framing: Framing) -> Extraction:
-    samples, rate = sources.samples, np.maximum(sources.rate, 1)
-    reasons = [(Outcome.BAD_AUDIO, sources.refused), (Outcome.UNKNOWN, samples < 0)]
-    if sources.times is None:
-        reasons.append((Outcome.WRONG_CHANNELS, sources.channels <= framing.channel))
+def extract(recordings: Recordings, framing: Framing) -> Extraction:
+    samples, rate = recordings.samples, np.maximum(recordings.rate, 1)
+    unheard = samples < 0
+    reasons = [(Outcome.BAD_AUDIO, unheard & recordings.refused), (Outcome.UNKNOWN, unheard)]
+    if recordings.times is None:
+        wrong_channels = recordings.channels <= framing.channel
     else:
-        (starts, ends), length = sources.times, sources.seconds
+        (starts, ends), length = recordings.times, recordings.seconds
         furthest = (length.astype(np.float32) + np.float32(MAX_OVERSHOOT)).astype(np.float64)
         clipped = np.where(ends < 0, length, np.minimum(ends, length))
         reasons = [
-            (Outcome.BAD_TIMES, ~sound_times(starts, ends)),
+            (Outcome.BAD_TIMES, ~usable_times(starts, ends)),
             *reasons,
             (Outcome.PAST_END, (starts > length) | (ends > furthest)),
             (Outcome.SHORT_ONCE_CLIPPED, clipped - starts < SHORTEST_SEGMENT),
@@ -110,10 +112,14 @@ def extract(sources: Sources, framing: Framing) -> Extraction:
         cut = ~np.logical_or.reduce([rows for _, rows in reasons])
         first, last = (np.floor(np.where(cut, time, 0) * rate + 0.5).astype(np.int64) for time in (starts, clipped))
         samples = np.where(cut, np.minimum(last, samples) - first, -1)
-        reasons.append((Outcome.WRONG_CHANNELS, (sources.channels > 1) | (framing.channel > 0)))
-    seconds = seconds_of(samples, sources.rate)
-    reasons.append((Outcome.WRONG_RATE, ~framing.accepts(rate)))
-    reasons.append((Outcome.BELOW_MIN_DURATION, seconds < np.float32(framing.min_duration)))
+        wrong_channels = (recordings.channels > 1) | (framing.channel > 0)
+    seconds = seconds_of(samples, recordings.rate)
+    reasons += [
+        (Outcome.BAD_AUDIO, recordings.refused),
+        (Outcome.WRONG_CHANNELS, wrong_channels),
+        (Outcome.WRONG_RATE, ~framing.accepts(rate)),
+        (Outcome.BELOW_MIN_DURATION, seconds.astype(np.float32) < np.float32(framing.min_duration)),
+    ]
     outcome = np.zeros(len(samples), np.uint8)
     for reason, rows in reversed(reasons):
         outcome[rows] = reason

@@ -8,11 +8,15 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
-from kaldi_doctor.lengths.counts import explain_counts, is_exact
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.lengths.cache_values import cache_values
+from kaldi_doctor.lengths.count_findings import explain_counts
+from kaldi_doctor.lengths.counts import is_exact
 from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.backups import require_whole
@@ -47,6 +51,11 @@ class Frames(Result):
     source: str
     exact: bool
     written: list[str] = field(default_factory=list)
+    refused: bool = field(default=False, repr=False)
+
+    @property
+    def failed(self) -> bool:
+        return self.refused
 
     @property
     def verdict(self) -> str:
@@ -69,7 +78,7 @@ def frames(directory: str | os.PathLike[str], settings: ReadSettings | None = No
         measured, findings, measured.data.utterances, counts.frames, counts.source, is_exact(measured, counts)
     )
     if write and (refusal := _refusal(measured)):
-        result.findings = ranked([*result.findings, refusal])
+        result.findings, result.refused = ranked([*result.findings, refusal]), True
     elif write:
         result.written = _write(measured)
     return result
@@ -113,25 +122,22 @@ def _result(
     return Frames(findings, utts, counts, len(utts), int(counts.sum(dtype=np.int64)), source, exact)
 
 
-def _drop(measured: Measurements) -> str:
-    config = ("--feat-config", measured.settings.feat_config) if measured.settings.feat_config else ()
-    return f"{command('kaldi-doctor', 'fix', measured.data.path, '--level', 'headers', *config)}  # drops the unusable"
+def _drop(measured: Measurements) -> Hint:
+    return Hint("drop the utterances that cannot be used", doctor_command(measured, "fix", at_least="headers"))
 
 
 def _empty(measured: Measurements, ids: Column) -> Iterator[Finding]:
     if ids:
         message = f"{counted(len(ids), 'utterance')} with 0 frames, such as {quoted(ids[0])}"
-        yield NO_FRAMES.finding(message, file=measured.data.path, ids=ids, hint=_drop(measured))
+        yield NO_FRAMES.finding(message, file=measured.data.path, ids=ids, space="utterance", hint=_drop(measured))
 
 
 def _write(measured: Measurements) -> list[str]:
-    from kaldi_doctor.lengths.cache_values import cache_values, frame_shift
-
     data = measured.data
     contents = {
         name: table_bytes(data.utterances, cache_values(measured, name)) for name in ("utt2num_frames", "utt2dur")
     }
-    contents["frame_shift"] = memoryview(f"{frame_shift(measured):g}\n".encode())
+    contents["frame_shift"] = memoryview(f"{measured.durations.frame_shift:g}\n".encode())
     for name, content in contents.items():
         replace_file(data.path / name, content)
     return list(contents)

@@ -1,7 +1,7 @@
 """The lengths of the directory that perturb_data_dir_speed_3way.sh and feature extraction would make."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +9,16 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.lengths.counts import EDGE_FRAMES, Counts, Source, explain_counts
-from kaldi_doctor.lengths.extraction import Outcome, extract, segment_times, sound_times
+from kaldi_doctor.lengths.count_findings import explain_counts
+from kaldi_doctor.lengths.counts import Counts, Source
+from kaldi_doctor.lengths.directory_media import DirectoryMedia
+from kaldi_doctor.lengths.durations import Durations, as_written, seconds_of_frames
+from kaldi_doctor.lengths.extraction import Outcome, extract, in_single_precision, segment_times, usable_times
+from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES
 from kaldi_doctor.lengths.framing import KALDI_RATE
-from kaldi_doctor.lengths.utterances import (
-    Lengths,
-    as_written,
-    feature_dimension,
-    first_known,
-    lengths_of,
-    or_from_frames,
-    originals,
-)
+from kaldi_doctor.lengths.utterances import Lengths, originals
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
-
-if TYPE_CHECKING:
-    from kaldi_doctor.lengths.measure import Measurements
 
 COPY_SKIPPED = Rule(
     "perturbed-copy-skipped",
@@ -49,17 +42,17 @@ class _Copy(NamedTuple):
     skipped: Flags
 
 
-def perturbed_lengths(measured: "Measurements") -> Lengths:
-    data, plain, counts = measured.data, lengths_of(measured), _as_extracted_again(measured)
-    factors = [str(factor) for factor in measured.settings.speed_perturb]
+def perturbed_lengths(media: DirectoryMedia, present: Counts, durations: Durations) -> Lengths:
+    data, counts = media.data, _as_extracted_again(media, present)
+    factors = [str(factor) for factor in media.settings.speed_perturb]
     prefixes = [b"" if float(factor) == 1 else f"sp{factor}-".encode() for factor in factors]
-    copies = [_copy(measured, counts, plain.durations, float(factor)) for factor in factors]
+    copies = [_copy(media, counts, durations.seconds_for_kaldi, float(factor)) for factor in factors]
     frames, seconds, skipped = (np.concatenate(arrays) for arrays in zip(*copies))
 
     utts = stacked(*(joined(prefix, data.utterances) for prefix in prefixes))
     order = utts.argsort()
-    _refuse_repeats(measured, utts.take(order))
-    findings = [*explain_counts(measured, counts), *_skipped(measured, utts.take(skipped))]
+    _refuse_repeats(media, utts.take(order))
+    findings = [*explain_counts(media, counts), *_skipped(media, utts.take(skipped))]
     order = order[~skipped[order]]
     copy_of, original_of = np.divmod(order, max(len(data.utterances), 1))
     names, places = stacked(*(joined(prefix, data.speakers) for prefix in prefixes)).distinct()
@@ -74,17 +67,17 @@ def perturbed_lengths(measured: "Measurements") -> Lengths:
         (originals(data) or data.utterances).take(original_of),
         frames[order],
         seconds[order],
-        measured.framing.shift if "audio" in counts.sources or measured.framing.path else plain.frame_shift,
+        media.framing.shift if "audio" in counts.sources or media.framing.path else durations.frame_shift_for_kaldi,
         counts.source,
         set(counts.sources) <= {"audio"},
-        feature_dimension(measured),
+        media.feature_dimension,
         findings,
     )
 
 
-def _as_extracted_again(measured: "Measurements") -> Counts:
+def _as_extracted_again(media: DirectoryMedia, counts: Counts) -> Counts:
     """All copies get new features, so the audio comes before the features that exist."""
-    counts, extraction = measured.counts, measured.extraction
+    extraction = media.extraction
     if not extraction:
         return counts
     unheard = extraction.outcome == Outcome.UNKNOWN
@@ -96,22 +89,23 @@ def _as_extracted_again(measured: "Measurements") -> Counts:
     )
 
 
-def _copy(measured: "Measurements", counts: Counts, durations: Floats, speed: float) -> _Copy:
-    times = segment_times(measured.data)
+def _copy(media: DirectoryMedia, counts: Counts, durations: Floats, speed: float) -> _Copy:
+    times = segment_times(media.data)
     if times and speed != 1:
         times = _two_decimals(times[0] / speed), _two_decimals(times[1] / speed)
-    frames = counts.frames if speed == 1 else _estimated(measured, counts.frames, durations, speed, times)
+    frames = counts.frames if speed == 1 else _estimated(media, counts.frames, durations, speed, times)
     seconds = as_written(times[1] - times[0] if times and speed != 1 else durations / speed)
-    skipped = ~sound_times(*times) if times and speed != 1 else np.zeros(len(frames), bool)
-    if sources := measured.sources:
-        sped = sources._replace(samples=np.where(sources.samples < 0, -1, _sped(sources.samples, speed)), times=times)
-        extraction = extract(sped, measured.framing)
+    skipped = ~usable_times(*times) if times and speed != 1 else np.zeros(len(frames), bool)
+    if recordings := media.recordings:
+        samples = np.where(recordings.samples < 0, -1, _sped(recordings.samples, speed))
+        extraction = extract(recordings._replace(samples=samples, times=times), media.framing)
         heard = extraction.outcome != Outcome.UNKNOWN
         frames, skipped = np.where(heard, extraction.frames, frames), np.where(heard, extraction.frames < 0, skipped)
-        seconds = first_known(as_written(extraction.seconds), seconds)
+        seconds = np.where(extraction.seconds > 0, as_written(in_single_precision(extraction.seconds)), seconds)
     usable = counts.frames >= 0
     frames = np.where(usable, frames, -1)
-    return _Copy(frames, or_from_frames(seconds, frames, measured.framing.shift), skipped & usable)
+    seconds = np.where(seconds > 0, seconds, seconds_of_frames(frames, media.framing.shift))
+    return _Copy(frames, seconds, skipped & usable)
 
 
 def _sped(samples: Ints | Floats, speed: float) -> Ints:
@@ -129,11 +123,11 @@ def _two_decimals(times: Floats) -> Floats:
 
 
 def _estimated(
-    measured: "Measurements", frames: Ints, durations: Floats, speed: float, times: tuple[Floats, Floats] | None
+    media: DirectoryMedia, frames: Ints, durations: Floats, speed: float, times: tuple[Floats, Floats] | None
 ) -> Ints:
     """Without audio: the known count, moved by as much as the change of duration implies."""
-    framing, rate = measured.framing, measured.framing.rate or KALDI_RATE
-    if times and (before := segment_times(measured.data)):
+    framing, rate = media.framing, media.framing.rate or KALDI_RATE
+    if times and (before := segment_times(media.data)):
         old, new = framing.frames_in(before[1], before[0]), framing.frames_in(times[1], times[0])
     else:
         samples = np.round(np.where(durations < 1e7, durations, 0) * rate)
@@ -142,15 +136,15 @@ def _estimated(
     return np.maximum(np.where(fits, frames + new - old, np.round((frames + 2) / speed - 2).astype(np.int64)), 0)
 
 
-def _refuse_repeats(measured: "Measurements", ordered: Column) -> None:
+def _refuse_repeats(media: DirectoryMedia, ordered: Column) -> None:
     if len(repeats := np.flatnonzero(ordered.steps() == 0)):
         raise DoctorError(
-            f"{measured.data.path} already has {quoted(ordered[repeats[0]])}, so it is speed-perturbed already; "
+            f"{media.data.path} already has {quoted(ordered[repeats[0]])}, so it is speed-perturbed already; "
             "leave out --speed-perturb"
         )
 
 
-def _skipped(measured: "Measurements", ids: Column) -> Iterator[Finding]:
+def _skipped(media: DirectoryMedia, ids: Column) -> Iterator[Finding]:
     if ids:
         message = f"{counted(len(ids), 'copy', 'copies')}, such as {quoted(ids[0])}, would be too short or out of range"
-        yield COPY_SKIPPED.finding(message, file=measured.data.path, ids=ids)
+        yield COPY_SKIPPED.finding(message, file=media.data.path, ids=ids, space="utterance")

@@ -1,11 +1,11 @@
 """The rules of `frames`."""
 
-from kaldi_doctor.lengths import counts, frames, perturbation
+from kaldi_doctor.lengths import count_findings, frames, perturbation
 
 RULES = (
-    counts.FRAMES_UNKNOWN,
-    counts.FRAMES_SECOND_HAND,
-    counts.FRAMING_ASSUMED,
+    count_findings.FRAMES_UNKNOWN,
+    count_findings.FRAMES_SECOND_HAND,
+    count_findings.FRAMING_ASSUMED,
     frames.NO_FRAMES,
     frames.NOT_WRITTEN,
     perturbation.COPY_SKIPPED,

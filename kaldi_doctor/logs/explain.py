@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.findings import Finding, ranked, tally
+from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
@@ -50,7 +50,7 @@ class Explanation(Result):
 
     @property
     def verdict(self) -> str:
-        summary = f"{tally(self.findings)} in {counted(self.num_logs, 'log')}"
+        summary = f"{self.tally} in {counted(self.num_logs, 'log')}"
         if self.of_forecast:
             summary += " (a forecast, not a real run)"
         if self.cause:

@@ -67,6 +67,12 @@ def parse_entries(values: Column) -> Entries:
     return Entries(values, Column(values.data, values.starts, ends), offsets, ranged, bounds, refused)
 
 
+def file_entries(paths: Column) -> Entries:
+    """Names that are plain files whatever they end in, as those of a manifest are."""
+    nowhere, bounds = np.zeros(len(paths), bool), np.broadcast_to(np.int32(-1), (len(paths), 4))
+    return Entries(paths, paths, np.full(len(paths), -1), nowhere, bounds, refused=paths.ends_with(b"|"))
+
+
 def names_nothing(values: Column) -> Flags:
     """Rows that are empty, name standard input, or hold a table specifier in place of a file."""
     found = values.lengths == 0

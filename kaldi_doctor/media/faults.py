@@ -8,7 +8,7 @@ class Fault(IntEnum):
     UNCHECKED = 1
     """A pipe that tells nothing, or not all, until it is run."""
     BAD_ENTRY = 2
-    """Kaldi refuses the text of the entry, or there is none."""
+    """The entry is empty, or is neither a file name nor a command."""
     MISSING = 3
     UNREADABLE = 4
     NO_FINAL_BAR = 5
@@ -21,7 +21,7 @@ class Fault(IntEnum):
     UNDERSTATED = 12
     """A WAV header declares fewer samples than follow it."""
     FORMAT = 13
-    """Sound in itself, but not what Kaldi reads."""
+    """Intact, but of the wrong kind: a vector for a matrix, or audio that a program in its pipe does not take."""
     DAMAGED = 14
     BAD_RANGE = 15
     TOO_LARGE = 16

@@ -3,21 +3,21 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kaldi_doctor.media.audio.formats import AudioFormat, parse_format
 from kaldi_doctor.media.entries import Entries
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.column import Column, padded_buffer
-
-Kind = Literal["audio", "matrix", "statistics", "vector"]
+from kaldi_doctor.tables.schema import MediaKind
 
 
 class Shard(NamedTuple):
-    kind: Kind
+    kind: MediaKind
     full: bool
     time_limit: float
     longest_key: int
@@ -45,19 +45,31 @@ class Readings:
 
 @dataclass(eq=False, repr=False)
 class AudioReadings(Readings):
-    """The audio as Kaldi would get it. Unknown rates and channels are 0; other unknown numbers are -1."""
+    """What each entry holds, whatever its format. Unknown rates and channels are 0; other unknown numbers are -1."""
 
     source: Column
     """The file behind the entry, or the one at fault; empty if unknown."""
+    format: Column
+    """As `format_text` writes it."""
     rate: Ints
     channels: Ints
     samples: Ints
-    """Known for damaged audio too, if Kaldi would use it."""
+    """Of damaged audio, those that can still be read."""
     swing: Ints
-    """From the lowest sample to the highest. This and the next two need level full."""
+    """From the lowest sample to the highest. This and the next two need level full and 16-bit WAV."""
     clipped: Ints
     digest: Ints
     """Equal for equal samples."""
+
+    @property
+    def seconds(self) -> Floats:
+        """NaN where unknown."""
+        return seconds_of(self.samples, self.rate)
+
+    def formats(self) -> tuple[list[AudioFormat], Ints]:
+        """The formats that occur, and for each entry the place of its own among them."""
+        texts, places = self.format.distinct()
+        return list(map(parse_format, texts)), places
 
 
 @dataclass(eq=False, repr=False)
@@ -82,8 +94,16 @@ class MatrixReadings(Readings):
 R = TypeVar("R", bound=Readings)
 
 
+def seconds_of(samples: Ints, rate: Ints) -> Floats:
+    return np.where((samples >= 0) & (rate > 0), samples / np.maximum(rate, 1), np.nan)
+
+
 def fields_of(readings: Readings) -> dict[str, Any]:
     return {field.name: getattr(readings, field.name) for field in dataclasses.fields(readings)}
+
+
+def taken(readings: R, rows: Ints) -> R:
+    return type(readings)(**{name: values.take(rows) for name, values in fields_of(readings).items()})
 
 
 def sparse_column(count: int, rows: Ints | Sequence[int], texts: Column) -> Column:
@@ -98,12 +118,14 @@ def sparse_column(count: int, rows: Ints | Sequence[int], texts: Column) -> Colu
 
 def merged(parts: Sequence[R], order: Ints | None = None) -> R:
     """The parts end to end. With `order`, the entry that each of those rows belongs to."""
-    fields = {name: _concatenated([getattr(part, name) for part in parts]) for name in fields_of(parts[0])}
-    if order is not None:
-        back = np.empty_like(order)
-        back[order] = np.arange(len(order))
-        fields = {name: values.take(back) for name, values in fields.items()}
-    return type(parts[0])(**fields)
+    whole = type(parts[0])(
+        **{name: _concatenated([getattr(part, name) for part in parts]) for name in fields_of(parts[0])}
+    )
+    if order is None:
+        return whole
+    back = np.empty_like(order)
+    back[order] = np.arange(len(order))
+    return taken(whole, back)
 
 
 def _concatenated(parts: list[Any]) -> Any:

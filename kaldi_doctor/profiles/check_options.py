@@ -14,3 +14,4 @@ class CheckOptions:
     no_spk_sort: bool = False
     non_print: bool = False
     lang: str | PathLike[str] | None = None
+    toolkit: str = "kaldi"

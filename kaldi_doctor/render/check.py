@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kaldi_doctor.checks.check import Check
 from kaldi_doctor.checks.summary import Summary
 from kaldi_doctor.core.wording import counted, duration, visible
+from kaldi_doctor.render.prose import Prose
 from kaldi_doctor.render.text import finding_lines, verdict_line
 
 _UNSEEN = {
@@ -30,13 +31,14 @@ def check_lines(result: Check) -> Iterator[str]:
 
 def _summary_lines(summary: Summary) -> Iterator[str]:
     parts = [counted(summary.utterances, "utterance"), counted(summary.speakers, "speaker")]
-    parts += [counted(summary.recordings, "recording")] * (summary.recordings != summary.utterances)
+    if summary.recordings != summary.utterances:
+        parts.append(counted(summary.recordings, "recording"))
     if summary.hours is None:
         parts.append("lengths unknown")
     else:
-        partly = f" in the {summary.measured:,} of known length" * (summary.measured < summary.utterances)
+        partly = f" in the {summary.measured:,} of known length" if summary.measured < summary.utterances else ""
         parts.append(duration(summary.hours * 3600) + partly)
-    yield f"{visible(summary.directory)}: {', '.join(parts)}"
+    yield Prose(f"{visible(summary.directory)}: {', '.join(parts)}")
     if summary.seconds:
         percentiles = ", ".join(f"{name} {seconds:.2f}" for name, seconds in summary.seconds.items())
-        yield f"  seconds: {percentiles} (frames from {summary.length_source})"
+        yield Prose(f"  seconds: {percentiles} (frames from {summary.length_source})")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.version import __version__
 from kaldi_doctor.core.wording import visible
-from kaldi_doctor.render.text import location
+from kaldi_doctor.render.text import ignored_lines, location
 
 _LEVELS = {"error": "ERROR", "warning": "WARNING", "note": "LOG"}
 
@@ -19,6 +19,7 @@ def log_lines(result: Result, command: str) -> Iterator[str]:
     for finding in result.findings:
         message = f"{location(finding)}{finding.message} [effect: {finding.effect}] [next: {finding.hint}]"
         yield log_line(_LEVELS[finding.severity], f"{command}():{finding.code}", message)
+    yield from (log_line("LOG", f"{command}():ignored", line) for line in ignored_lines(result))
     yield log_line("LOG", f"{command}():summary", result.verdict)
 
 

@@ -1,7 +1,7 @@
 """Lines of prose, which are wrapped to the terminal. A plain `str`, such as a command or a table row, never is."""
 
+import os
 import re
-import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TextIO
@@ -25,7 +25,7 @@ class Prose(str):
 
 def width_of(stream: TextIO) -> int | None:
     """None for a file or a pipe, where grep needs whole lines."""
-    return max(shutil.get_terminal_size().columns, _NARROWEST) if stream.isatty() else None
+    return max(os.get_terminal_size(stream.fileno()).columns or 80, _NARROWEST) if stream.isatty() else None
 
 
 def wrapped(lines: Iterable[str], width: int | None) -> Iterator[str]:

@@ -7,7 +7,8 @@ import click
 
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
-from kaldi_doctor.core.wording import listed, visible
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.wording import counted, listed, visible
 from kaldi_doctor.render.prose import Prose
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -61,6 +62,11 @@ def _hint_lines(hint: Hint) -> Iterator[str]:
         yield _detail("next:", f"{hint.text}:" if hint.commands else hint.text)
     for words in hint.commands:
         yield " " * (4 + _LABEL) + visible(shlex.join(words))
+
+
+def ignored_lines(result: Result) -> Iterator[str]:
+    if result.ignored:
+        yield Prose(f"ignored {counted(result.ignored, 'finding')}: {', '.join(result.ignored_codes)}")
 
 
 def verdict_line(verdict: str, ok: bool, remark: str = "") -> Prose:

@@ -1,50 +1,23 @@
-"""What `fix` may do about the findings on audio and features."""
+"""`fix --convert-audio`: pipes for audio of the wrong format, rate or channels."""
 
 import numpy as np
 
-from kaldi_doctor.checks.media import audio, features, matrices, unopened
-from kaldi_doctor.checks.media import segments as audio_segments
-from kaldi_doctor.checks.tables import entries
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.checks.media import audio
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter
 from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.arrays import Ints, picked
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 
 _UNDECIDED = -1
-_OF_THE_DATA = frozenset(
-    rule.code
-    for rule in (
-        unopened.FILE_MISSING,
-        unopened.PIPE_FAILS,
-        entries.RANGE_MALFORMED,
-        audio.AUDIO_EMPTY,
-        audio.AUDIO_DAMAGED,
-        audio.AUDIO_CUT_SHORT,
-        audio.AUDIO_TOO_SHORT,
-        audio_segments.SEGMENT_PAST_END,
-        matrices.OFFSET_WRONG,
-        matrices.ARCHIVE_CUT_SHORT,
-        matrices.ARCHIVE_REWRITTEN,
-        matrices.MATRIX_FORMAT,
-        matrices.RANGE_OUTSIDE,
-        matrices.MATRIX_EMPTY,
-        matrices.MATRIX_NOT_FINITE,
-        features.FEATURE_DIMS,
-    )
-)
 
 
-def is_droppable(finding: Finding) -> bool:
-    """Whether the finding's ids, keys of its file, are lost to Kaldi through a fault of the data itself.
-
-    Not so are faults of this machine or the config, faults that an edit or a conversion mends with nothing lost, and
-    faults of cmvn.scp and vad.scp, which can be made again.
-    """
-    is_essential = (finding.file or "").endswith(("wav.scp", "feats.scp", "segments"))
-    return finding.severity == "error" and finding.code in _OF_THE_DATA and is_essential
+def convert_audio(draft: Draft) -> None:
+    if (table := draft.data.get("wav.scp")) and (pipes := conversions(draft.measure(with_media=True))):
+        draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), audio.AUDIO_FORMAT.code)
 
 
 def conversions(measured: Measurements) -> dict[int, str]:
@@ -53,7 +26,7 @@ def conversions(measured: Measurements) -> dict[int, str]:
     if not table or not readings:
         return {}
     unfit = audio.wrong_rates(measured, readings) | audio.unwanted_channels(measured, readings)
-    rows = np.flatnonzero(readings.having(Fault.FORMAT) | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
+    rows = np.flatnonzero(measured.refused_formats | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
     converter = Converter(audio.target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]

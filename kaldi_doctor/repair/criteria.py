@@ -8,15 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.findings import Space
 from kaldi_doctor.core.wording import counted, listed, quoted
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.repair.losses import Drops, named_ids, utterances_of
-from kaldi_doctor.tables.arrays import Flags, flags_at
-from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.repair.losses import Drops, utterances_of
+from kaldi_doctor.tables.arrays import flags_at
 from kaldi_doctor.tables.reader import parse_table
-from kaldi_doctor.tables.schema import KNOWN, Space
 
 _SLACK = 1e-6
 """Seconds: a segment from 0.2 to 0.3 lasts 0.1 s, whatever the subtraction gives."""
@@ -44,9 +42,12 @@ class Criteria:
             raise DoctorError("a duration must be a number of seconds")
 
     @property
-    def needs_lengths(self) -> bool:
-        bounds = self.min_frames, self.max_frames, self.min_duration, self.max_duration, self.chain
-        return any(bound is not None for bound in bounds)
+    def needs_frames(self) -> bool:
+        return any(bound is not None for bound in (self.min_frames, self.max_frames, self.chain))
+
+    @property
+    def needs_seconds(self) -> bool:
+        return self.min_duration is not None or self.max_duration is not None
 
 
 def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
@@ -71,8 +72,7 @@ def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
 
 
 def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> None:
-    lengths = measured.lengths
-    frames, seconds = np.where(lengths.frames >= 0, lengths.frames, np.nan), lengths.durations
+    frames, seconds = np.where(measured.counts.frames >= 0, measured.counts.frames, np.nan), measured.durations.seconds
     fewest = None
     if criteria.chain is not None:
         from kaldi_doctor.forecasting.command_line import fewest_frames
@@ -87,19 +87,9 @@ def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> 
     ):
         if bound is None:
             continue
-        if len(unknown := lengths.utts.take(np.isnan(values) & drops.kept)):
+        if len(unknown := drops.data.utterances.take(np.isnan(values) & drops.kept)):
             raise DoctorError(
                 f"{drops.data.path}: no length is known for {counted(len(unknown), 'utterance')}, such as "
                 f"{quoted(unknown[0])}; --level headers drops unusable audio, and --level full also runs the pipes"
             )
         drops.drop(sign * (values - bound) > _SLACK, reason.format(bound))
-
-
-def named_utterances(data: DataDir, finding: Finding) -> Flags:
-    """A finding names keys of its file, or else utterances, recordings or speakers, in that order of likelihood."""
-    spec = KNOWN.get(Path(finding.file or "").name)
-    spaces: list[Space] = ["utterance", "recording", "speaker"]
-    for space in [spec.space, *spaces] if spec else spaces:
-        if (named := named_ids(data, space, finding)).any():
-            return utterances_of(data, space, named)
-    return np.zeros(len(data.utterances), bool)

@@ -1,9 +1,19 @@
 """A directory being mended in memory, which remembers what became of each line."""
 
+import dataclasses
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import Detector
+from kaldi_doctor.checks.runner import detect
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Content, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
@@ -12,7 +22,7 @@ from kaldi_doctor.tables.table import Table
 Action = Literal["changed", "added", "dropped", "sorted", "rebuilt", "set aside"]
 
 
-class Entry(NamedTuple):
+class LineGroup(NamedTuple):
     """Lines of one table that were treated alike."""
 
     table: str
@@ -27,13 +37,26 @@ class Entry(NamedTuple):
 class Draft:
     """Whatever is done to a table, each of its rows leads back to the line that it was."""
 
-    def __init__(self, data: DataDir) -> None:
+    def __init__(self, data: DataDir, settings: ReadSettings, profile: Profile) -> None:
         self.data = data
-        self.entries: list[Entry] = []
+        self.settings = settings
+        self.profile = profile
+        self._reader = MediaReader(settings, data.path)
+        self.line_groups: list[LineGroup] = []
         self.files: dict[str, Content | None] = {}
         """The new content of each file that has changed, and None for what is set aside."""
         self._originals: dict[str, Table | None] = {}
         self._origins: dict[str, Ints] = {}
+
+    def measure(self, *, with_media: bool = False) -> Measurements:
+        """The directory as it is now. `with_media` opens headers even at level tables, to learn a length."""
+        settings = self.settings
+        if with_media and settings.level == "tables":
+            settings = dataclasses.replace(settings, level="headers")
+        return Measurements(self.data, settings, self.profile, self._reader)
+
+    def detect(self, *detectors: Detector) -> list[Finding]:
+        return detect(Subject(self.measure(), CheckOptions()), detectors)
 
     def original(self, name: str) -> Table | None:
         if name not in self._originals:
@@ -48,7 +71,7 @@ class Draft:
             if not (original := self.original(name)) or not len(rows := rows[rows < len(original)]):
                 return
             numbers, lines = original.line_numbers(rows), joined(original.lines.take(rows))
-        self.entries.append(Entry(name, action, reason, numbers, lines))
+        self.line_groups.append(LineGroup(name, action, reason, numbers, lines))
 
     def rewrite(self, table: Table, rows: Ints, lines: Column, reason: str) -> None:
         """Put new lines in place of some rows."""
@@ -67,7 +90,7 @@ class Draft:
 
     def append_lines(self, name: str, lines: Column, reason: str) -> None:
         if len(lines):
-            self.entries.append(Entry(name, "added", reason, np.zeros(len(lines), int), lines))
+            self.line_groups.append(LineGroup(name, "added", reason, np.zeros(len(lines), int), lines))
             self.replace(name, stacked(table.lines, lines) if (table := self.data.get(name)) else lines)
 
     def replace(self, name: str, lines: Column) -> None:
@@ -98,6 +121,6 @@ class Draft:
     def put_aside(self, name: str, reason: str) -> None:
         """Take a table or a folder out of the directory; the backup keeps it."""
         table = self.original(name)
-        self.entries = [entry for entry in self.entries if entry.table != name]
+        self.line_groups = [group for group in self.line_groups if group.table != name]
         self.note(name, "set aside", reason, np.arange(len(table)) if table else None)
         self.store(name, None)

@@ -4,28 +4,35 @@ import dataclasses
 import functools
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from kaldi_doctor.checks.offers import MAKERS
-from kaldi_doctor.checks.runner import check_content
-from kaldi_doctor.checks.tables.unfinished import check_unfinished
-from kaldi_doctor.core.findings import Finding, ranked, tally
+from kaldi_doctor.checks.content import short_utterances
+from kaldi_doctor.checks.offers import maker_hint
+from kaldi_doctor.checks.runner import all_but, diagnose
+from kaldi_doctor.checks.subject import Subject, subject_of
+from kaldi_doctor.checks.tables import unfinished
+from kaldi_doctor.checks.tables.splits import SPLIT_STALE
+from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.version import __version__
-from kaldi_doctor.core.wording import command, counted, duration
-from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.core.wording import counted, duration
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.repair.losses import Loss
+from kaldi_doctor.profiles.profile import Profile
+from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.repair.losses import Dropped
 from kaldi_doctor.repair.plan import Plan, Refusal
-from kaldi_doctor.repair.record import Change, changes, line_record
+from kaldi_doctor.repair.record import TableChange, changes, line_record
 from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.transaction import commit, discard_unfinished, locked, snapshot
 from kaldi_doctor.tables.backups import backups
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN
 
 REFUSED = Rule(
     "repair-refused",
@@ -42,6 +49,8 @@ SET_ASIDE = Rule(
     advice="complete the copy in the backup and move it back",
 )
 
+_OF_THE_CONTENT = all_but(unfinished.DETECTOR, short_utterances.DETECTOR)
+
 
 @dataclass
 class Repair(Result):
@@ -52,10 +61,14 @@ class Repair(Result):
     utterances_kept: int = 0
     hours_before: float | None = None
     hours_kept: float | None = None
-    dropped: list[Loss] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    changes: list[TableChange] = field(default_factory=list)
     record: Path | None = None
     """The folder with the record; for `fix`, also with the earlier files."""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "refused"
 
     @property
     def verdict(self) -> str:
@@ -64,10 +77,10 @@ class Repair(Result):
         share = "all" if self.utterances_kept == self.utterances_before else f"{self.utterances_kept:,} of"
         kept = f"{share} {counted(self.utterances_before, 'utterance')}"
         if self.hours_kept is not None and self.hours_before is not None:
-            of_all = f" of {duration(self.hours_before * 3600)}" * (self.hours_kept < self.hours_before)
+            of_all = f" of {duration(self.hours_before * 3600)}" if self.hours_kept < self.hours_before else ""
             kept += f" ({duration(self.hours_kept * 3600)}{of_all})"
         done = {"unchanged": "nothing to repair; kept", "planned": "dry run: would keep"}.get(self.outcome)
-        return f"{done or f'{self.outcome}: kept'} {kept}; {tally(self.findings)}{'' if self.ok else ' left'}"
+        return f"{done or f'{self.outcome}: kept'} {kept}; {self.tally}"
 
 
 def fix(
@@ -80,32 +93,47 @@ def fix(
 ) -> Repair:
     """The level is `tables` unless `settings` says otherwise."""
     repair, options, settings = repair or RepairOptions(), options or CheckOptions(), settings or ReadSettings("tables")
+    return fix_for(profile_named(options.toolkit), directory, repair, options, settings, dry_run=dry_run)
+
+
+def fix_for(
+    profile: Profile,
+    directory: str | os.PathLike[str],
+    repair: RepairOptions,
+    options: CheckOptions,
+    settings: ReadSettings,
+    *,
+    dry_run: bool = False,
+) -> Repair:
     path = DataDir(directory).path
     with locked(path):
         if not dry_run:
             discard_unfinished(path)
         elif any(backup.half_done for backup in backups(path)):
-            return Repair(list(check_unfinished(path)), "refused")
+            return refused_as_unfinished(path, options, profile)
         files_as_read = snapshot(path)
-        data = DataDir(path, repair.extra_tables, guess_tables=not repair.for_recipes)
+        data = DataDir(path, repair.extra_tables, guess_tables=profile.guesses_side_tables)
         as_read = {name: files_as_read.get(name) for name in data.names}
         try:
-            plan = Plan(data, repair, settings)
+            plan = Plan(data, repair, settings, profile)
         except Refusal as refusal:
-            return Repair(refused(path, str(refusal), options, settings), "refused")
+            return Repair(refused(path, str(refusal), options, settings, profile), "refused")
         result = outline(plan, "refused")
         if why := _too_much_loss(result, repair.max_loss):
-            result.findings = refused(path, why, options, settings)
+            hint = REFUSED.advice if result.utterances_kept else None
+            result.findings = refused(path, why, options, settings, profile, hint)
             return result
         files = plan.contents()
-        result.changes = changes(plan.draft.entries)
+        result.changes = changes(plan.draft.line_groups)
         result.outcome = "unchanged" if not files else "planned" if dry_run else "repaired"
         judge = functools.cache(lambda: remaining(plan, options))
         if result.outcome == "repaired":
             if settings.level != "tables":
                 judge()  # it may fork workers, which must not happen beside the writing thread
-            result.record = commit(path, files, line_record(plan.draft.entries), summary(result), as_read, judge).path
-        result.findings = ranked([*judge(), *set_aside(result, path, result.record and result.record / "before")])
+            result.record = commit(
+                path, files, line_record(plan.draft.line_groups), summary(result), as_read, judge
+            ).path
+        result.findings = ranked([*judge(), *set_aside(result, plan, result.record and result.record / "before")])
         return result
 
 
@@ -129,33 +157,36 @@ def _with_what_is_there(data: DataDir, options: CheckOptions) -> CheckOptions:
     return dataclasses.replace(options, no_text="text" not in data.names, no_wav="wav.scp" not in data.names)
 
 
-def refused(path: Path, why: str, options: CheckOptions, settings: ReadSettings) -> list[Finding]:
-    """The refusal, then the directory's own errors, which are its cause."""
+def refused(
+    path: Path, why: str, options: CheckOptions, settings: ReadSettings, profile: Profile, hint: str | None = None
+) -> list[Finding]:
+    """The refusal, then what `check` says of the directory, where its cause will be."""
     data = DataDir(path)
     shallow = dataclasses.replace(settings, level="headers") if settings.level == "full" else settings
-    errors = [
-        f
-        for f in check_content(Measurements(data, shallow), _with_what_is_there(data, options))
-        if f.severity == "error"
-    ]
-    hint = REFUSED.advice if "--max-loss" in why else "mend the cause, then run the command again"
-    return [REFUSED.finding(why, file=path, hint=hint), *errors]
+    findings = diagnose(subject_of(data, _with_what_is_there(data, options), shallow, profile), _OF_THE_CONTENT)
+    return [REFUSED.finding(why, file=path, hint=hint or "mend the cause, then run the command again"), *findings]
+
+
+def refused_as_unfinished(path: Path, options: CheckOptions, profile: Profile) -> Repair:
+    return Repair(profile.judge(unfinished.check_unfinished(path), DataDir(path), options), "refused")
 
 
 def remaining(plan: Plan, options: CheckOptions) -> list[Finding]:
     """What `check` will say of the repaired directory."""
-    return ranked(check_content(plan.gauge.measure(), _with_what_is_there(plan.data, options)))
+    return diagnose(Subject(plan.draft.measure(), _with_what_is_there(plan.data, options)), _OF_THE_CONTENT)
 
 
-def set_aside(result: Repair, path: Path, kept_in: Path | None) -> list[Finding]:
-    findings = []
+def set_aside(result: Repair, plan: Plan, kept_in: Path | None) -> Iterator[Finding]:
+    """`kept_in` is the folder that has the tables as they were."""
     for change in result.changes:
-        if change.action == "set aside" and not change.table.startswith("split"):
-            copy = f"complete {kept_in / change.table} and copy it here" if kept_in else None
-            hint = command(MAKERS[change.table], path) if change.table in MAKERS else copy
-            message = f"{change.table} is set aside: {change.reason}"
-            findings.append(SET_ASIDE.finding(message, file=path / change.table, hint=hint))
-    return findings
+        if change.action == "set aside" and change.reason != SPLIT_STALE.code:
+            name, hint = change.table, None
+            if name in KNOWN and KNOWN[name].maker:
+                hint = maker_hint(plan.draft.measure(), "make it again", name)
+            elif kept_in:
+                hint = Hint(f"complete {kept_in / name} and copy it here")
+            message = f"{name} is set aside: {change.reason}"
+            yield SET_ASIDE.finding(message, file=plan.data.path / name, table=name, hint=hint)
 
 
 def summary(result: Repair) -> dict[str, object]:

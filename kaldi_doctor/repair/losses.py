@@ -4,30 +4,32 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.media.audio import AUDIO_CUT_SHORT
+from kaldi_doctor.checks.tables import entries
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.checks.tables.order import CONFLICTING_LINES, repeats
 from kaldi_doctor.checks.tables.segment_times import (
-    BACKWARDS,
-    BAD_TIME,
-    NEGATIVE_START,
     TOO_SHORT,
     has_features,
     time_faults,
 )
 from kaldi_doctor.checks.tables.values import FIELD_COUNT, ID_WITHOUT_VALUE
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.findings import Finding, Space
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.lengths.counts import feature_frames
+from kaldi_doctor.profiles.profile import Profile
+from kaldi_doctor.repair.draft import Draft
+from kaldi_doctor.repair.remedies import Remedy, costs_its_utterances, remedy_for
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN, Space
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
-
-# Kaldi's lre07 and sre08 recipes choose their utterances by cutting these and then fixing.
-_CUT_BY_RECIPES = ("utt2lang", "spk2gender")
 
 
 @dataclass(frozen=True)
-class Loss:
+class Dropped:
     """The utterances dropped for one reason."""
 
     reason: str
@@ -39,8 +41,9 @@ class Loss:
 class Drops:
     """Each utterance of a directory is kept, or dropped for the first reason that applied to it."""
 
-    def __init__(self, data: DataDir) -> None:
+    def __init__(self, data: DataDir, profile: Profile) -> None:
         self.data = data
+        self.profile = profile
         self.reasons: list[str] = []
         self.reason_of: Ints = np.full(len(data.utterances), -1, np.int16)
 
@@ -54,27 +57,32 @@ class Drops:
                 self.reasons.append(reason)
             self.reason_of[fresh] = self.reasons.index(reason)
 
-    def drop_rows(self, table: Table, rows: Flags, code: str) -> None:
+    def drop_rows(self, table: Table, rows: Flags, rule: Rule) -> None:
         if rows.any():
             alignment = self.data.alignment(table.name)
-            self.drop_ids(table.name, flags_at(alignment.places[rows], len(alignment.rows)), code)
+            self.drop_ids(table.name, flags_at(alignment.places[rows], len(alignment.rows)), rule)
 
-    def drop_ids(self, name: str, ids: Flags, code: str) -> None:
-        """Drop the utterances that depend on these ids of a known table's key space."""
-        self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{code} in {name}")
+    def drop_ids(self, name: str, ids: Flags, rule: Rule) -> None:
+        """Drop the utterances that depend on these ids of a known table's key space, if that is the remedy."""
+        if remedy_for(rule, self.profile) is Remedy.DROP:
+            self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{rule.code} in {name}")
 
-    def losses(self, seconds: Floats) -> list[Loss]:
+    def losses(self, seconds: Floats) -> list[Dropped]:
         members = [self.reason_of == number for number in range(len(self.reasons))]
         return [
-            Loss(reason, int(flags.sum()), hours(seconds, flags), self.data.utterances.take(flags))
+            Dropped(reason, int(flags.sum()), hours(seconds, flags), self.data.utterances.take(flags))
             for reason, flags in zip(self.reasons, members)
         ]
 
 
-def named_ids(data: DataDir, space: Space, finding: Finding) -> Flags:
-    """Which ids of a key space a finding names."""
-    ids = data.ids(space)
+def named_ids(data: DataDir, finding: Finding) -> Flags:
+    """Which ids of its key space a finding names."""
+    ids = data.ids(finding.space or "utterance")
     return flags_at(ids.find(finding.ids if isinstance(finding.ids, Column) else Column.of(finding.ids)), len(ids))
+
+
+def named_utterances(data: DataDir, finding: Finding) -> Flags:
+    return utterances_of(data, finding.space or "utterance", named_ids(data, finding))
 
 
 def utterances_of(data: DataDir, space: Space, ids: Flags) -> Flags:
@@ -94,25 +102,38 @@ def essential_tables(data: DataDir) -> list[Table]:
     return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := data.get(name))]
 
 
-def drop_unusable(drops: Drops, for_recipes: bool) -> None:
+def drop_unusable(drops: Drops) -> None:
     """The utterances that the tables alone show to be of no use."""
     data = drops.data
     for table in essential_tables(data):
         alignment = data.alignment(table.name)
         if not alignment.exact:
-            drops.drop_ids(table.name, alignment.rows < 0, IDS_MISSING.code)
-            drops.drop_rows(table, repeats(table, alignment).conflicting, CONFLICTING_LINES.code)
+            drops.drop_ids(table.name, alignment.rows < 0, IDS_MISSING)
+            drops.drop_rows(table, repeats(table, alignment).conflicting, CONFLICTING_LINES)
         if table.name != "text":
-            drops.drop_rows(table, table.field_counts == 1, ID_WITHOUT_VALUE.code)
-    for name in _CUT_BY_RECIPES if for_recipes else ():
+            drops.drop_rows(table, table.field_counts == 1, ID_WITHOUT_VALUE)
+    for name in drops.profile.selecting_tables:
         if (listed := data.rows(name) >= 0).any():
-            drops.drop_ids(name, ~listed, IDS_MISSING.code)
+            drops.drop_ids(name, ~listed, IDS_MISSING)
     if segments := data.get("segments"):
-        drops.drop_rows(segments, segments.field_counts < 4, FIELD_COUNT.code)
+        drops.drop_rows(segments, segments.field_counts < 4, FIELD_COUNT)
         extracted = has_features(data, segments)
         for rule, rows in time_faults(segments).items():
-            if rule in (BAD_TIME, BACKWARDS) or (rule in (NEGATIVE_START, TOO_SHORT) and not for_recipes):
-                drops.drop_rows(segments, rows & ~extracted if rule is TOO_SHORT else rows, rule.code)
+            drops.drop_rows(segments, rows & ~extracted if rule is TOO_SHORT else rows, rule)
+
+
+def drop_unreadable(drops: Drops, draft: Draft) -> None:
+    """The utterances whose audio or features are unusable through a fault of the data, not of this machine."""
+    opening = [entries.DETECTOR, *(detector for detector in DETECTORS if detector.level != "tables")]
+    dropping = [each for each in opening if any(remedy_for(rule, drops.profile) is Remedy.DROP for rule in each.rules)]
+    findings = [finding for finding in draft.detect(*dropping) if costs_its_utterances(finding, drops.profile)]
+    frames = feature_frames(draft.measure()) if findings else None
+    for finding in findings:
+        unusable = named_utterances(drops.data, finding)
+        # Features keep an utterance, unless they are the fault or were made from a part of its speech.
+        if finding.table != "feats.scp" and frames is not None and finding.code != AUDIO_CUT_SHORT.code:
+            unusable = unusable & (frames <= 0)
+        drops.drop(unusable, f"{finding.code} in {finding.table}")
 
 
 def orphans(data: DataDir) -> Column:

@@ -2,25 +2,27 @@
 
 import numpy as np
 
-from kaldi_doctor.checks.content.transcripts import misplaced_paths
+from kaldi_doctor.checks.content.transcripts import TEXT_HOLDS_PATHS, has_paths_for_values
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.checks.tables.speakers import (
     speakers_are_reliable,
     speakers_in_order,
     spk2utt_mismatch,
-    uneven_spacing,
+    unevenly_spaced_rows,
 )
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE, SPLIT_TABLES, split_folders, stale_ids
 from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.repair import tidy
+from kaldi_doctor.repair.conversion import convert_audio
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.repair.gauge import Gauge
-from kaldi_doctor.repair.losses import Drops, Loss, drop_unusable, hours, orphans
-from kaldi_doctor.repair.media import convert_audio, drop_unreadable, mend_times
+from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours, orphans
 from kaldi_doctor.repair.recode import recode
 from kaldi_doctor.repair.remeasure import rebuild_caches
+from kaldi_doctor.repair.remedies import Remedy, remedy_for
 from kaldi_doctor.repair.rename import prefixed_ids, rename_utterances
 from kaldi_doctor.repair.repair_options import RepairOptions
+from kaldi_doctor.repair.segment_times import mend_times
 from kaldi_doctor.repair.selection import keep_only, rebuild_spk2utt
 from kaldi_doctor.repair.side_tables import complete_or_set_aside
 from kaldi_doctor.tables.arrays import Content
@@ -36,22 +38,18 @@ class Refusal(Exception):
 class Plan:
     """Making one mends what loses nothing and finds what has to be dropped; `contents` then gives the files."""
 
-    def __init__(self, data: DataDir, options: RepairOptions, settings: ReadSettings) -> None:
+    def __init__(self, data: DataDir, options: RepairOptions, settings: ReadSettings, profile: Profile) -> None:
         self.data = data
         self.options = options
-        self.draft = Draft(data)
-        self.gauge = Gauge(data, settings)
+        self.draft = Draft(data, settings, profile)
         self._tidy()
         if options.convert_audio:
-            convert_audio(self.draft, self.gauge)
-        self._retimed = mend_times(self.draft, self.gauge, clip=not options.for_recipes)
-        self.drops = Drops(data)
-        drop_unusable(self.drops, options.for_recipes)
-        measured = self.gauge.measure()
-        if not options.for_recipes:
-            drop_unreadable(self.drops, measured)
-        stated = data.numbers("utt2dur") if settings.level == "tables" else None
-        self._seconds = stated if stated is not None and (stated > 0).all() else measured.lengths.durations
+            convert_audio(self.draft)
+        self._retimed = mend_times(self.draft)
+        self.drops = Drops(data, profile)
+        drop_unusable(self.drops)
+        drop_unreadable(self.drops, self.draft)
+        self._seconds = self.draft.measure().durations.seconds
         self._orphans = orphans(data)
 
     @property
@@ -70,25 +68,25 @@ class Plan:
     def hours_kept(self) -> float | None:
         return hours(self._seconds, self.drops.kept)
 
-    def losses(self) -> list[Loss]:
-        unlisted = Loss(f"{IDS_MISSING.code} in utt2spk", len(self._orphans), None, self._orphans)
-        return [unlisted] * bool(self._orphans) + self.drops.losses(self._seconds)
+    def losses(self) -> list[Dropped]:
+        unlisted = Dropped(f"{IDS_MISSING.code} in utt2spk", len(self._orphans), None, self._orphans)
+        losses = self.drops.losses(self._seconds)
+        return [unlisted, *losses] if self._orphans else losses
 
     def _tables(self) -> list[str]:
         return [name for name in self.data.names if self.data.get(name) and self.data.spec(name)]
 
     def _tidy(self) -> None:
         data, draft = self.data, self.draft
-        recode(draft, self.options.text_encoding)
+        recode(draft, self.options)
         self._require_essentials()
         if not data.get("utt2spk") and (spk2utt := data.get("spk2utt")):
             listed, owners = spk2utt.items()
             draft.append("utt2spk", listed, spk2utt.keys.take(owners), "made from spk2utt")
         for name in self._tables():
-            for step in tidy.steps_for(name):
-                if table := data.get(name):
-                    step(draft, table)
-        if (text := data.get("text")) and not self.options.for_recipes and misplaced_paths(data, text):
+            tidy.tidy_table(draft, name)
+        is_refused = remedy_for(TEXT_HOLDS_PATHS, draft.profile) is Remedy.REFUSE
+        if is_refused and (text := data.get("text")) and has_paths_for_values(text):
             raise Refusal("text holds paths instead of words")
 
     def _require_essentials(self) -> None:
@@ -109,9 +107,9 @@ class Plan:
 
         From then on `data` is the repaired directory.
         """
-        data, draft, for_recipes = self.data, self.draft, self.options.for_recipes
-        complete_or_set_aside(draft, self.drops.kept, first_line_wins=for_recipes)
-        rebuild_caches(draft, self.gauge, self.drops.kept, self._retimed, first_line_wins=for_recipes)
+        data, draft = self.data, self.draft
+        complete_or_set_aside(draft, self.drops.kept)
+        rebuild_caches(draft, self.drops.kept, self._retimed)
         is_changing = self._changes_anything()
         if is_changing:
             self._space_as_kaldi()
@@ -119,7 +117,7 @@ class Plan:
         if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
             data.include_tables_of_utterances()
             rename_utterances(draft, self._tables(), prefixed_ids(data))
-            keep_only(draft, Drops(data), self._tables(), is_final=True)
+            keep_only(draft, Drops(data, draft.profile), self._tables(), is_final=True)
         if is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}:
             rebuild_spk2utt(draft)
         for folder in split_folders(data):
@@ -140,4 +138,6 @@ class Plan:
             return True
         if not all(data.alignment(name).exact for name in data.names if name in KNOWN):
             return True
-        return bool(spk2utt_mismatch(data, spk2utt) or (speakers_in_order(data) and uneven_spacing(data, utt2spk)))
+        return bool(
+            spk2utt_mismatch(data, spk2utt) or (speakers_in_order(data) and len(unevenly_spaced_rows(data, utt2spk)))
+        )

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from kaldi_doctor.core.wording import visible
-from kaldi_doctor.repair.draft import Action, Entry
+from kaldi_doctor.repair.draft import Action, LineGroup
 from kaldi_doctor.repair.transaction import RECORD_FORMAT
 from kaldi_doctor.tables.column import Column, joined
 
 
 @dataclass(frozen=True)
-class Change:
+class TableChange:
     table: str
     action: Action
     reason: str
@@ -17,21 +17,23 @@ class Change:
     """0 where the change concerns the file as a whole."""
 
 
-def changes(entries: list[Entry]) -> list[Change]:
-    tables = list(dict.fromkeys(entry.table for entry in entries))
-    counted = dict.fromkeys(Change(entry.table, entry.action, entry.reason, len(entry.lines)) for entry in entries)
+def changes(line_groups: list[LineGroup]) -> list[TableChange]:
+    tables = list(dict.fromkeys(group.table for group in line_groups))
+    counted = dict.fromkeys(
+        TableChange(group.table, group.action, group.reason, len(group.lines)) for group in line_groups
+    )
     return sorted(counted, key=lambda change: tables.index(change.table))
 
 
-def line_record(entries: list[Entry]) -> bytes:
+def line_record(line_groups: list[LineGroup]) -> bytes:
     """Tab-separated. The line comes last and unescaped, so `cut -f5-` gives it back."""
     parts: list[bytes | memoryview] = [b"# format %d: table, line number, action, reason, line\n" % RECORD_FORMAT]
-    for entry in entries:
-        table, why = (visible(text).encode() for text in (entry.table, entry.reason))
-        middle = b"\t%s\t%s\t" % (entry.action.encode(), why)
-        if len(entry.lines):
-            numbers = Column.of_integers(entry.numbers)
-            parts.append(joined(table + b"\t", numbers, middle, entry.lines, b"\n").packed_bytes())
+    for group in line_groups:
+        table, why = (visible(text).encode() for text in (group.table, group.reason))
+        middle = b"\t%s\t%s\t" % (group.action.encode(), why)
+        if len(group.lines):
+            numbers = Column.of_integers(group.numbers)
+            parts.append(joined(table + b"\t", numbers, middle, group.lines, b"\n").packed_bytes())
         else:
             parts.append(table + b"\t0" + middle + b"\n")
     return b"".join(parts)

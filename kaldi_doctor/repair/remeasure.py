@@ -1,40 +1,40 @@
 """utt2dur, utt2num_frames and reco2dur: measured again where they are wrong, and never a reason to drop."""
 
-from pathlib import Path
-
 import numpy as np
 
-from kaldi_doctor.checks.media.stale_caches import check_caches
+from kaldi_doctor.checks.media import stale_caches
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.counts import cached_frames
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.repair.gauge import Gauge
 from kaldi_doctor.repair.losses import named_ids
+from kaldi_doctor.repair.remedies import Remedy, remedy_for
 from kaldi_doctor.repair.side_tables import kept_ids, without_good_line
 from kaldi_doctor.tables.arrays import Flags, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.schema import KNOWN
 
 _CACHES = ("utt2num_frames", "utt2dur", "reco2dur")
+"""In this order, since each may be worked out from the one before."""
 _REMEASURED = "stale or invalid, so measured again"
 
 
-def rebuild_caches(draft: Draft, gauge: Gauge, kept: Flags, retimed: Flags, first_line_wins: bool) -> None:
+def rebuild_caches(draft: Draft, kept: Flags, retimed: Flags) -> None:
     data = draft.data
-    stale = {Path(finding.file or "").name: finding for finding in check_caches(gauge.measure())}
+    findings = draft.detect(stale_caches.DETECTOR)
+    stale = {finding.table: finding for finding in findings if remedy_for(finding, draft.profile) is Remedy.MEND}
     for name in [name for name in _CACHES if name in data.names]:
         space = KNOWN[name].space
-        wrong = without_good_line(data, name, first_line_wins)
+        wrong = without_good_line(draft, name)
         if name in stale:
-            wrong |= named_ids(data, space, stale[name])
+            wrong |= named_ids(data, stale[name])
         if name == "utt2dur":
             wrong |= retimed
         if not (wrong := wrong & kept_ids(data, space, kept)).any():
             continue
-        measured = gauge.measure() if name == "utt2dur" and data.segmented else gauge.measure_media()
+        measured = draft.measure(with_media=name != "utt2dur" or not data.segmented)
         values, ids = cache_values(measured, name), data.ids(space)
         unknown = wrong & ~((values.numbers() > 0) & _measurable(measured, name, wrong))
         if unknown.any():

@@ -7,6 +7,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import lists_utterances
 from kaldi_doctor.tables.table import Table
 
 MAPPING = "utt2original"
@@ -36,7 +37,7 @@ def rename_utterances(draft: Draft, tables: list[str], new_ids: Column) -> None:
             rows = np.flatnonzero(places >= 0)
             rest = Column(table.data, table.keys.ends[rows], table.lines.ends[rows])
             renamings.append((table, rows, joined(new_ids.take(places[rows]), rest)))
-        elif table and name.endswith("2utt") and name != "spk2utt":
+        elif table and lists_utterances(name) and name != "spk2utt":
             renamings.append((table, np.arange(len(table)), _with_items_renamed(table, old_ids, new_ids)))
     for table, rows, lines in renamings:
         draft.rewrite(table, rows, lines, SPEAKER_ORDER.code)

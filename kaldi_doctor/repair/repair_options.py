@@ -2,6 +2,7 @@
 
 import codecs
 from dataclasses import dataclass
+from typing import Literal
 
 from kaldi_doctor.core.errors import DoctorError
 
@@ -15,8 +16,8 @@ class RepairOptions:
     """The largest share of the utterances that may be dropped."""
     extra_tables: tuple[str, ...] = ()
     """Further files that are tables, whatever their names."""
-    for_recipes: bool = False
-    """Stand in for fix_data_dir.sh: leave alone whatever Kaldi accepts, since later steps of a recipe expect it."""
+    utf8_lines: Literal["keep", "recode"] | None = None
+    """With `text_encoding`: what becomes of the lines that are valid UTF-8, in a table that as a whole is not."""
 
     def __post_init__(self) -> None:
         try:

@@ -9,14 +9,14 @@ from kaldi_doctor.repair.losses import Drops
 from kaldi_doctor.repair.side_tables import kept_ids
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, joined
-from kaldi_doctor.tables.schema import Spec
+from kaldi_doctor.tables.schema import Spec, lists_utterances
 from kaldi_doctor.tables.table import Table
 
 
 def keep_only(draft: Draft, drops: Drops, names: list[str], *, is_final: bool) -> None:
     data, names = draft.data, [name for name in names if name != "spk2utt"]
     for name in names:
-        if name.endswith("2utt") and (table := data.get(name)):
+        if lists_utterances(name) and (table := data.get(name)):
             _prune_lists(draft, table, data.utterances.take(~drops.kept))
     # All are chosen before any changes, since the tables are lined up with each other as they stand.
     chosen = {name: _kept_rows(draft, drops, name) for name in names}

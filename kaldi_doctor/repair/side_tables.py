@@ -8,12 +8,13 @@ import numpy as np
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.checks.tables.order import repeats
 from kaldi_doctor.checks.tables.values import invalid_rows
+from kaldi_doctor.core.findings import Space
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.arrays import Flags, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN, Space
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 _SAMPLE = 20_000
@@ -27,13 +28,14 @@ def kept_ids(data: DataDir, space: Space, kept: Flags) -> Flags:
     return flags_at((data.speaker_of if space == "speaker" else data.recording_of)[kept], len(data.ids(space)))
 
 
-def without_good_line(data: DataDir, name: str, first_line_wins: bool) -> Flags:
+def without_good_line(draft: Draft, name: str) -> Flags:
     """The ids for which a known table has no line, a line that Kaldi refuses, or lines that disagree."""
+    data = draft.data
     alignment = data.alignment(name)
     if not (table := data.get(name)):
         return alignment.rows < 0
     lacking = picked(invalid_rows(table), alignment.rows, True)
-    if not alignment.exact and not first_line_wins:
+    if not alignment.exact and not draft.profile.keeps_first_of_conflicts:
         lacking |= flags_at(alignment.places[repeats(table, alignment).conflicting], len(lacking))
     return lacking
 
@@ -58,17 +60,15 @@ def _implied_originals(utt2uniq: Table, absent: Column) -> Column:
     return Column.of(map(original_of, absent))
 
 
-def complete_or_set_aside(draft: Draft, kept: Flags, first_line_wins: bool) -> None:
+def complete_or_set_aside(draft: Draft, kept: Flags) -> None:
     data = draft.data
     for name in list(data.names):
         spec = KNOWN.get(name)
-        if not spec or spec.role not in ("descriptive", "derived") or name == "spk2utt":
+        if not spec or spec.role not in ("descriptive", "derived") or spec.inverse:
             continue
         wanted = kept_ids(data, spec.space, kept)
         if name == "utt2uniq" and (table := data.get(name)):
             absent = data.utterances.take(wanted & (data.rows(name) < 0))
             draft.append(name, absent, _implied_originals(table, absent), IDS_MISSING.code)
-        if len(
-            ids := data.ids(spec.space).take(np.flatnonzero(wanted & without_good_line(data, name, first_line_wins)))
-        ):
+        if len(ids := data.ids(spec.space).take(np.flatnonzero(wanted & without_good_line(draft, name)))):
             draft.put_aside(name, f"no usable line for {counted(len(ids), spec.space)}: {listed(ids)}")

@@ -7,27 +7,31 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from kaldi_doctor.checks.runner import check_content
-from kaldi_doctor.checks.summary import check_usual_widths
+from kaldi_doctor.checks.runner import detect
+from kaldi_doctor.checks.subject import subject_of
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
-from kaldi_doctor.checks.tables.unfinished import check_unfinished
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed, visible
+from kaldi_doctor.lengths.counts import is_exact
+from kaldi_doctor.lengths.frame_shifts import fits
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, named_utterances
-from kaldi_doctor.repair.fix import Repair, outline, refused, remaining, set_aside, summary
+from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists
+from kaldi_doctor.repair.fix import Repair, outline, refused, refused_as_unfinished, remaining, set_aside, summary
+from kaldi_doctor.repair.losses import named_utterances
 from kaldi_doctor.repair.plan import Plan, Refusal
 from kaldi_doctor.repair.record import changes
 from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
 from kaldi_doctor.tables.arrays import Content, in_threads
-from kaldi_doctor.tables.backups import BACKUP
+from kaldi_doctor.tables.backups import BACKUP, backups
 from kaldi_doctor.tables.column import joined
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import BY_FILE_ID, WITHOUT_IDS
 from kaldi_doctor.tables.table import Table
 from kaldi_doctor.tables.writing import write_synced
 
@@ -46,10 +50,8 @@ CODE_UNMATCHED = Rule(
     advice="give filter the --level, --lang and --feat-config with which check reported it",
 )
 
-_SETTINGS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
 _MEDIA = (".ark", ".wav", ".flac", ".sph")
 _REMADE_FOLDERS = re.compile(r"\..*|conf|log|split\d+\w*")
-_BY_FILE_ID = ("stm", "ctm")
 
 
 def filter_directory(
@@ -63,34 +65,35 @@ def filter_directory(
 ) -> Repair:
     """The copy also gets the repairs of `fix`. The level is `tables` unless `settings` says otherwise."""
     criteria, options, settings = criteria or Criteria(), options or CheckOptions(), settings or ReadSettings("tables")
-    data, destination = DataDir(source), Path(destination)
+    profile, destination = profile_named(options.toolkit), Path(destination)
+    data = DataDir(source, guess_tables=profile.guesses_side_tables)
     _require_free(data.path, destination, overwrite)
-    if not (unfinished := Repair(list(check_unfinished(data.path)), "refused")).ok:
-        return unfinished
+    if any(backup.half_done for backup in backups(data.path)):
+        return refused_as_unfinished(data.path, options, profile)
     try:
-        plan = Plan(data, RepairOptions(), settings)
+        plan = Plan(data, RepairOptions(), settings, profile)
     except Refusal as refusal:
-        return Repair(refused(data.path, str(refusal), options, settings), "refused")
+        return Repair(refused(data.path, str(refusal), options, settings, profile), "refused")
     notes = _select(plan, criteria, options)
     result = outline(plan, "written" if plan.utterances_kept else "refused")
     if not plan.utterances_kept:
         why = f"no utterance would remain: {', '.join(f'{loss.utterances:,} {loss.reason}' for loss in result.dropped)}"
-        result.findings = refused(data.path, why, options, settings)
+        result.findings = refused(data.path, why, options, settings, profile)
         return result
     plan.contents()
     tables = {name: table for name in data.names if (table := data.get(name)) and data.spec(name)}
-    copies = [name for name in _SETTINGS if name in data.files]
+    copies = [name for name in WITHOUT_IDS if name in data.files]
     files: dict[str, Content] = {name: table.content.data for name, table in tables.items()}
-    files |= {name: _lines_of_recordings(data, name) for name in _BY_FILE_ID if (data.path / name).is_file()}
+    files |= {name: _lines_of_recordings(data, name) for name in BY_FILE_ID if (data.path / name).is_file()}
     strays = [name for name in data.files if name[0] != "." and name not in (*files, *copies)]
     if strays := [name for name in strays if (data.path / name).is_file()]:
         notes.append(NOT_COPIED.finding(f"not copied: {listed(strays, 8)}", file=data.path))
-    mends = [change for change in changes(plan.draft.entries) if change.action not in ("dropped", "rebuilt")]
+    mends = [change for change in changes(plan.draft.line_groups) if change.action not in ("dropped", "rebuilt")]
     result.changes = [change for change in mends if change.reason != SPLIT_STALE.code]
     result.record = destination / BACKUP / "filter"
     _publish(data.path, destination, files, copies, result)
     data.relocate(destination)
-    result.findings = ranked([*remaining(plan, options), *set_aside(result, destination, Path(source)), *notes])
+    result.findings = ranked([*remaining(plan, options), *set_aside(result, plan, Path(source)), *notes])
     return result
 
 
@@ -112,23 +115,26 @@ def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Findi
     drop_by_lists(plan.drops, criteria)
     if criteria.exclude_codes:
         # The source as it is on disk, since mending has already done away with some findings.
-        as_saved = Measurements(DataDir(plan.data.path), plan.gauge.settings)
-        findings = [*check_content(as_saved, options), *check_usual_widths(as_saved)]
+        settings = plan.draft.settings
+        findings = detect(subject_of(DataDir(plan.data.path), options, settings, plan.draft.profile))
         for code in criteria.exclude_codes:
             for finding in (matches := [finding for finding in findings if finding.code == code]):
                 plan.drops.drop(named_utterances(plan.data, finding), code)
             if not matches:
-                notes.append(CODE_UNMATCHED.finding(f"no {code} at level {as_saved.settings.level}"))
-    if criteria.needs_lengths:
-        drop_by_length(plan.drops, criteria, _best_lengths(plan))
+                notes.append(CODE_UNMATCHED.finding(f"no {code} at level {settings.level}"))
+    if criteria.needs_frames or criteria.needs_seconds:
+        drop_by_length(plan.drops, criteria, _best_lengths(plan, criteria))
     return notes
 
 
-def _best_lengths(plan: Plan) -> Measurements:
-    """At level tables the caches serve if they are complete; an estimate never decides while headers can."""
-    measured = plan.gauge.measure()
-    is_whole = measured.lengths.exact and (measured.lengths.frames[plan.drops.kept] >= 0).all()
-    return measured if is_whole else plan.gauge.measure_media()
+def _best_lengths(plan: Plan, criteria: Criteria) -> Measurements:
+    """At level tables the caches serve if they are complete and agree. An estimate never decides while headers can."""
+    measured, kept = plan.draft.measure(), plan.drops.kept
+    counts, durations = measured.counts, measured.durations
+    is_settled = is_exact(measured, counts) and (counts.frames[kept] >= 0).all()
+    if is_settled and criteria.needs_seconds:
+        is_settled = fits(counts.frames, durations.seconds, durations.frame_shift)[kept].all()
+    return measured if is_settled else plan.draft.measure(with_media=True)
 
 
 def _lines_of_recordings(data: DataDir, name: str) -> bytes:

@@ -5,35 +5,40 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kaldi_doctor.checks.content.characters import ODD_SPACE, odd_spaces, spaces_made_plain
+from kaldi_doctor.checks.content.characters import ODD_SPACE
+from kaldi_doctor.checks.tables.entries import ENTRY_TILDE
 from kaldi_doctor.checks.tables.glued import LINES_GLUED, glued_lines
 from kaldi_doctor.checks.tables.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
 from kaldi_doctor.checks.tables.segment_times import DECIMAL_COMMA, time_faults, with_points
 from kaldi_doctor.checks.tables.speakers import UNEVEN_SPACING
 from kaldi_doctor.checks.tables.values import BAD_VALUE, invalid_rows, misshapen_rows
-from kaldi_doctor.repair.draft import Draft, Entry
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.repair.draft import Draft, LineGroup
+from kaldi_doctor.repair.remedies import Remedy, remedy_for
 from kaldi_doctor.tables.arrays import flags_at
 from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.odd_spaces import odd_spaces, spaces_made_plain
 from kaldi_doctor.tables.scan import CR, SPACE
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 Step = Callable[[Draft, Table], None]
 
-_PLAIN_SPELLINGS = {
-    "spk2gender": {"m": "m", "f": "f", "male": "m", "female": "f"},
-    "reco2file_and_channel": {"a": "A", "b": "B"},
-}
 
-
-def steps_for(name: str) -> list[Step]:
-    """In order; each takes the table as the one before has left it."""
-    particular: dict[str, list[Step]] = {
-        "text": [tidy_spaces, split_glued],
-        "wav.scp": [split_glued, tidy_paths],
-        "feats.scp": [split_glued],
-    }
-    return [tidy_layout, *particular.get(name, [tidy_values])] if name in KNOWN else [tidy_layout]
+def tidy_table(draft: Draft, name: str) -> None:
+    """Each step takes the table as the one before has left it."""
+    spec = KNOWN.get(name)
+    steps: list[tuple[object, Rule, Step]] = [
+        (True, CRLF, tidy_layout),
+        (name == "text", ODD_SPACE, tidy_spaces),
+        (spec and spec.may_be_glued, LINES_GLUED, split_glued),
+        (spec and spec.points_at == "audio", ENTRY_TILDE, tidy_paths),
+        (name == "segments", DECIMAL_COMMA, tidy_times),
+        (spec and spec.values, BAD_VALUE, tidy_values),
+    ]
+    for applies, rule, step in steps:
+        if applies and remedy_for(rule, draft.profile) is Remedy.MEND and (table := draft.data.get(name)):
+            step(draft, table)
 
 
 def tidy_layout(draft: Draft, table: Table) -> None:
@@ -49,7 +54,7 @@ def tidy_layout(draft: Draft, table: Table) -> None:
     if count := len(layout.blank_lines):
         numbers = np.searchsorted(table.rows.starts, layout.blank_lines) + np.arange(count) + 1
         blanks = Column(table.data, layout.blank_lines, layout.blank_lines)
-        draft.entries.append(Entry(name, "dropped", BLANK_LINE.code, numbers, blanks))
+        draft.line_groups.append(LineGroup(name, "dropped", BLANK_LINE.code, numbers, blanks))
     ends = np.where(flags_at(returned, len(table)), table.rows.ends, table.lines.ends)
     lines = joined(Column(table.data, table.rows.starts, ends))
     lines.data[lines.data == CR] = SPACE
@@ -65,23 +70,26 @@ def tidy_spaces(draft: Draft, text: Table) -> None:
     draft.rewrite(text, rows, Column.of(plain).take(rows), ODD_SPACE.code)
 
 
+def tidy_times(draft: Draft, segments: Table) -> None:
+    rows = np.flatnonzero(time_faults(segments)[DECIMAL_COMMA])
+    head = Column(segments.data, segments.lines.starts[rows], segments.field(2).starts[rows])
+    tail = Column(segments.data, head.ends, segments.lines.ends[rows])
+    draft.rewrite(segments, rows, joined(head, with_points(tail)), DECIMAL_COMMA.code)
+
+
 def tidy_values(draft: Draft, table: Table) -> None:
-    """Values whose meaning is plain: a decimal comma, or F for f."""
-    if table.name == "segments":
-        rows = np.flatnonzero(time_faults(table)[DECIMAL_COMMA])
-        head = Column(table.data, table.lines.starts[rows], table.field(2).starts[rows])
-        tail = Column(table.data, head.ends, table.lines.ends[rows])
-        draft.rewrite(table, rows, joined(head, with_points(tail)), DECIMAL_COMMA.code)
-    elif len(rows := np.flatnonzero(invalid_rows(table) & ~misshapen_rows(table))):
-        last = table.field((KNOWN[table.name].fields or 2) - 1).take(rows)
-        if spellings := _PLAIN_SPELLINGS.get(table.name):
-            mended = Column.of(spellings.get(value.lower(), value) for value in last)
-        elif table.name == "utt2num_frames":
-            return  # 1,000 may be a thousand
-        else:
-            mended = with_points(last)
-        head = Column(table.data, table.lines.starts[rows], last.starts)
-        draft.rewrite(table, rows, joined(head, mended), BAD_VALUE.code)
+    """Values whose meaning is plain: a decimal comma, or F for f. In a whole number, 1,000 may be a thousand."""
+    spec = KNOWN[table.name]
+    if (
+        not spec.values
+        or spec.values.whole
+        or not len(rows := np.flatnonzero(invalid_rows(table) & ~misshapen_rows(table)))
+    ):
+        return
+    last, spellings = table.field((spec.fields or 2) - 1).take(rows), spec.values.other_spellings
+    mended = Column.of(spellings.get(value.lower(), value) for value in last) if spellings else with_points(last)
+    head = Column(table.data, table.lines.starts[rows], last.starts)
+    draft.rewrite(table, rows, joined(head, mended), BAD_VALUE.code)
 
 
 def tidy_paths(draft: Draft, audio: Table) -> None:

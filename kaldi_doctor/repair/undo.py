@@ -1,13 +1,14 @@
 """Take back the latest repair."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, listed
+from kaldi_doctor.core.wording import listed
 from kaldi_doctor.repair.transaction import discard_unfinished, edited_since, locked, roll_back
 from kaldi_doctor.tables.backups import backups
 
@@ -25,10 +26,15 @@ class Undo(Result):
     restored: list[str]
     backup: Path
     """The repair's folder. Once undone, its `after/` holds the files that were replaced."""
+    refused: bool = field(default=False, repr=False)
+
+    @property
+    def failed(self) -> bool:
+        return self.refused
 
     @property
     def verdict(self) -> str:
-        if not self.ok:
+        if self.refused:
             return "nothing was undone"
         if not self.restored:
             return "the interrupted repair had changed nothing"
@@ -49,8 +55,13 @@ def undo(directory: str | os.PathLike[str], *, force: bool = False) -> Undo:
             discard_unfinished(directory)
             return Undo([], [], backup.path)
         if not force and (edited := edited_since(backup)):
-            hint = f"{command('kaldi-doctor', 'undo', directory, '--force')}  # keeps the edited files under .backup"
+            hint = Hint(
+                "undo all the same, which keeps the edited files under .backup",
+                ["kaldi-doctor", "undo", directory, "--force"],
+            )
             message = f"{listed(edited, 8)} changed after the repair"
-            return Undo([EDITED_SINCE.finding(message, file=directory / edited[0], hint=hint)], [], backup.path)
+            return Undo(
+                [EDITED_SINCE.finding(message, file=directory / edited[0], hint=hint)], [], backup.path, refused=True
+            )
         backup, restored = roll_back(backup)
         return Undo([], restored, backup.path)

@@ -7,7 +7,6 @@ import numpy as np
 
 from kaldi_doctor.checks.check import Check
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.lengths.utterances import lengths_of
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.report.amounts import Histogram, Speakers, length_histogram, speaker_amounts
 from kaldi_doctor.report.rates import Rates, speaking_rates
@@ -40,8 +39,7 @@ def gather_report(checked: Check, options: CheckOptions, out: Path) -> Report:
     )
     if text := data.get("text"):
         report.alphabet, row_lengths = count_characters(text)
-        as_recorded = lengths_of(measured) if measured.settings.speed_perturb else lengths
-        report.rates = speaking_rates(text, data.rows("text"), row_lengths, as_recorded.durations)
+        report.rates = speaking_rates(text, data.rows("text"), row_lengths, measured.durations.seconds)
         report.unknown_words = unknown_words(text, options.lang) if options.lang else None
     for finding in checked.findings:
         if line := _quotation(data, finding):

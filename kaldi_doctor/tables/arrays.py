@@ -64,3 +64,13 @@ def flags_at(positions: Ints, count: int) -> Flags:
 def picked(values: NDArray[Any], positions: Ints, default: float) -> NDArray[Any]:
     """`values[positions]`, with the default where a position is -1."""
     return np.append(values, np.array(default, values.dtype)).take(positions)
+
+
+def commonest(values: Ints) -> int | None:
+    """Of equally common values, the one that comes first."""
+    if not len(values):
+        return None
+    if 2 * np.count_nonzero(values == values[0]) >= len(values):
+        return int(values[0])
+    distinct, firsts, counts = np.unique(values, return_index=True, return_counts=True)
+    return int(distinct[np.lexsort((firsts, -counts))[0]])

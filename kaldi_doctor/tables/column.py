@@ -18,7 +18,7 @@ from kaldi_doctor.tables.arrays import (
     offset_type,
     pieces,
 )
-from kaldi_doctor.tables.decimals import parse_decimals
+from kaldi_doctor.tables.decimals import LONGEST_NUMBER, parse_decimals
 from kaldi_doctor.tables.hash_index import HashIndex
 
 WINDOW = 256
@@ -101,7 +101,8 @@ class Column(Sequence[str]):
         return isinstance(other, Column | list | tuple) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return f"Column({list(self[:5])}{f' and {len(self) - 5} more' * (len(self) > 5)})"
+        more = f" and {len(self) - 5} more" if len(self) > 5 else ""
+        return f"Column({list(self[:5])}{more})"
 
     def raw(self, row: int | np.integer[Any]) -> bytes:
         return self.data[self.starts[row] : self.ends[row]].tobytes()
@@ -258,7 +259,11 @@ class Column(Sequence[str]):
 
     def numbers(self) -> Floats:
         """Each string as a decimal number, or NaN where it is none."""
-        return by_pieces(len(self), np.float64, lambda piece: parse_decimals(self.take(piece)))
+        return by_pieces(len(self), np.float64, lambda piece: self.take(piece)._numbers())
+
+    def _numbers(self) -> Floats:
+        lengths = self.lengths
+        return parse_decimals(self.window(int(min(lengths.max(initial=1), LONGEST_NUMBER))), lengths, self.raw)
 
 
 def joined(*parts: Column | bytes) -> Column:

@@ -1,5 +1,6 @@
 """A data directory: its tables, read on demand, and how their keys line up."""
 
+import copy
 import os
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,14 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.findings import Space
 from kaldi_doctor.tables.arrays import Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
-from kaldi_doctor.tables.schema import KNOWN, Space, Spec, is_spare_copy, may_be_side_table, spaces_by_likelihood
+from kaldi_doctor.tables.schema import (
+    KNOWN,
+    UTTERANCE_SOURCES,
+    Spec,
+    is_spare_copy,
+    lists_utterances,
+    may_be_side_table,
+    spaces_by_likelihood,
+)
 from kaldi_doctor.tables.table import Table
-
-_ALL_FIELDS_NEEDED = ("spk2utt", "segments")
-_UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames", "utt2dur")
 
 
 class Alignment(NamedTuple):
@@ -63,8 +70,8 @@ class DataDir:
     def load(self, name: str) -> Table | UnreadableTable:
         """An existing table, or why it cannot be read."""
         if name not in self._tables:
-            path, keep_words = self.path / name, name in _ALL_FIELDS_NEEDED
-            longest = LONGEST_LIST_LINE if name.endswith("2utt") else LONGEST_LINE
+            path, keep_words = self.path / name, name in KNOWN and KNOWN[name].all_fields_used
+            longest = LONGEST_LIST_LINE if lists_utterances(name) else LONGEST_LINE
             try:
                 if name in self._substitutes:
                     self._tables[name] = parse_table(path, self._substitutes[name], keep_words=keep_words)
@@ -91,6 +98,13 @@ class DataDir:
                 self.__dict__.pop(derived, None)
             self._alignments = {}
         self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
+
+    def with_table(self, name: str, content: bytes) -> "DataDir":
+        """A second view of the directory in which one table has this content. This view stays as it is."""
+        view = copy.copy(self)
+        view._substitutes, view._tables = dict(self._substitutes), dict(self._tables)
+        view.substitute(name, content)
+        return view
 
     def include_tables_of_utterances(self) -> None:
         """Take every other file whose lines mostly start with utterances for a side table, whatever its name."""
@@ -131,7 +145,7 @@ class DataDir:
         elif table := self.get("spk2utt"):
             listed, rows = table.items()
             source, speakers = table.name, table.keys.take(rows)
-        elif table := next(filter(None, map(self.get, _UTTERANCE_SOURCES)), None):
+        elif table := next(filter(None, map(self.get, UTTERANCE_SOURCES)), None):
             source, listed, speakers = table.name, table.keys, table.keys
         return Roster(source, *listed.distinct(), speakers)
 

@@ -1,20 +1,26 @@
 """An open-addressing hash table of a column's rows, built and probed for many strings at once."""
 
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Ints, offset_type
+from kaldi_doctor.tables.arrays import Flags, Ints, offset_type
 
-if TYPE_CHECKING:
-    from kaldi_doctor.tables.column import Column
+
+class HashedRows(Protocol):
+    """What the index needs of a `Column`."""
+
+    def __len__(self) -> int: ...
+    def hashes(self) -> NDArray[np.uint64]: ...
+    def take(self, rows: Ints) -> "HashedRows": ...
+    def equals(self, other: Any) -> Flags: ...
 
 
 class HashIndex:
     """At most a quarter full. Equal hashes are confirmed on the bytes, so a collision costs only time."""
 
-    def __init__(self, column: "Column") -> None:
+    def __init__(self, column: HashedRows) -> None:
         self._column = column
         self._hashes = hashes = column.hashes()
         self._slots = slots = np.full(4 << len(column).bit_length(), -1, offset_type(len(column)))
@@ -37,7 +43,7 @@ class HashIndex:
     def _next(self, places: Ints) -> Ints:
         return (places + 1) & (len(self._slots) - 1)
 
-    def find(self, wanted: "Column") -> Ints:
+    def find(self, wanted: HashedRows) -> Ints:
         found = np.full(len(wanted), -1)
         hashes = wanted.hashes()
         pending, places = np.arange(len(wanted)), self._home(hashes)

@@ -1,10 +1,26 @@
 """The one description of each table, which checking, repair and filtering all follow."""
 
+import math
 import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Space = Literal["utterance", "speaker", "recording"]
+from kaldi_doctor.core.findings import Space
+
 Role = Literal["essential", "derived", "cache", "descriptive", "side"]
+MediaKind = Literal["audio", "matrix", "statistics", "vector"]
+
+
+class Values(NamedTuple):
+    """What the last field of each line may be: one of some words, or else a number between two bounds."""
+
+    described: str
+    words: tuple[str, ...] = ()
+    other_spellings: Mapping[str, str] = {}
+    """In lower case, each with the word that it plainly means."""
+    above: float = 0
+    below: float = math.inf
+    whole: bool = False
 
 
 class Spec(NamedTuple):
@@ -16,28 +32,115 @@ class Spec(NamedTuple):
     form: str
     fields: int | None = None
     """How many fields each line has, where that is fixed."""
+    values: Values | None = None
+    points_at: MediaKind | None = None
+    maker: str | None = None
+    """The Kaldi script that writes the table, given the directory."""
+    inverse: str | None = None
+    """The table that holds the same pairs the other way round."""
+    is_split: bool = False
+    """Whether split_data.sh copies its lines into the split folders."""
+    may_be_glued: bool = False
+    """Whether two lines joined into one would still look like a line of this table."""
+    is_often_misnamed: bool = False
+    other_names: tuple[str, ...] = ()
+    """What people call the file by mistake, besides small misspellings."""
+    all_fields_used: bool = False
+    """Whether to find every field while the file is read, which saves a second pass."""
 
+
+_SECONDS = Values("a number of seconds above 0")
+_FRAMES = Values("a whole number above 0", whole=True)
+_WARP = Values("a factor above 0.5 and below 1.5", above=0.5, below=1.5)
+_GENDER = Values("m or f", ("m", "f"), {"m": "m", "f": "f", "male": "m", "female": "f"})
+_CHANNEL = Values("channel A or B", ("A", "B", "1"), {"a": "A", "b": "B"})
 
 KNOWN: dict[str, Spec] = {
-    "utt2spk": Spec("utterance", "essential", "<utterance> <speaker>", 2),
-    "spk2utt": Spec("speaker", "derived", "<speaker> <utterance>..."),
-    "text": Spec("utterance", "essential", "<utterance> <word>..."),
-    "segments": Spec("utterance", "essential", "<utterance> <recording> <start> <end>", 4),
-    "wav.scp": Spec("recording", "essential", "<recording> <file or command |>"),
+    "utt2spk": Spec(
+        "utterance", "essential", "<utterance> <speaker>", 2, inverse="spk2utt", is_split=True, is_often_misnamed=True
+    ),
+    "spk2utt": Spec(
+        "speaker",
+        "derived",
+        "<speaker> <utterance>...",
+        inverse="utt2spk",
+        is_often_misnamed=True,
+        all_fields_used=True,
+    ),
+    "text": Spec(
+        "utterance",
+        "essential",
+        "<utterance> <word>...",
+        is_split=True,
+        may_be_glued=True,
+        is_often_misnamed=True,
+        other_names=("transcript", "transcripts", "transcription", "trans"),
+    ),
+    "segments": Spec(
+        "utterance",
+        "essential",
+        "<utterance> <recording> <start> <end>",
+        4,
+        is_split=True,
+        is_often_misnamed=True,
+        all_fields_used=True,
+    ),
+    "wav.scp": Spec(
+        "recording",
+        "essential",
+        "<recording> <file or command |>",
+        points_at="audio",
+        is_split=True,
+        may_be_glued=True,
+        is_often_misnamed=True,
+        other_names=("wav", "audio.scp"),
+    ),
     "images.scp": Spec("utterance", "essential", "<utterance> <file>"),
-    "feats.scp": Spec("utterance", "essential", "<utterance> <archive:offset>"),
-    "cmvn.scp": Spec("speaker", "derived", "<speaker> <archive:offset>"),
-    "vad.scp": Spec("utterance", "derived", "<utterance> <archive:offset>"),
-    "utt2dur": Spec("utterance", "cache", "<utterance> <seconds>", 2),
-    "utt2num_frames": Spec("utterance", "cache", "<utterance> <frames>", 2),
-    "reco2dur": Spec("recording", "cache", "<recording> <seconds>", 2),
-    "reco2file_and_channel": Spec("recording", "descriptive", "<recording> <file> <A or B>", 3),
-    "spk2gender": Spec("speaker", "descriptive", "<speaker> <m or f>", 2),
-    "spk2warp": Spec("speaker", "descriptive", "<speaker> <factor>", 2),
-    "utt2warp": Spec("utterance", "descriptive", "<utterance> <factor>", 2),
+    "feats.scp": Spec(
+        "utterance",
+        "essential",
+        "<utterance> <archive:offset>",
+        points_at="matrix",
+        maker="steps/make_mfcc.sh",
+        is_split=True,
+        may_be_glued=True,
+        is_often_misnamed=True,
+    ),
+    "cmvn.scp": Spec(
+        "speaker",
+        "derived",
+        "<speaker> <archive:offset>",
+        points_at="statistics",
+        maker="steps/compute_cmvn_stats.sh",
+        is_split=True,
+    ),
+    "vad.scp": Spec(
+        "utterance",
+        "derived",
+        "<utterance> <archive:offset>",
+        points_at="vector",
+        maker="steps/compute_vad_decision.sh",
+        is_split=True,
+    ),
+    "utt2dur": Spec("utterance", "cache", "<utterance> <seconds>", 2, _SECONDS, maker="utils/data/get_utt2dur.sh"),
+    "utt2num_frames": Spec(
+        "utterance", "cache", "<utterance> <frames>", 2, _FRAMES, maker="utils/data/get_utt2num_frames.sh"
+    ),
+    "reco2dur": Spec("recording", "cache", "<recording> <seconds>", 2, _SECONDS, maker="utils/data/get_reco2dur.sh"),
+    "reco2file_and_channel": Spec("recording", "descriptive", "<recording> <file> <A or B>", 3, _CHANNEL),
+    "spk2gender": Spec("speaker", "descriptive", "<speaker> <m or f>", 2, _GENDER, is_often_misnamed=True),
+    "spk2warp": Spec("speaker", "descriptive", "<speaker> <factor>", 2, _WARP),
+    "utt2warp": Spec("utterance", "descriptive", "<utterance> <factor>", 2, _WARP),
     "utt2lang": Spec("utterance", "descriptive", "<utterance> <language>"),
     "utt2uniq": Spec("utterance", "descriptive", "<utterance> <original utterance>"),
 }
+
+UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames", "utt2dur")
+"""The tables that say which utterances there are if utt2spk and spk2utt do not, best first."""
+WITHOUT_IDS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
+"""Files and folders that describe the whole directory, so that a subset needs them as they are."""
+BY_FILE_ID = ("stm", "ctm")
+"""Scoring references, whose lines start with the file ids of reco2file_and_channel."""
 
 _SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*\.scp")
 # Copies that people and editors leave beside a table are theirs to keep as they are.
@@ -45,6 +148,16 @@ _SPARE_COPY = re.compile(
     r".*(~|[._-](bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)",
     re.IGNORECASE,
 )
+
+
+def lists_utterances(name: str) -> bool:
+    """As spk2utt and reco2utt do, after each key."""
+    return name.endswith("2utt")
+
+
+def holds_paths(name: str) -> bool:
+    """Whether the values are file names or commands, in which every byte and space counts."""
+    return name.endswith(".scp")
 
 
 def may_be_side_table(name: str, guess: bool) -> bool:

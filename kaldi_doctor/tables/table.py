@@ -11,6 +11,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, flags_at, in_threads
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
+from kaldi_doctor.tables.schema import KNOWN
 
 
 class Table:
@@ -133,4 +134,5 @@ class Table:
         """Report some rows: the line is that of the first, and the ids are their keys unless given."""
         chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
         details.setdefault("ids", self.keys.take(chosen))
-        return rule.finding(message, file=self.path, line=self.line(chosen[0]), **details)
+        details.setdefault("space", KNOWN[self.name].space if self.name in KNOWN else None)
+        return rule.finding(message, file=self.path, line=self.line(chosen[0]), table=self.name, **details)

@@ -40,10 +40,10 @@ def test_json(data):
         "message": "",
         "effect": "",
         "hint": "",
-        "commands": [],
+        "commands": [["kaldi-doctor", "filter", str(data), f"{data}_clean", "--exclude-code", "transcript-empty"]],
         "evidence": [],
-        "table": None,
-        "space": None,
+        "table": "text",
+        "space": "utterance",
         "caused_by": None,
         "knock_ons": [],
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaldi_doctor.lengths.cache_values import fitting_shift
+from kaldi_doctor.lengths.frame_shifts import fitting_shift
 
 FRAMES = np.array([98, 118] * 12)
 

@@ -173,14 +173,14 @@ def test_ignoring_the_cause_makes_the_next_error_the_cause(tmp_path):
     whole = explain(write_tables(tmp_path, logs))
     result = whole.ignoring("log-audio-missing", "log-alignment-failed")
     assert (result.cause, result.caught_by, result.losses, result.ignored) == ("log-disk-full", {}, [], 2)
-    assert result.verdict == "1 error in 3 logs; start with log-disk-full"
+    assert result.verdict == "1 error, 2 ignored in 3 logs; start with log-disk-full"
     assert (whole.cause, len(whole.losses)) == ("log-audio-missing", 1)
 
 
 def test_ignoring_every_error_does_not_hide_that_a_job_failed(tmp_path):
     result = explain_text(tmp_path, job(MISSING, 1)).ignoring("log-audio-missing")
     assert (result.ok, result.cause) == (True, None)
-    assert result.verdict == "no errors in 1 log; 1 log shows a failed job"
+    assert result.verdict == "no errors, 1 ignored in 1 log; 1 log shows a failed job"
 
 
 def test_the_command_reads_standard_input():

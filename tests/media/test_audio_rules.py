@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media_support import archive, directory, findings, found, matrix, measure, noise, numbered, wav_bytes
+from media_support import archive, directory, findings, found, is_droppable, matrix, measure, noise, numbered, wav_bytes
 from support import need, write_wav
 
-from kaldi_doctor.repair.conversion import conversions, is_droppable
+from kaldi_doctor.repair.conversion import conversions
 
 LAST = ["spk-00003"]
 
@@ -105,7 +105,7 @@ def test_paths_of_another_working_directory_are_said_once(tmp_path):
     os.chdir("data")
     (finding,) = findings(".")
     assert (finding.code, finding.count, is_droppable(finding)) == ("files-elsewhere", 4, False)
-    assert finding.hint.startswith(f"cd {tmp_path} ")
+    assert f"`cd {tmp_path}`" in finding.hint
 
 
 def test_the_hint_for_a_moved_corpus_mends_it():
@@ -115,7 +115,7 @@ def test_the_hint_for_a_moved_corpus_mends_it():
         Path("data/wav.scp").read_text().replace(" audio", " /home/a b/$x@y/audio").replace("$", "")
     )
     (finding,) = findings()
-    subprocess.run(finding.hint, shell=True, check=True)
+    subprocess.run(finding.commands[0], check=True)
     assert found() == []
 
 

@@ -121,6 +121,6 @@ def test_mutated_archives_never_crash(level):
         entries.append(f"{index}.ark:2" + rng.choice(["", "", "[1:7]", "[0:2,1:3]"]))
     directory(dict.fromkeys(("feats.scp", "vad.scp"), numbered(entries)) | {"cmvn.scp": numbered(entries)})
     measured = measure(level=level)
-    for readings in (measured.features, measured.vad, measured.cmvn):
+    for readings in (measured.features, measured.matrices("vad.scp"), measured.matrices("cmvn.scp")):
         assert {Fault.NONE, Fault.BAD_OFFSET, Fault.CUT_SHORT, Fault.FORMAT} <= set(faults(readings))
         assert (readings.rows[readings.fault == 0] > 0).all()

@@ -4,7 +4,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-from media_support import chunk, directory, faults, kaldi_samples, measure, noise, numbered, shell, wav_bytes
+from media_support import (
+    chunk,
+    directory,
+    faults,
+    is_plain_wav,
+    kaldi_samples,
+    measure,
+    noise,
+    numbered,
+    shell,
+    wav_bytes,
+)
 from support import need, write_wav
 
 from kaldi_doctor.media.audio.convert import Converter
@@ -75,17 +86,26 @@ def test_pipes_give_what_was_worked_out_from_their_sources():
     assert list(real.samples[:8]) == [kaldi_samples(entry) for entry in entries[:8]]
 
 
+@pytest.mark.parametrize("level", ["headers", "full"])
+def test_other_formats_have_a_length_though_kaldi_refuses_them(level):
+    need("sox", "flac", "ffmpeg", "wav-copy")
+    files = sources("a", 4000, 16000)
+    pipes = [
+        *("sox {deep} -t wav - |", "sox {sph} -t wav - |", "sox {wav} -e floating-point -b 32 -t wav - |"),
+        *("sox {wav} -t sph - |", "cat {flac} |", "ffmpeg -v 8 -i {wav} -acodec pcm_u8 -f wav - |", "{flac}", "{sph}"),
+    ]
+    entries = [pipe.format(**files) for pipe in pipes]
+    audio = read(entries, level=level)
+    assert (set(faults(audio)), list(audio.samples)) == ({Fault.NONE}, [4000] * len(pipes))
+    assert not is_plain_wav(audio).any()
+    assert [entry for entry in entries if kaldi_samples(entry)] == []
+
+
 def test_faults_are_foreseen_and_real():
     need("sox", "flac", "ffmpeg", "wav-copy", "wav-reverberate")
     files = sources("a", 4000, 16000)
     Path("cut.wav").write_bytes(Path(files["wav"]).read_bytes()[:3000])
     cases = {
-        "sox {deep} -t wav - |": Fault.FORMAT,
-        "sox {sph} -t wav - |": Fault.FORMAT,
-        "sox {wav} -e floating-point -t wav - |": Fault.FORMAT,
-        "sox {wav} -t sph - |": Fault.FORMAT,
-        "cat {flac} |": Fault.FORMAT,
-        "ffmpeg -v 8 -i {wav} -acodec pcm_u8 -f wav - |": Fault.FORMAT,
         "wav-copy {deep} - |": Fault.FORMAT,
         "sox {wav} -t wav - remix 2 |": Fault.PIPE_FAILED,
         "sox -t wav {flac} -t wav - |": Fault.PIPE_FAILED,
@@ -152,7 +172,7 @@ def test_sph2pipe_is_followed_through_shorten_compression():
     Path("a.sph").write_text(f"{header}sample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n".ljust(1500))
     Path("sph2pipe").touch(0o755)
     audio = read([f"./sph2pipe -f wav {options} a.sph |" for options in ("-p -c 2", "-p -t 0.1:", "-c 1")])
-    assert faults(audio) == [Fault.NONE, Fault.NONE, Fault.FORMAT]
+    assert (faults(audio), list(is_plain_wav(audio))) == ([Fault.NONE] * 3, [True, True, False])
     assert (list(audio.samples[:2]), list(audio.channels)) == ([4321, 3521], [1, 2, 1])
 
 

@@ -3,9 +3,10 @@ import random
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
-from media_support import chunk, directory, faults, kaldi_samples, measure, noise, numbered, wav_bytes
+from media_support import chunk, directory, faults, is_plain_wav, kaldi_samples, measure, noise, numbered, wav_bytes
 from support import need
 
 from kaldi_doctor.media.faults import Fault
@@ -30,11 +31,11 @@ FILES = {
     "cut": (wav_bytes(BODY)[:2044], Fault.CUT_SHORT, 1000),
     "understated": (wav_bytes(BODY, declared=1000), Fault.UNDERSTATED, 500),
     "two files joined": (wav_bytes(BODY) * 2, Fault.UNDERSTATED, 2000),
-    "odd chunk": (wav_bytes(BODY, before=chunk(b"note", b"abc") + b"\0"), Fault.FORMAT, -1),
-    "8 bits": (wav_bytes(BODY, bits=8), Fault.FORMAT, -1),
-    "float": (wav_bytes(BODY, bits=32, code=3), Fault.FORMAT, -1),
-    "byte rate": (wav_bytes(BODY, byte_rate=16000), Fault.FORMAT, -1),
-    "block size": (wav_bytes(BODY, block=4), Fault.FORMAT, -1),
+    "odd chunk": (wav_bytes(BODY, before=chunk(b"note", b"abc") + b"\0"), Fault.NONE, 2000),
+    "8 bits": (wav_bytes(BODY, bits=8), Fault.NONE, 4000),
+    "float": (wav_bytes(BODY, bits=32, code=3), Fault.NONE, 1000),
+    "byte rate": (wav_bytes(BODY, byte_rate=16000), Fault.NONE, 2000),
+    "block size": (wav_bytes(BODY, block=4), Fault.NONE, 2000),
     "no samples": (wav_bytes(b""), Fault.EMPTY, -1),
     "no bytes": (b"", Fault.EMPTY, -1),
     "half a header": (wav_bytes(BODY)[:30], Fault.DAMAGED, -1),
@@ -59,7 +60,8 @@ def test_each_kind_of_file(level):
 def test_kaldi_reads_the_same_samples():
     need("wav-copy")
     audio = read([content for content, _, _ in FILES.values()])
-    assert dict(zip(FILES, audio.samples)) == {name: kaldi_samples(f"{at}.wav") or -1 for at, name in enumerate(FILES)}
+    accepted = np.where(is_plain_wav(audio), audio.samples, -1)
+    assert dict(zip(FILES, accepted)) == {name: kaldi_samples(f"{at}.wav") or -1 for at, name in enumerate(FILES)}
 
 
 def test_a_pipe_gives_what_the_file_does():
@@ -103,14 +105,14 @@ def test_mutated_headers_never_crash(level):
         soundfile.write("seed", [0.1] * 300, 8000, format=container)
         seeds += [Path("seed").read_bytes()] * 3
     audio = read([mutated(rng.choice(seeds), rng) for _ in range(1500)], level=level)
-    assert {Fault.NONE, Fault.FORMAT, Fault.DAMAGED, Fault.CUT_SHORT} <= set(faults(audio))
-    assert (audio.samples[audio.fault == 0] > 0).all()
+    assert {Fault.NONE, Fault.DAMAGED, Fault.CUT_SHORT} <= set(faults(audio))
+    assert (audio.samples[(audio.fault == 0) & is_plain_wav(audio)] > 0).all()
 
 
 def test_mutated_files_that_pass_are_read_alike_by_kaldi():
     need("wav-copy")
     rng = random.Random(2)
     audio = read([mutated(rng.choice(list(FILES.values())[:14])[0], rng) for _ in range(300)])
-    passed = [index for index, samples in enumerate(audio.samples) if samples > 0][:50]
+    passed = np.flatnonzero((audio.samples > 0) & is_plain_wav(audio))[:50]
     assert len(passed) == 50
     assert [audio.samples[index] for index in passed] == [kaldi_samples(f"{index}.wav") for index in passed]

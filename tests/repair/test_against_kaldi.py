@@ -141,7 +141,7 @@ def run_recipe(recipe, segmented, with_drop_ins):
     write_tables(recipe, {"conf/mfcc.conf": ["--use-energy=false"]})
     done = shell(RECIPE, recipe)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert ("to go back: kaldi-doctor undo" in done.stdout) == with_drop_ins
+    assert ("kaldi-doctor undo" in done.stdout) == with_drop_ins
     files = contents(recipe / "data").items()
     return {
         name: content.replace(bytes(recipe), b"")

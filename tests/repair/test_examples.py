@@ -1,7 +1,5 @@
 """What fix and filter do with each kind of fault."""
 
-import shlex
-
 import pytest
 from faults_support import contents
 from support import ask, codes, need, run, speaker_tables, write_tables, write_wav
@@ -115,24 +113,34 @@ def test_recoding(make, encoding, words):
     text = "".join(f"{line}\r\n" for line in column(words, "a", "b", words * 3 + "好" * (encoding == "gbk")))
     data = make(text=text.encode(encoding))
     assert not fix(data, dry_run=True).ok
-    assert fix(data, RepairOptions(text_encoding=encoding)).ok
+    assert fix(data, RepairOptions(text_encoding=encoding, utf8_lines="recode")).ok
     assert lines(data, "text") == text.splitlines()
 
 
-def test_recoding_leaves_lines_that_are_utf8_and_refuses_the_wrong_encoding(make):
+def test_recoding_asks_about_lines_that_are_utf8_and_refuses_the_wrong_encoding(make):
     data = make(text="ann-1 你好\nann-2 好\n".encode("gbk") + "bob-1 你好\nbob-2 café\n".encode())
+    before = contents(data)
+    with pytest.raises(DoctorError, match=r"text:3: 'bob-1 你好' is valid UTF-8 .*2 such lines"):
+        fix(data, RepairOptions(text_encoding="gbk"))
     with pytest.raises(DoctorError, match="text:1: is not in ascii"):
-        fix(data, RepairOptions(text_encoding="ascii"))
-    fix(data, RepairOptions(text_encoding="gbk"))
+        fix(data, RepairOptions(text_encoding="ascii", utf8_lines="keep"))
+    assert contents(data) == before
+    assert run("fix", data, "--text-encoding", "gbk", "--utf8-lines", "keep").returncode == 0
     assert lines(data, "text") == column("你好", "好", "你好", "café")
+
+
+def test_recoding_needs_no_choice_where_no_line_is_utf8_and_keeps_the_bytes_of_paths(tmp_path):
+    tables = {"utt2spk": "é-1 é\n", "text": "é-1 café\n", "wav.scp": "é-1 é.wav\n"}
+    data = write_tables(tmp_path, {name: text.encode("cp1252") for name, text in tables.items()})
+    assert fix(data, RepairOptions(text_encoding="cp1252")).ok
+    assert (lines(data, "text"), (data / "wav.scp").read_bytes()) == (["é-1 café"], "é-1 ".encode() + b"\xe9.wav\n")
 
 
 def test_the_hint_for_wrong_audio_converts_it(make, tmp_path):
     need("sox")
     data = make()
     write_wav(tmp_path / "it's bob-2.wav", 88200, rate=44100, channels=2)
-    hint = check(data).having("error")[0].hint
-    assert run(*shlex.split(hint.partition(";")[0], comments=True)[1:]).returncode == 0
+    assert run(*check(data).having("error")[0].commands[0][1:]).returncode == 0
     assert codes(check(data, settings=ReadSettings("full"))) == []
     assert frames(data).frames.tolist() == [48, 98, 148, 198]
 

@@ -134,7 +134,7 @@ def test_paths_in_text_hide_no_fault_of_wav_scp(tmp_path):
 
 def test_all_faults_are_found_in_one_run(tmp_path):
     result = checked(tmp_path, segments("r2 2 1") | text("<s>") | {"spk2gender": ["ann x", "bob m"], "spk2utt": None})
-    assert codes(result) == ["table-missing", "reserved-word", "segment-backwards", "bad-value"]
+    assert codes(result) == ["table-missing", "bad-value", "reserved-word", "segment-backwards"]
 
 
 def test_flags_excuse_what_they_name(tmp_path):
@@ -146,13 +146,13 @@ def test_flags_excuse_what_they_name(tmp_path):
 def test_a_parent_directory_points_to_its_data_directories(tmp_path):
     write_tables(tmp_path / "train", PLAIN)
     (finding,) = check(tmp_path).findings
-    assert finding.hint == f"kaldi-doctor check {tmp_path}/train"
+    assert finding.commands == [["kaldi-doctor", "check", f"{tmp_path}/train"]]
 
 
 def test_the_hint_for_reserved_words_mends_them(tmp_path):
     folder = tmp_path / "it's $here"
     (finding,) = checked(folder, text("<s> a #0 key-#0 </s>")).findings
-    subprocess.run(finding.hint, shell=True, check=True)
+    subprocess.run(finding.commands[0], check=True)
     assert (folder / "text").read_text().endswith("bob-2 a key-#0\n")
 
 

@@ -5,13 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import filter_hint, fix_hint
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Cause, Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed, quoted
-from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.characters import offsets_of, undecodable_rows, unusual_characters
-from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.odd_spaces import ODD_SPACES
+from kaldi_doctor.tables.reader import parse_table
 from kaldi_doctor.tables.table import Table
 
 NOT_UTF8 = Rule(
@@ -43,13 +48,12 @@ SUSPECT_CHARACTER = Rule(
     advice="remove the characters, or convert the transcripts again from their source",
 )
 
-_ODD_SPACES = "\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 # Joiners and direction marks are left out: Persian, Indic and Arabic text needs them.
 _SUSPECT = "\u00ad\u200b\u2060\ufeff\ufffd"
 
 
 def _rule_for(character: str) -> Rule | None:
-    if character in _ODD_SPACES:
+    if character in ODD_SPACES:
         return ODD_SPACE
     category = unicodedata.category(character)
     if category == "Cc":
@@ -64,46 +68,45 @@ def _characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
     return found
 
 
-def odd_spaces(table: Table) -> list[str]:
-    """Those that a table holds, if it is UTF-8."""
-    found = [space for space, at in zip(_ODD_SPACES, table.search(*map(str.encode, _ODD_SPACES))) if len(at)]
-    return [] if found and len(undecodable_rows(table)) else found
-
-
-def spaces_made_plain(data: DataDir, table: Table, spaces: list[str]) -> bytes:
-    """The table's content with plain spaces for these, except inside ids that other tables spell the same way."""
-    offsets = offsets_of(table, spaces)
-    rows = table.rows_at(offsets)
-    offsets = offsets[(offsets >= table.keys.ends[rows]) | (data.alignment(table.name).places[rows] < 0)]
-    content = table.content.copy()
-    leads = content[offsets]
-    content[offsets] = ord(" ")
-    return np.delete(content, np.append(offsets[leads >= 0xC0] + 1, offsets[leads >= 0xE0] + 2)).tobytes()
-
-
-def check_characters(data: DataDir, table: Table, options: CheckOptions) -> Iterator[Finding]:
-    """Afterwards the directory reads the table with plain spaces, so that odd ones cause no further findings."""
+def check_characters(subject: Subject, text: Table) -> Iterator[Finding]:
+    measured, table = subject.measured, subject.as_saved(text)
+    keys = text.keys if len(text) == len(table) else table.keys
     if len(rows := undecodable_rows(table)):
-        yield table.finding(
-            NOT_UTF8,
-            rows,
-            f"{counted(len(rows), 'line')} not in UTF-8: {quoted(table.rows[rows[0]], 50)}",
-            severity="warning" if options.non_print else None,
-            hint=fix_hint(data, "NAME is its encoding, such as gbk, big5 or cp1252", "--text-encoding", "NAME"),
-        )
-        return
-    found = _characters_by_rule(table)
-    hints = {
-        ODD_SPACE: fix_hint(data, "writes plain spaces"),
-        NON_PRINTABLE: f"remove the characters, or leave the utterances out: {filter_hint(data, NON_PRINTABLE.code)}",
-    }
-    keys = table.keys
-    if ODD_SPACE in found and not data.alignment(table.name).exact:
-        data.substitute(table.name, spaces_made_plain(data, table, found[ODD_SPACE]))
-        if (plain := data.get(table.name)) and len(plain) == len(table):
-            keys = plain.keys
-    for rule in (ODD_SPACE,) if options.non_print else (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
-        if rule in found and len(rows := table.rows_holding(offsets_of(table, found[rule]))):
+        message = f"{counted(len(rows), 'line')} not in UTF-8: {quoted(table.rows[rows[0]], 50)}"
+        how = "run `kaldi-doctor fix` with --text-encoding and the table's encoding, such as gbk, big5 or cp1252"
+        yield table.finding(NOT_UTF8, rows, message, hint=how, unchecked="the characters beyond ASCII on those lines")
+    decodable = _with_only_ascii_in(table, rows) if len(rows) else table
+    misencoded = Cause(NOT_UTF8.code, str(table.path)) if len(rows) else None
+    found = _characters_by_rule(decodable)
+    for rule in (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
+        if rule in found and len(rows := table.rows_holding(offsets_of(decodable, found[rule]))):
             names = listed([f"U+{ord(c):04X} {unicodedata.name(c, '')}".rstrip() for c in found[rule]])
             message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
-            yield table.finding(rule, rows, message, hint=hints.get(rule), ids=keys.take(rows))
+            # Words of another encoding now and then spell a UTF-8 character by chance.
+            cause = None if any(character.isascii() for character in found[rule]) else misencoded
+            hint = _hint(measured, rule, misencoded)
+            yield table.finding(rule, rows, message, hint=hint, ids=keys.take(rows), caused_by=cause)
+
+
+def _with_only_ascii_in(table: Table, rows: Ints) -> Table:
+    """A copy with every byte in its place, and ? for each byte of these rows that is not ASCII."""
+    content = table.content.copy()
+    edges = np.zeros(len(content) + 1, np.int8)
+    edges[table.rows.starts[rows]], edges[table.rows.ends[rows]] = 1, -1
+    content[np.cumsum(edges[:-1], dtype=np.int8).view(bool) & (content > 0x7F)] = ord("?")
+    return parse_table(table.path, content.tobytes())
+
+
+def _hint(measured: Measurements, rule: Rule, misencoded: Cause | None) -> Hint | None:
+    if rule is ODD_SPACE:
+        return (
+            Hint("recode the table first; that also writes plain spaces")
+            if misencoded
+            else fix_hint(measured, "write plain spaces")
+        )
+    if rule is NON_PRINTABLE:
+        return filter_hint(measured, "remove the characters, or leave those utterances out", rule.code)
+    return None
+
+
+DETECTOR = TableDetector((NOT_UTF8, ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER), "tables", check_characters, ("text",))

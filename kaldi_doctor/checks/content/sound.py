@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.media.unopened import Inspection
+from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.offers import filter_hint
-from kaldi_doctor.checks.tables.entries import repeated_audio
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.checks.tables.entries import AUDIO_REPEATED, repeated_audio
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.media.readings import AudioReadings
 
 AUDIO_SILENT = Rule(
     "audio-silent",
@@ -31,12 +32,13 @@ _DITHER_SWING = 4
 _CLIPPED_SHARE = 0.05
 
 
-def check_content(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
-    if not (heard := (audio.swing >= 0) & (audio.fault == 0)).any():
+def check_sound(subject: Subject) -> Iterator[Finding]:
+    scp, audio = subject.audio, subject.measured.audio
+    if not scp or not audio or not (heard := (audio.swing >= 0) & (audio.fault == 0)).any():
         return
 
-    def or_leave_out(first: str, rule: Rule) -> str:
-        return f"{first}, or run {filter_hint(scp.data, rule.code, '--level', 'full')}"
+    def or_leave_out(first: str, rule: Rule) -> Hint:
+        return filter_hint(subject.measured, f"{first}, or leave those utterances out", rule.code, at_least="full")
 
     def swing_of(row: int) -> str:
         return f"the {audio.samples[row]:,} samples of {scp.name(row)} differ by at most {audio.swing[row]}"
@@ -55,4 +57,7 @@ def check_content(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
     rows = np.flatnonzero(heard & scp.in_use & (scp.table.values.first_rows() == firsts))
     _, earliest, groups = np.unique(audio.digest[rows], return_index=True, return_inverse=True)
     firsts[rows] = rows[earliest][groups]
-    yield from repeated_audio(scp.data, scp.table, firsts, "samples")
+    yield from repeated_audio(subject.measured, scp.table, firsts, "samples", "full")
+
+
+DETECTOR = DirectoryDetector((AUDIO_SILENT, AUDIO_CLIPPED, AUDIO_REPEATED), "full", check_sound)

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.media.segments import on_damaged_audio
+from kaldi_doctor.checks.detector import TableDetector
+from kaldi_doctor.checks.lang.vocabulary import fewest_frames
+from kaldi_doctor.checks.media.segments import by_damage
 from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Word
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.lengths.cache_values import frame_shift
 from kaldi_doctor.lengths.counts import feature_frames
-from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.table import Table
 
 TOO_MANY_WORDS = Rule(
     "too-many-words",
@@ -26,22 +27,32 @@ TOO_MANY_WORDS = Rule(
 _USUAL_SHIFT = 0.01
 
 
-def check_room_for_words(measured: Measurements, needed: Ints, options: CheckOptions) -> Iterator[Finding]:
-    data = measured.data
-    frames = feature_frames(measured)
-    if frames is None:
-        frames = np.where(on_damaged_audio(measured), -1, measured.counts.frames)
-    crowded = np.flatnonzero((frames > 0) & (needed > frames))
-    if len(crowded) and not options.lang:
+def check_room_for_words(subject: Subject, text: Table) -> Iterator[Finding]:
+    data, measured, lang = subject.data, subject.measured, subject.options.lang
+    needed, extracted = fewest_frames(data, text, subject.vocabulary), feature_frames(measured)
+    frames = measured.counts.frames if extracted is None else extracted
+    crowded = (frames > 0) & (needed > frames)
+    if crowded.any() and not lang:
         # Coarser features, such as a neural encoder's, are not meant for three-state phones.
-        crowded = crowded[needed[crowded] > frames[crowded] * max(frame_shift(measured) / _USUAL_SHIFT, 1)]
-    if len(crowded) and (text := data.get("text")):
-        rows = data.rows("text")[crowded]
+        crowded &= needed > frames * max(measured.durations.frame_shift / _USUAL_SHIFT, 1)
+    if not crowded.any():
+        return
+    options: list[Word] = ["--lang", lang] if lang else []
+    hint = filter_hint(
+        measured,
+        f"{TOO_MANY_WORDS.advice}, or leave those utterances out",
+        TOO_MANY_WORDS.code,
+        *options,
+        at_least="headers",
+    )
+    for utts, cause in by_damage(measured, crowded) if extracted is None else [(crowded, None)]:
+        rows, first = data.rows("text")[utts], np.argmax(utts)
         message = (
-            f"{counted(len(crowded), 'transcript')} too long for the audio: {quoted(text.keys[rows[0]])} has "
+            f"{counted(len(rows), 'transcript')} too long for the audio: {quoted(text.keys[rows[0]])} has "
             f"{counted(int(text.field_counts[rows[0]]) - 1, 'word')}, for which Kaldi needs at least "
-            f"{needed[crowded[0]]:,} frames, but there are {frames[crowded[0]]:,}"
+            f"{needed[first]:,} frames, but there are {frames[first]:,}"
         )
-        lang = ("--lang", str(options.lang)) if options.lang else ()
-        leave_out = filter_hint(data, TOO_MANY_WORDS.code, "--level", "headers", *lang)
-        yield text.finding(TOO_MANY_WORDS, rows, message, hint=f"{TOO_MANY_WORDS.advice}, or run {leave_out}")
+        yield text.finding(TOO_MANY_WORDS, rows, message, hint=hint, caused_by=cause)
+
+
+DETECTOR = TableDetector((TOO_MANY_WORDS,), "headers", check_room_for_words, ("text",))

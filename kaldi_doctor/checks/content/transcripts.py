@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.detector import TableDetector
+from kaldi_doctor.checks.offers import filter_hint, unused_path
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.scan import SPACE
@@ -53,7 +56,7 @@ _PATH = re.compile(
 _SAMPLE = 100
 
 
-def _holds_paths(table: Table) -> bool:
+def has_paths_for_values(table: Table) -> bool:
     sample = list(table.values[:: max(len(table) // _SAMPLE, 1)])
     return sum(len(value) < 2000 and bool(_PATH.fullmatch(value)) for value in sample) > len(sample) / 2
 
@@ -61,29 +64,29 @@ def _holds_paths(table: Table) -> bool:
 def words_for_audio(data: DataDir) -> Table | None:
     """wav.scp, if it holds words instead of paths."""
     audio = data.get("wav.scp")
-    return audio if audio and not _holds_paths(audio) and "/" not in audio.values[0] else None
+    return audio if audio and not has_paths_for_values(audio) and "/" not in audio.values[0] else None
 
 
-def misplaced_paths(data: DataDir, text: Table) -> Finding | None:
-    if not _holds_paths(text):
-        return None
+def _misplaced_paths(data: DataDir, text: Table) -> Finding:
     message = f"the transcripts are paths, such as {quoted(text.values[0])}"
     hint = None
     if audio := words_for_audio(data):
         message += f", and wav.scp holds words, such as {quoted(audio.values[0])}: the two files are swapped"
-        spare = data.path / "text.tmp"
-        moves = ((text.path, spare), (audio.path, text.path), (spare, audio.path))
-        hint = " && ".join(command("mv", *move) for move in moves)
+        swap = 'mv "$0" "$2" && mv "$1" "$0" && mv "$2" "$1"'
+        hint = Hint("swap them back", ["sh", "-c", swap, text.path, audio.path, unused_path(data.path / "text.tmp")])
     return text.finding(TEXT_HOLDS_PATHS, np.arange(len(text)), message, hint=hint)
 
 
-def check_transcripts(data: DataDir, text: Table) -> Iterator[Finding]:
+def check_transcripts(subject: Subject, text: Table) -> Iterator[Finding]:
+    data = subject.data
+    if has_paths_for_values(text):
+        yield _misplaced_paths(data, text)
     *reserved, epsilon = _whole_words(text, *_RESERVED, b"<eps>")
     if len(rows := text.rows_holding(np.concatenate(reserved))):
         words = " and ".join(word.decode() for word, found in zip(_RESERVED, reserved) if len(found))
         message = f"{words} in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
-        remove = command("perl", "-i.bak", "-pe", r"s/\h+(<s>|<\/s>|#0)(?=\s)//g", text.path)
-        yield text.finding(RESERVED_WORD, rows, message, hint=f"{remove}  # removes those words")
+        remove = Hint("remove those words", ["perl", "-i.bak", "-pe", r"s/\h+(<s>|<\/s>|#0)(?=\s)//g", text.path])
+        yield text.finding(RESERVED_WORD, rows, message, hint=remove)
     if len(rows := text.rows_holding(epsilon)):
         message = f"<eps> in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
         yield text.finding(EPSILON_WORD, rows, message)
@@ -91,10 +94,12 @@ def check_transcripts(data: DataDir, text: Table) -> Iterator[Finding]:
     if len(rows := np.flatnonzero((text.field_counts == 1) & (is_known | ~is_known.any()))):
         message = f"{counted(len(rows), 'utterance')} with no words, such as {quoted(text.keys[rows[0]])}"
         if len(rows) == len(text) > 1:
-            hint = "write the words after each id, with a space between; or remove text and pass --no-text"
-            yield text.finding(TRANSCRIPT_EMPTY, rows, message, severity="error", hint=hint)
+            advice = "write the words after each id, with a space between; or remove text and pass --no-text"
+            yield text.finding(TRANSCRIPT_EMPTY, rows, message, circumstance="all", hint=advice)
         else:
-            hint = f"transcribe them, or unless they are silent run {filter_hint(data, TRANSCRIPT_EMPTY.code)}"
+            hint = filter_hint(
+                subject.measured, "transcribe them, or leave them out unless they are silent", TRANSCRIPT_EMPTY.code
+            )
             yield text.finding(TRANSCRIPT_EMPTY, rows, message, hint=hint)
 
 
@@ -102,3 +107,8 @@ def _whole_words(text: Table, *words: bytes) -> Iterator[Ints]:
     for word, offsets in zip(words, text.search(*words)):
         whole = (text.data[offsets - 1] <= SPACE) & (text.data[offsets + len(word)] <= SPACE)
         yield offsets[whole]
+
+
+DETECTOR = TableDetector(
+    (TEXT_HOLDS_PATHS, RESERVED_WORD, EPSILON_WORD, TRANSCRIPT_EMPTY), "tables", check_transcripts, ("text",)
+)

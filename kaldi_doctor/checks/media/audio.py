@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.content.sound import check_content
-from kaldi_doctor.checks.media.segments import check_segments
-from kaldi_doctor.checks.media.unopened import SKIPPED, Inspection, check_unchecked, check_unopened
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.scp_table import SKIPPED, ScpTable
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import Outcome, audio_rows
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.utterances import commonest
+from kaldi_doctor.media.audio.formats import parse_format
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings
-from kaldi_doctor.tables.arrays import Flags, flags_at, picked
+from kaldi_doctor.tables.arrays import Flags, commonest, flags_at, picked
 
 _DROP = "replace the files, or run `kaldi-doctor fix DIR --level headers`"
 _CONVERT = "kaldi-doctor fix DIR --level headers --convert-audio"
@@ -88,50 +89,51 @@ AUDIO_TOO_SHORT = Rule(
 )
 
 
-def check_audio(measured: Measurements) -> Iterator[Finding]:
-    table, audio = measured.data.get("wav.scp"), measured.audio
-    if not table or not audio:
-        return
-    scp = Inspection(measured, table, audio, _with_features(measured, len(table)))
-    yield from check_unopened(scp)
-    yield from _unusable(scp)
-    # Features may have been made from what was left, so these stay errors.
-    yield from _incomplete(Inspection(measured, table, audio))
-    yield from _rates(scp, audio)
-    yield from _channels(scp, audio)
-    yield from _too_short(scp)
-    yield from check_segments(scp)
-    yield from check_content(scp, audio)
-    yield from check_unchecked(scp)
+def check_audio(subject: Subject) -> Iterator[Finding]:
+    if (scp := subject.audio) and (audio := subject.measured.audio):
+        yield from _unusable(scp)
+        yield from _formats(scp, audio)
+        yield from _incomplete(scp)
+        yield from _rates(scp, audio)
+        yield from _channels(scp, audio)
+        yield from _too_short(scp)
 
 
-def _with_features(measured: Measurements, count: int) -> Flags | None:
-    """The rows of wav.scp all of whose utterances have features."""
-    if not measured.features:
-        return None
-    lacking = picked(~measured.features.having(Fault.NONE, Fault.UNCHECKED), measured.data.rows("feats.scp"), True)
-    return ~flags_at(audio_rows(measured.data)[lacking], count)
-
-
-def _unusable(scp: Inspection) -> Iterator[Finding]:
+def _unusable(scp: ScpTable) -> Iterator[Finding]:
     unbarred, what = scp.having(Fault.NO_FINAL_BAR), "with a command but no final |, and so taken as a file name"
-    yield from scp.report(PIPE_LACKS_BAR, unbarred, what, scp.name)
-    drop = scp.way_out("replace the files")
-    yield from scp.report(AUDIO_EMPTY, scp.having(Fault.EMPTY), "with empty audio", scp.detailed, hint=drop)
-    damaged = scp.readings.having(Fault.DAMAGED, Fault.BAD_OFFSET, Fault.TOO_LARGE)
-    yield from scp.report(AUDIO_DAMAGED, damaged, "with no audio that Kaldi can read", scp.detailed, hint=drop)
+    yield from scp.report_unusable(PIPE_LACKS_BAR, unbarred, what, scp.name)
+    for rule, rows, what in (
+        (AUDIO_EMPTY, scp.having(Fault.EMPTY), "with empty audio"),
+        (
+            AUDIO_DAMAGED,
+            scp.readings.having(Fault.DAMAGED, Fault.BAD_OFFSET, Fault.TOO_LARGE),
+            "with no audio that Kaldi can read",
+        ),
+    ):
+        yield from scp.report_unusable(rule, rows, what, scp.detailed, mend="replace the files")
 
+
+def _formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     def format_of(row: int) -> str:
-        is_pipe = scp.table.values[row].endswith("|")
-        subject = f"{quoted(scp.table.values[row], 120)} gives" if is_pipe else f"{scp.name(row)} has"
-        return f"{subject} {scp.readings.detail[row]}"
+        entry, objection = scp.table.values[row], scp.measured.profile.objection_to(parse_format(audio.format[row]))
+        holder = f"{quoted(entry, 120)} gives" if entry.endswith("|") else f"{scp.name(row)} has"
+        return f"{holder} {objection or audio.detail[row]}"
 
-    what, hint = "not in the 16-bit PCM WAV that Kaldi reads", scp.fix("converts them in a pipe", "--convert-audio")
-    yield from scp.report(AUDIO_FORMAT, scp.having(Fault.FORMAT), what, format_of, hint=hint)
+    refused, profile = scp.measured.refused_formats, scp.measured.profile
+    is_unmeasured = scp.measured.settings.level == "full" or (audio.samples[refused] < 0).any()
+    yield from scp.report_unusable(
+        AUDIO_FORMAT,
+        refused,
+        f"not in {profile.accepted_audio}",
+        format_of,
+        hint=scp.fix_hint("convert them in a pipe", "--convert-audio"),
+        unchecked="what only decoding that audio would show" if is_unmeasured else "",
+    )
 
 
-def _incomplete(scp: Inspection) -> Iterator[Finding]:
-    cut, hint = scp.having(Fault.CUT_SHORT), scp.way_out("copy the files again")
+def _incomplete(scp: ScpTable) -> Iterator[Finding]:
+    """Features are no excuse here, since they may have been made from what was left."""
+    cut, hint = scp.having(Fault.CUT_SHORT), scp.mend_or_drop("copy the files again")
     yield from scp.report(AUDIO_CUT_SHORT, cut, "whose audio is truncated", scp.detailed, hint=hint)
     longer = scp.having(Fault.UNDERSTATED)
     yield from scp.report(AUDIO_UNDERSTATED, longer, "with more audio than the header declares", scp.detailed)
@@ -150,7 +152,7 @@ def wrong_rates(measured: Measurements, audio: AudioReadings) -> Flags:
     return (audio.rate > 0) & ~fitting
 
 
-def _rates(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
+def _rates(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     framing, target = scp.measured.framing, target_rate(scp.measured)
     if not (wrong := wrong_rates(scp.measured, audio) & scp.in_use).any():
         return
@@ -158,16 +160,15 @@ def _rates(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
     def rate_of(row: int) -> str:
         return f"{scp.name(row)} has {audio.rate[row]} Hz"
 
-    convert = scp.fix("resamples them in a pipe", "--convert-audio")
     where = f"of {framing.path}" if framing.rate else "of the others"
     what = f"with another sample rate than the {target} Hz {where}"
     if framing.rate and (wrong == (scp.in_use & (audio.rate > 0))).all():
-        hint = f"write --sample-frequency={commonest(audio.rate[wrong])} in {framing.path}, or run {convert}"
-        yield from scp.report(CONFIG_RATE, wrong, what, rate_of, hint=hint)
+        rule, mend = CONFIG_RATE, f"write --sample-frequency={commonest(audio.rate[wrong])} in {framing.path}"
     else:
         allow = "--allow-downsample" if audio.rate[np.argmax(wrong)] > (target or 0) else "--allow-upsample"
-        hint = f"{convert}; or give a --feat-config with {allow}=true"
-        yield from scp.report(AUDIO_RATE, wrong, what, rate_of, hint=hint)
+        rule, mend = AUDIO_RATE, f"give a --feat-config with {allow}=true"
+    hint = scp.fix_hint(f"{mend}, or resample the audio in a pipe", "--convert-audio")
+    yield from scp.report_unusable(rule, wrong, what, rate_of, hint=hint)
 
 
 def unwanted_channels(measured: Measurements, audio: AudioReadings) -> Flags:
@@ -181,23 +182,26 @@ def unwanted_channels(measured: Measurements, audio: AudioReadings) -> Flags:
     return several
 
 
-def _channels(scp: Inspection, audio: AudioReadings) -> Iterator[Finding]:
+def _channels(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     def channels_of(row: int) -> str:
         return f"{scp.name(row)} has {counted(int(audio.channels[row]), 'channel')}"
 
     framing, segmented = scp.measured.framing, scp.data.segmented
-    convert = scp.fix("keeps the first channel", "--convert-audio")
-    how = {"hint": f"{convert}; for the other, pipe through `sox FILE -t wav - remix 2`"}
-    if not segmented:
-        how |= {"severity": "warning", "effect": "compute-mfcc-feats warns and uses only the first channel"}
-    yield from scp.report(AUDIO_CHANNELS, unwanted_channels(scp.measured, audio), "not mono", channels_of, **how)
+    several = unwanted_channels(scp.measured, audio)
+    hint = scp.fix_hint(
+        "pipe through `sox FILE -t wav - remix 2` for the second channel, or keep the first", "--convert-audio"
+    )
+    if segmented:
+        yield from scp.report_unusable(AUDIO_CHANNELS, several, "not mono", channels_of, hint=hint)
+    else:
+        yield from scp.report(AUDIO_CHANNELS, several, "not mono", channels_of, hint=hint, circumstance="no-segments")
     lacking = (audio.channels > 0) & ((1 if segmented else audio.channels) <= framing.channel)
     what = f"without the channel that --channel={framing.channel:g} in {framing.path} asks for"
-    hint = "--channel counts from 0, and segments are always mono"
-    yield from scp.report(AUDIO_CHANNELS, lacking, what, channels_of, effect=SKIPPED, hint=hint)
+    hint = Hint("--channel counts from 0, and segments are always mono")
+    yield from scp.report_unusable(AUDIO_CHANNELS, lacking, what, channels_of, effect=SKIPPED, hint=hint)
 
 
-def _too_short(scp: Inspection) -> Iterator[Finding]:
+def _too_short(scp: ScpTable) -> Iterator[Finding]:
     data, extraction, framing = scp.data, scp.measured.extraction, scp.measured.framing
     name = "segments" if data.segmented else "wav.scp"
     if not extraction or not (table := data.get(name)):
@@ -214,4 +218,22 @@ def _too_short(scp: Inspection) -> Iterator[Finding]:
         if len(rows := data.rows(name)[utts]):
             example = f"{quoted(table.rows[rows[0]], 120)} lasts {1000 * extraction.seconds[np.argmax(utts)]:.4g} ms"
             message = f"{counted(len(rows), 'utterance')} {what}: {example}"
-            yield table.finding(AUDIO_TOO_SHORT, rows, message, effect=effect, hint=scp.fix("drops them"))
+            yield table.finding(AUDIO_TOO_SHORT, rows, message, effect=effect, hint=scp.fix_hint("drop them"))
+
+
+DETECTOR = DirectoryDetector(
+    (
+        PIPE_LACKS_BAR,
+        AUDIO_EMPTY,
+        AUDIO_DAMAGED,
+        AUDIO_FORMAT,
+        AUDIO_CUT_SHORT,
+        AUDIO_UNDERSTATED,
+        AUDIO_RATE,
+        CONFIG_RATE,
+        AUDIO_CHANNELS,
+        AUDIO_TOO_SHORT,
+    ),
+    "headers",
+    check_audio,
+)

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.matrices import AGAIN, borrowed_rows
 from kaldi_doctor.checks.media.segments import on_damaged_audio
-from kaldi_doctor.checks.media.unopened import Inspection
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.checks.offers import maker_hint
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Circumstance, Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, quoted
-from kaldi_doctor.lengths.cache_values import actual_seconds, fits, fitting_shift
-from kaldi_doctor.lengths.counts import EDGE_FRAMES, feature_frames
-from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT, Outcome, segment_times, sound_times
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.lengths.counts import feature_frames
+from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT, Outcome, segment_times, usable_times
+from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES, fits, fitting_shift
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
@@ -55,14 +58,14 @@ def timing_of(measured: Measurements) -> Timing:
     data, extraction = measured.data, measured.extraction
     doubted, slack = on_damaged_audio(measured), np.zeros(len(data.utterances))
     if times := segment_times(data):
-        doubted |= ~sound_times(*times)
+        doubted |= ~usable_times(*times)
         last_ends = np.zeros(len(data.recordings) + 1)
         np.maximum.at(last_ends, data.recording_of, np.where(doubted, 0, times[1]))
         unheard = np.isnan(extraction.seconds) if extraction else True
         slack[unheard & (times[1] > last_ends[data.recording_of] - MAX_OVERSHOOT)] = MAX_OVERSHOOT
         if extraction:
             doubted |= (extraction.outcome == Outcome.PAST_END) | (extraction.outcome == Outcome.SHORT_ONCE_CLIPPED)
-    return Timing(np.where(doubted, np.nan, actual_seconds(measured)), slack)
+    return Timing(np.where(doubted, np.nan, measured.durations.measured), slack)
 
 
 def fit_of(measured: Measurements, timing: Timing) -> Fit | None:
@@ -80,15 +83,18 @@ def fit_of(measured: Measurements, timing: Timing) -> Fit | None:
     return Fit(frames, shift, known & ((lost < -tolerance) | (lost > tolerance + timing.slack / shift)))
 
 
-def check_feature_lengths(scp: Inspection) -> Iterator[Finding]:
-    measured, data, timing = scp.measured, scp.data, timing_of(scp.measured)
-    if not (fit := fit_of(measured, timing)) or not measured.features:
+def check_feature_lengths(subject: Subject) -> Iterator[Finding]:
+    measured, data = subject.measured, subject.data
+    if not (scp := subject.matrices("feats.scp")) or not measured.features:
         return
+    timing = timing_of(measured)
+    fit = fit_of(measured, timing)
+    assert fit
     shift, source = fit.shift or measured.framing.shift, "segment" if data.segmented else "audio"
     if measured.settings.feat_config and shift != measured.framing.shift and (timing.seconds[fit.frames > 0] > 0).any():
         config = measured.framing
         message = f"the features have a frame every {shift * 1000:g} ms, but {config.path} says {config.shift_ms:g}"
-        yield FEATURES_OTHER_SHIFT.finding(message, file=scp.table.path)
+        yield FEATURES_OTHER_SHIFT.finding(message, file=scp.table.path, table=scp.table.name)
     if not fit.misfits.any():
         return
     utterance_of = data.alignment("feats.scp").places
@@ -102,9 +108,15 @@ def check_feature_lengths(scp: Inspection) -> Iterator[Finding]:
 
     rows = flags_at(data.rows("feats.scp")[fit.misfits], len(scp.table))
     rows[borrowed_rows(scp.table.keys, scp.table.values, measured.features)[0]] = False
-    how = {"hint": f"{AGAIN}: {command('steps/make_mfcc.sh', data.path)}"}
+    hint = maker_hint(measured, AGAIN, "feats.scp")
+    circumstance: Circumstance | None = None
     # make_mfcc.sh writes utt2dur with the features, so if the two agree, it is the segments that have changed.
     were_whole = data.get("utt2dur") and fits(fit.frames, data.numbers("utt2dur"), shift)[fit.misfits].all()
     if fit.shift is None and not were_whole and (fit.frames * shift < timing.seconds)[fit.misfits].all():
-        how = {"severity": "warning", "hint": f"nothing if frames were removed on purpose; else {AGAIN}"}
-    yield from scp.report(FEATURES_STALE, rows, f"with features older than the {source}", lengths_of, **how)
+        hint, circumstance = Hint(f"nothing if frames were removed on purpose; else {AGAIN}"), "all-shorter"
+    yield from scp.report(
+        FEATURES_STALE, rows, f"with features older than the {source}", lengths_of, hint=hint, circumstance=circumstance
+    )
+
+
+DETECTOR = DirectoryDetector((FEATURES_STALE, FEATURES_OTHER_SHIFT), "headers", check_feature_lengths)

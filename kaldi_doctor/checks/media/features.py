@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.media.feature_lengths import check_feature_lengths
-from kaldi_doctor.checks.media.matrices import AGAIN, check_matrices
-from kaldi_doctor.checks.media.unopened import JOB_CUT, Inspection, check_unchecked
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.matrices import AGAIN
+from kaldi_doctor.checks.media.scp_table import JOB_CUT, ScpTable
+from kaldi_doctor.checks.offers import maker_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.lengths.counts import by_utterance
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.utterances import commonest, feature_dimension
 from kaldi_doctor.media.readings import MatrixReadings
-from kaldi_doctor.tables.arrays import Ints, picked
+from kaldi_doctor.tables.arrays import Ints, commonest, picked
 
 _CMVN_AGAIN = "steps/compute_cmvn_stats.sh DIR"
 
@@ -47,7 +48,7 @@ VAD_LENGTH = Rule(
     "error",
     "A voice-activity vector has another length than its features.",
     effect="select-voiced-frames skips the utterance and exits 0",
-    advice="sid/compute_vad_decision.sh DIR",
+    advice="steps/compute_vad_decision.sh DIR",
 )
 VAD_NO_SPEECH = Rule(
     "vad-no-speech",
@@ -62,28 +63,20 @@ _FAKE_COUNT = 1
 """What compute_cmvn_stats.sh --fake writes."""
 
 
-def check_features(measured: Measurements) -> Iterator[Finding]:
-    for name, matrices, check in (
-        ("feats.scp", measured.features, _features),
-        ("cmvn.scp", measured.cmvn, _statistics),
-        ("vad.scp", measured.vad, _decisions),
-    ):
-        if matrices and (table := measured.data.get(name)):
-            scp = Inspection(measured, table, matrices)
-            yield from check_matrices(scp, matrices)
+def check_features(subject: Subject) -> Iterator[Finding]:
+    for name, check in (("feats.scp", _features), ("cmvn.scp", _statistics), ("vad.scp", _decisions)):
+        if (scp := subject.matrices(name)) and (matrices := subject.measured.matrices(name)):
             yield from check(scp, matrices)
-            yield from check_unchecked(scp)
 
 
-def _features(scp: Inspection, features: MatrixReadings) -> Iterator[Finding]:
-    usual = feature_dimension(scp.measured)
+def _features(scp: ScpTable, features: MatrixReadings) -> Iterator[Finding]:
+    usual = scp.measured.feature_dimension
 
     def columns_of(row: int) -> str:
         return f"{quoted(scp.table.keys[row])} has {features.columns[row]}"
 
     odd, what = (features.fault == 0) & (features.columns != usual), f"with another dimension than the usual {usual}"
-    yield from scp.report(FEATURE_DIMS, odd, what, columns_of, hint=scp.way_out(FEATURE_DIMS.advice))
-    yield from check_feature_lengths(scp)
+    yield from scp.report(FEATURE_DIMS, odd, what, columns_of, hint=scp.mend_or_drop(FEATURE_DIMS.advice))
 
 
 def _sound_frames(measured: Measurements) -> Ints:
@@ -91,13 +84,13 @@ def _sound_frames(measured: Measurements) -> Ints:
     features, data = measured.features, measured.data
     if not features:
         return np.full(len(data.utterances), -1)
-    faulty = (features.fault > 0) | (features.columns != feature_dimension(measured))
+    faulty = (features.fault > 0) | (features.columns != measured.feature_dimension)
     return np.where(picked(faulty, data.rows("feats.scp"), True), -1, by_utterance(data, "feats.scp", features))
 
 
-def _statistics(scp: Inspection, cmvn: MatrixReadings) -> Iterator[Finding]:
-    data, sound, hint = scp.data, cmvn.fault == 0, scp.way_out("")
-    dimension = feature_dimension(scp.measured)
+def _statistics(scp: ScpTable, cmvn: MatrixReadings) -> Iterator[Finding]:
+    data, sound, hint = scp.data, cmvn.fault == 0, maker_hint(scp.measured, "compute the statistics again", "cmvn.scp")
+    dimension = scp.measured.feature_dimension
     columns = dimension + 1 if dimension else commonest(cmvn.columns[sound])
     misshapen = sound & ((cmvn.rows > 2) | (cmvn.columns != columns))
 
@@ -120,18 +113,24 @@ def _statistics(scp: Inspection, cmvn: MatrixReadings) -> Iterator[Finding]:
     yield from scp.report(CMVN_NO_COUNT, counts < 1, "whose statistics have a count of zero", count_of, hint=hint)
     fewer, more = (counts >= 1) & (counts < actual * (1 - _COUNT_TOLERANCE)), counts > actual * (1 + _COUNT_TOLERANCE)
     yield from scp.report(CMVN_STALE, fewer, "with stale statistics", count_of, hint=hint)
-    effect = "harmless if the directory is a subset of the one they were computed on"
     what = "with statistics of more frames than remain"
-    yield from scp.report(CMVN_STALE, more, what, count_of, hint=hint, severity="note", effect=effect)
+    yield from scp.report(CMVN_STALE, more, what, count_of, hint=hint, circumstance="surplus")
 
 
-def _decisions(scp: Inspection, vad: MatrixReadings) -> Iterator[Finding]:
+def _decisions(scp: ScpTable, vad: MatrixReadings) -> Iterator[Finding]:
     frames = picked(_sound_frames(scp.measured), scp.data.alignment("vad.scp").places, -1)
 
     def length_of(row: int) -> str:
         return f"{quoted(scp.table.keys[row])} has {vad.rows[row]:,} decisions for {frames[row]:,} frames"
 
     unequal, what = (vad.fault == 0) & (frames >= 0) & (vad.rows != frames), "of another length than the features"
-    yield from scp.report(VAD_LENGTH, unequal, what, length_of, hint=scp.way_out(""))
+    yield from scp.report(
+        VAD_LENGTH, unequal, what, length_of, hint=maker_hint(scp.measured, "compute the decisions again", "vad.scp")
+    )
     voiceless = (vad.total == 0) & ~unequal
     yield from scp.report(VAD_NO_SPEECH, voiceless, "with no voiced frame", lambda row: quoted(scp.table.keys[row]))
+
+
+DETECTOR = DirectoryDetector(
+    (FEATURE_DIMS, CMVN_SHAPE, CMVN_NO_COUNT, CMVN_STALE, VAD_LENGTH, VAD_NO_SPEECH), "headers", check_features
+)

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.media.unopened import JOB_CUT, Inspection, check_unopened
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.scp_table import JOB_CUT, ScpTable
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
@@ -14,6 +16,7 @@ from kaldi_doctor.media.matrices.headers import LARGEST_MATRIX
 from kaldi_doctor.media.readings import MatrixReadings
 from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.schema import KNOWN
 
 AGAIN = "extract the features again"
 _ADVICE = f"{AGAIN}, or run `kaldi-doctor fix DIR --level headers`"
@@ -67,12 +70,16 @@ _TELLING_LENGTH = 5
 _ID_BYTES = list(f"{string.ascii_letters}{string.digits}-_.".encode())
 
 
-def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
-    yield from _rewritten(scp, matrices)
-    if not matrices.fault.any():
-        return
-    yield from check_unopened(scp)
-    table, hint = scp.table, scp.way_out(AGAIN)
+def check_matrices(subject: Subject) -> Iterator[Finding]:
+    for name in [name for name, spec in KNOWN.items() if spec.points_at not in (None, "audio")]:
+        if (scp := subject.matrices(name)) and (matrices := subject.measured.matrices(name)):
+            yield from _rewritten(scp, matrices)
+            if matrices.fault.any():
+                yield from _unreadable(scp, matrices)
+
+
+def _unreadable(scp: ScpTable, matrices: MatrixReadings) -> Iterator[Finding]:
+    table, hint = scp.table, scp.mend_or_drop(AGAIN)
 
     def entry(row: int) -> str:
         return quoted(table.values[row], 120) + (f": {matrices.detail[row]}" if matrices.detail[row] else "")
@@ -86,10 +93,10 @@ def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Findin
     def stored(row: int) -> str:
         return f"{entry(row)}, where the matrix is {shape(row)}"
 
-    wanted = "vector" if table.name == "vad.scp" else "matrix"
+    wanted, other = ("vector", "matrix") if KNOWN[table.name].points_at == "vector" else ("matrix", "vector")
     huge = f"with a size that is negative or past the limit of {(LARGEST_MATRIX + 1) >> 30} GiB for a binary matrix"
-    swapped = "holding a matrix, not a vector" if table.name == "vad.scp" else "holding a vector, not a matrix"
-    for rule, fault, what, evidence, way_out in (
+    swapped = f"holding a {other}, not a {wanted}"
+    for rule, fault, what, evidence, next_step in (
         (OFFSET_WRONG, Fault.BAD_OFFSET, f"with an offset at which no {wanted} starts", entry, hint),
         (OFFSET_WRONG, Fault.TOO_LARGE, huge, declared, hint),
         (ARCHIVE_CUT_SHORT, Fault.CUT_SHORT, "reaching past the end of a truncated file", entry, hint),
@@ -99,10 +106,10 @@ def check_matrices(scp: Inspection, matrices: MatrixReadings) -> Iterator[Findin
         (MATRIX_EMPTY, Fault.EMPTY, f"with an empty {wanted} (0 frames)", entry, hint),
         (MATRIX_NOT_FINITE, Fault.NOT_FINITE, "holding NaN or Inf", entry, hint),
     ):
-        yield from scp.report(rule, scp.having(fault), what, evidence, hint=way_out)
+        yield from scp.report(rule, scp.having(fault), what, evidence, hint=next_step)
 
 
-def _rewritten(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
+def _rewritten(scp: ScpTable, matrices: MatrixReadings) -> Iterator[Finding]:
     rows, owners = borrowed_rows(scp.table.keys, scp.table.values, matrices)
     if len(rows):
 
@@ -111,7 +118,7 @@ def _rewritten(scp: Inspection, matrices: MatrixReadings) -> Iterator[Finding]:
             return f"{quoted(scp.table.rows[row], 120)} lands on the one stored for {owner}"
 
         what = "pointing at the matrix of another id, so the archive was rewritten after the table"
-        hint = scp.way_out(AGAIN)
+        hint = scp.mend_or_drop(AGAIN)
         yield from scp.report(ARCHIVE_REWRITTEN, flags_at(rows, len(scp.table)), what, owner_of, hint=hint)
 
 
@@ -148,3 +155,10 @@ def _derives_from(key: str, original: str) -> bool:
     """As rev1-utt7 and utt7-noise do from utt7, and utt70 does not."""
     before, found, after = key.partition(original)
     return bool(found) and not before[-1:].isalnum() and not after[:1].isalnum()
+
+
+DETECTOR = DirectoryDetector(
+    (OFFSET_WRONG, ARCHIVE_CUT_SHORT, ARCHIVE_REWRITTEN, MATRIX_FORMAT, RANGE_OUTSIDE, MATRIX_EMPTY, MATRIX_NOT_FINITE),
+    "headers",
+    check_matrices,
+)

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.media.unopened import Inspection
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.audio import AUDIO_CUT_SHORT, AUDIO_UNDERSTATED
+from kaldi_doctor.checks.media.unopened import PIPE_FAILS
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Cause, Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.extraction import Outcome, audio_rows
@@ -38,41 +42,58 @@ SEGMENT_OVERRUN = Rule(
 _OTHER_UNIT = 20
 _ROUNDING = 0.02
 """Times with two decimals, rounded again by speed perturbation, overrun by up to this."""
-_HEARD = (Outcome.EXTRACTED, Outcome.WRONG_RATE, Outcome.WRONG_CHANNELS, Outcome.BELOW_MIN_DURATION)
+_DAMAGE = {Fault.CUT_SHORT: AUDIO_CUT_SHORT, Fault.UNDERSTATED: AUDIO_UNDERSTATED, Fault.PIPE_FAILED: PIPE_FAILS}
+"""The faults that leave a part of the audio, which explains any length that does not fit."""
 
 
 def on_damaged_audio(measured: Measurements) -> Flags:
-    """The utterances whose audio is known to be incomplete, which explains any length that does not fit."""
+    """For each utterance."""
     if not measured.audio:
         return np.zeros(len(measured.data.utterances), bool)
-    damaged = measured.audio.having(Fault.CUT_SHORT, Fault.UNDERSTATED, Fault.PIPE_FAILED)
-    return picked(damaged, audio_rows(measured.data), False)
+    return picked(measured.audio.having(*_DAMAGE), audio_rows(measured.data), False)
 
 
-def check_segments(scp: Inspection) -> Iterator[Finding]:
-    data, sources, extraction = scp.data, scp.measured.sources, scp.measured.extraction
-    if not (sources and sources.times and extraction and (table := data.get("segments"))):
+def by_damage(measured: Measurements, utts: Flags) -> list[tuple[Flags, Cause | None]]:
+    """Group some utterances by the damage of their audio, with the finding on that damage. No group is empty."""
+    groups: list[tuple[Flags, Cause | None]] = [(utts & ~on_damaged_audio(measured), None)]
+    if audio := measured.audio:
+        faults, file = picked(audio.fault, audio_rows(measured.data), 0), str(measured.data.path / "wav.scp")
+        groups += [(utts & (faults == fault), Cause(rule.code, file)) for fault, rule in _DAMAGE.items()]
+    return [(group, cause) for group, cause in groups if group.any()]
+
+
+def check_segments(subject: Subject) -> Iterator[Finding]:
+    data, measured, scp = subject.data, subject.measured, subject.audio
+    if not (scp and (table := data.get("segments"))):
         return
-    (starts, ends), lengths = sources.times, sources.seconds
-    sound = ~on_damaged_audio(scp.measured)
+    recordings, extraction = measured.recordings, measured.extraction
+    assert recordings and recordings.times and extraction
+    (starts, ends), lengths = recordings.times, recordings.seconds
 
-    def report(rule: Rule, utts: Flags, what: str, hint: str) -> Iterator[Finding]:
-        if len(rows := data.rows("segments")[utts]):
-            first, recordings = np.argmax(utts), len(np.unique(data.recording_of[utts]))
-            message = (
-                f"{counted(len(rows), 'segment')} in {counted(recordings, 'recording')} {what}: "
-                f"{quoted(data.utterances[first])} runs from {starts[first]:.7g} to {ends[first]:.7g} s, "
-                f"but {quoted(data.recordings[data.recording_of[first]])} is {lengths[first]:.7g} s long"
-            )
-            yield table.finding(rule, rows, message, hint=hint)
+    def report(rule: Rule, utts: Flags, cause: Cause | None, what: str, hint: Hint | None) -> Finding:
+        rows, first = data.rows("segments")[utts], np.argmax(utts)
+        message = (
+            f"{counted(len(rows), 'segment')} in {counted(len(np.unique(data.recording_of[utts])), 'recording')} "
+            f"{what}: {quoted(data.utterances[first])} runs from {starts[first]:.7g} to {ends[first]:.7g} s, "
+            f"but {quoted(data.recordings[data.recording_of[first]])} is {lengths[first]:.7g} s long"
+        )
+        return table.finding(rule, rows, message, hint="mend the audio first" if cause else hint, caused_by=cause)
 
-    if (lost := sound & np.isin(extraction.outcome, (Outcome.PAST_END, Outcome.SHORT_ONCE_CLIPPED))).any():
-        first = np.argmax(lost)
-        hint = f"check that {scp.name(audio_rows(data)[first])} is whole, or run {scp.fix('drops them')}"
+    outside = np.isin(extraction.outcome, (Outcome.PAST_END, Outcome.SHORT_ONCE_CLIPPED))
+    for lost, cause in by_damage(measured, outside) if outside.any() else ():
         far_out = lost & (ends > _OTHER_UNIT * lengths)
-        if np.count_nonzero(far_out) > max(np.count_nonzero(lost) / 2, 1):
-            yield from report(SEGMENT_UNIT, lost, "far past the end of the audio", SEGMENT_UNIT.advice)
+        if not cause and np.count_nonzero(far_out) > max(np.count_nonzero(lost) / 2, 1):
+            yield report(SEGMENT_UNIT, lost, cause, "far past the end of the audio", None)
         else:
-            yield from report(SEGMENT_PAST_END, lost, "past the end of the audio", hint)
-    overrun = sound & (ends > lengths + _ROUNDING) & np.isin(extraction.outcome, _HEARD)
-    yield from report(SEGMENT_OVERRUN, overrun, "ending a little after the audio", scp.fix("clips the end times"))
+            hint = scp.fix_hint(
+                f"check that {scp.name(audio_rows(data)[np.argmax(lost)])} is whole, or drop those segments"
+            )
+            yield report(SEGMENT_PAST_END, lost, cause, "past the end of the audio", hint)
+    overrun = (ends > lengths + _ROUNDING) & (extraction.seconds > 0)
+    for utts, cause in by_damage(measured, overrun) if overrun.any() else ():
+        yield report(
+            SEGMENT_OVERRUN, utts, cause, "ending a little after the audio", scp.fix_hint("clip the end times")
+        )
+
+
+DETECTOR = DirectoryDetector((SEGMENT_PAST_END, SEGMENT_UNIT, SEGMENT_OVERRUN), "headers", check_segments)

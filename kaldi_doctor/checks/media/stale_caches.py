@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.feature_lengths import Fit, Timing, fit_of, timing_of
-from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.offers import fix_hint, frame_shift_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
-from kaldi_doctor.lengths.cache_values import fits, fitting_shift, measured_recordings
-from kaldi_doctor.lengths.counts import EDGE_FRAMES, cached_frames
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.lengths.counts import cached_frames
 from kaldi_doctor.lengths.extraction import seconds_in
+from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES, fits, fitting_shift
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.lengths.utterances import segment_seconds
 from kaldi_doctor.tables.arrays import Flags, Floats, picked
 
 _REBUILD = "kaldi-doctor fix DIR --level headers"
@@ -53,11 +54,9 @@ _SECONDS_OFF = 0.035
 """Kaldi's own ways to a duration, through frames or rounded and perturbed times, differ by less."""
 
 
-def check_caches(measured: Measurements) -> Iterator[Finding]:
-    data = measured.data
-    if measured.settings.level == "tables" or {"utt2dur", "utt2num_frames", "reco2dur", "frame_shift"}.isdisjoint(
-        data.files
-    ):
+def check_caches(subject: Subject) -> Iterator[Finding]:
+    data, measured = subject.data, subject.measured
+    if {"utt2dur", "utt2num_frames", "reco2dur", "frame_shift"}.isdisjoint(data.files):
         return
     timing = timing_of(measured)
     fit = fit_of(measured, timing)
@@ -70,19 +69,20 @@ def check_caches(measured: Measurements) -> Iterator[Finding]:
     if fit and fit.shift and (stated := stated_shift(data)) and stated != fit.shift:
         message = f"frame_shift says {stated:g} s, but the features have a frame every {fit.shift:g} s"
         path = data.path / "frame_shift"
-        yield FRAME_SHIFT_STALE.finding(message, file=path, line=1, hint=f"echo {fit.shift:g} > {command(path)}")
+        yield FRAME_SHIFT_STALE.finding(
+            message, file=path, line=1, hint=frame_shift_hint("write the right shift", fit.shift, path)
+        )
 
 
 def _report(
     measured: Measurements, rule: Rule, name: str, stale: Flags, truth: Callable[[int], str], **how: Any
 ) -> Iterator[Finding]:
-    data, settings = measured.data, measured.settings
+    data = measured.data
     if (table := data.get(name)) and len(rows := data.rows(name)[stale]):
         message = (
             f"{counted(len(rows), 'stale line')}: {quoted(table.rows[rows[0]])}, but {truth(int(np.argmax(stale)))}"
         )
-        config = ("--feat-config", str(settings.feat_config)) if settings.feat_config else ()
-        hint = fix_hint(data, f"rebuilds {name}", "--level", settings.level, *config)
+        hint = fix_hint(measured, f"rebuild {name}", at_least="headers")
         yield table.finding(rule, rows, message, hint=hint, **how)
 
 
@@ -97,7 +97,7 @@ def _durations(measured: Measurements, timing: Timing, fit: Fit | None) -> Itera
     tolerance = max(_SECONDS_OFF, 2.5 * shift)
     stale = _differ(stated, timing.seconds, tolerance, timing.slack)
     if data.segmented:
-        stale &= _differ(stated, segment_seconds(data), tolerance)
+        stale &= _differ(stated, measured.durations.of_segments(), tolerance)
     if fit:
         stale &= ~(fit.misfits & fits(fit.frames, stated, shift))  # the features are as old, and are the finding
         untimed = np.isnan(timing.seconds) & (fit.frames > 0) & (stated > 0) & (not data.segmented)
@@ -130,12 +130,17 @@ def _frames(measured: Measurements, timing: Timing, fit: Fit | None) -> Iterator
     def truth(utt: int) -> str:
         return f"{timing.seconds[utt]:.6g} s make about {timing.seconds[utt] / shift:,.0f} frames"
 
-    return _report(measured, UTT2NUM_FRAMES_STALE, "utt2num_frames", stale, truth, severity="warning")
+    return _report(measured, UTT2NUM_FRAMES_STALE, "utt2num_frames", stale, truth, circumstance="no-features")
 
 
 def _recordings(measured: Measurements) -> Iterator[Finding]:
-    data, actual = measured.data, measured_recordings(measured)
+    data, actual = measured.data, measured.durations.measured_recordings
     stale = _differ(data.numbers("reco2dur"), actual, _SECONDS_OFF)
     if measured.audio:
         stale &= picked(measured.audio.fault == 0, data.rows("wav.scp"), False)
     return _report(measured, RECO2DUR_STALE, "reco2dur", stale, lambda at: f"the audio is {actual[at]:.6g} s long")
+
+
+DETECTOR = DirectoryDetector(
+    (UTT2DUR_STALE, UTT2NUM_FRAMES_STALE, RECO2DUR_STALE, FRAME_SHIFT_STALE), "headers", check_caches
+)

@@ -1,30 +1,29 @@
-"""Entries of any scp table that could not be opened or run, and the reporting that all media rules share."""
+"""Entries of any scp table that could not be opened or run."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
 
 import numpy as np
 
-from kaldi_doctor.checks.offers import filter_hint, fix_hint
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.scp_table import ScpTable
+from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.checks.tables.entries import SCP_TABLES
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint, Word, as_hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, listed, quoted
-from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.media.entries import parse_entries
+from kaldi_doctor.core.wording import command, listed, quoted
+from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.readings import AudioReadings, Readings
 from kaldi_doctor.tables.arrays import Flags, flags_at
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
-from kaldi_doctor.tables.table import Table
 
-SKIPPED = "feature extraction leaves these out, and exits 0 unless more than 5% are lost"
-JOB_CUT = "the feature pipe dies there; training exits 0 without that utterance and the rest of its job"
 _EITHER = "feature extraction skips such audio; with features, training loses the rest of the job; both may exit 0"
 
 _SET_UP_LACKING = re.compile("ModuleNotFoundError|ImportError|loading shared libraries|no handler for|Can.t locate")
@@ -85,127 +84,76 @@ _SAMPLE = 20
 _MOST_PARENTS = 6
 
 
-class Inspection:
-    """One scp table with its readings. Rows that repeat a key or belong to nothing are the table rules' to report."""
-
-    def __init__(self, measured: Measurements, table: Table, readings: Readings, spare: Flags | None = None) -> None:
-        self.measured = measured
-        self.data = measured.data
-        self.table = table
-        self.readings = readings
-        self.in_use = flags_at(self.data.rows(table.name), len(table))
-        self.effect = SKIPPED if table.name == "wav.scp" else JOB_CUT
-        self._spare = spare
-        """Audio whose features exist, so that its loss stops nothing yet."""
-        self._present = np.bincount(readings.fault, minlength=len(Fault)) > 0
-
-    def having(self, fault: Fault) -> Flags:
-        return self.in_use & (self.readings.fault == fault) if self._present[fault] else np.zeros_like(self.in_use)
-
-    def files(self, rows: Flags | slice) -> Column:
-        if isinstance(self.readings, AudioReadings):
-            return self.readings.source.take(rows)
-        return parse_entries(self.table.values.take(rows)).targets
-
-    def name(self, row: int) -> str:
-        """The file of a row, or its whole entry, quoted."""
-        return quoted(self.files(slice(row, row + 1))[0] or self.table.values[row], 120)
-
-    def detailed(self, row: int) -> str:
-        return f"{self.name(row)}: {self.readings.detail[row]}"
-
-    def fix(self, does: str, *options: str) -> str:
-        settings = self.measured.settings
-        config = ("--feat-config", str(settings.feat_config)) if settings.feat_config else ()
-        return fix_hint(self.data, does, "--level", settings.level, *config, *options)
-
-    def way_out(self, first: str) -> str:
-        """Mend the cause, or else lose the entries or make them again."""
-        if remake := {"cmvn.scp": "steps/compute_cmvn_stats.sh", "vad.scp": "sid/compute_vad_decision.sh"}.get(
-            self.table.name
-        ):
-            return f"{command(remake, self.data.path)}  # makes {self.table.name} again"
-        return f"{first}, or run {self.fix('drops them')}"
-
-    def report(
-        self, rule: Rule, rows: Flags, what: str, evidence: Callable[[int], str], **how: Any
-    ) -> Iterator[Finding]:
-        """Count the rows and quote the evidence of the first. Errors in spare audio stand apart, as a warning."""
-        rows = rows & self.in_use
-        if not rows.any():
-            return
-        parts = [(rows, how)]
-        if self._spare is not None and how.get("severity", rule.severity) == "error":
-            effect = "the features exist and can be trained on, but cannot be extracted again or speed-perturbed"
-            milder = how | {"severity": "warning", "effect": effect}
-            if "drops them" in how.get("hint", ""):
-                milder["hint"] = "nothing, unless you extract features again; then mend the audio first"
-            parts = [(rows & ~self._spare, how), (rows & self._spare, milder)]
-        for chosen, details in parts:
-            if count := int(np.count_nonzero(chosen)):
-                whole = " (all of them)" * (count == len(self.table) > 1)
-                message = f"{counted(count, 'entry', 'entries')}{whole} {what}: {evidence(int(np.argmax(chosen)))}"
-                yield self.table.finding(rule, chosen, message, **details)
+def check_scp_tables(subject: Subject) -> Iterator[Finding]:
+    for name in SCP_TABLES:
+        if scp := subject.audio if name == "wav.scp" else subject.matrices(name):
+            yield from _unopened(scp)
+            yield from _unchecked(scp)
 
 
-def check_unopened(scp: Inspection) -> Iterator[Finding]:
+def _unopened(scp: ScpTable) -> Iterator[Finding]:
     if (missing := scp.having(Fault.MISSING)).any():
         yield from _missing(scp, missing)
     unreadable = scp.having(Fault.UNREADABLE)
-    yield from scp.report(FILE_UNREADABLE, unreadable, "whose file cannot be read", scp.detailed, effect=scp.effect)
+    yield from scp.report_unusable(
+        FILE_UNREADABLE, unreadable, "whose file cannot be read", scp.detailed, effect=scp.effect
+    )
     if (uninstalled := scp.having(Fault.NO_PROGRAM)).any():
         programs = listed(list(scp.readings.detail.take(uninstalled).distinct()[0][:50]))
         what = "running a program that is not installed or not on PATH"
-        yield from scp.report(PROGRAM_MISSING, uninstalled, what, lambda _row: programs, effect=scp.effect)
+        yield from scp.report_unusable(PROGRAM_MISSING, uninstalled, what, lambda _row: programs, effect=scp.effect)
 
     def with_command(row: int) -> str:
         return f"{quoted(scp.table.values[row], 120)}: {scp.readings.detail[row]}"
 
-    hint = f"run the command by hand to see why; or run {scp.fix('drops them')}"
     failed = scp.having(Fault.PIPE_FAILED)
     unequipped = failed.copy()
     unequipped[failed] = [bool(_SET_UP_LACKING.search(detail)) for detail in scp.readings.detail.take(failed)]
     unequipped[failed] |= np.array([_has_unset_variable(entry) for entry in scp.table.values.take(failed)], bool)
     what = "whose pipe lacks a library or a variable here"
-    yield from scp.report(PROGRAM_MISSING, unequipped, what, with_command, effect=scp.effect)
-    yield from scp.report(PIPE_FAILS, failed & ~unequipped, "whose pipe fails", with_command, hint=hint)
-    yield from scp.report(PIPE_TOO_SLOW, scp.having(Fault.TIMED_OUT), "whose pipe was stopped", with_command)
+    yield from scp.report_unusable(PROGRAM_MISSING, unequipped, what, with_command, effect=scp.effect)
+    yield from scp.report_unusable(
+        PIPE_FAILS, failed & ~unequipped, "whose pipe fails", with_command, mend="run the command by hand to see why"
+    )
+    yield from scp.report_unusable(PIPE_TOO_SLOW, scp.having(Fault.TIMED_OUT), "whose pipe was stopped", with_command)
 
 
 def _has_unset_variable(entry: str) -> bool:
     return any(name not in os.environ for name in re.findall(r"\$\{?([A-Za-z_]\w*)", entry))
 
 
-def check_unchecked(scp: Inspection) -> Iterator[Finding]:
+def _unchecked(scp: ScpTable) -> Iterator[Finding]:
     if not (rows := scp.having(Fault.UNCHECKED)).any():
         return
     reasons = [
         reason for reason, _ in Counter(islice(filter(None, scp.readings.detail.take(rows)), 10_000)).most_common()
     ]
     why = f"not worked out: {listed(reasons)}" if reasons else quoted(scp.table.values[np.argmax(rows)])
-    hint = f"{command('kaldi-doctor', 'check', scp.data.path, '--level', 'full')}  # runs the pipes"
+    hint = Hint("run the pipes", doctor_command(scp.measured, "check", at_least="full"))
     yield from scp.report(
         PIPES_UNCHECKED, rows, "left unchecked, since this level runs no pipe", lambda _row: why, hint=hint
     )
 
 
-def _missing(scp: Inspection, rows: Flags) -> Iterator[Finding]:
+def _missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
     chosen = np.flatnonzero(rows)
     sample = flags_at(chosen[:: max(len(chosen) // _SAMPLE, 1)], len(rows))
     paths = list(dict.fromkeys(scp.files(sample)))
     none_found = not (scp.in_use & ~scp.readings.having(Fault.MISSING, Fault.BAD_ENTRY, Fault.UNCHECKED)).any()
     if base := _working_directory(scp.data.path, paths):
         what = f"whose path is missing here but resolves from another working directory, {quoted(str(base), 120)}"
-        hint = f"{command('cd', base)}  # Kaldi resolves relative paths against the working directory"
-        yield from scp.report(FILES_ELSEWHERE, rows, what, scp.name, hint=hint)
+        hint = Hint(
+            f"first run `{command('cd', base)}`, since Kaldi resolves relative paths against the working directory"
+        )
+        yield from scp.report_unusable(FILES_ELSEWHERE, rows, what, scp.name, hint=hint)
     elif none_found:
-        hint = _spelling(paths[0]) or _moved(scp, paths) or FILES_ELSEWHERE.advice
-        yield from scp.report(FILES_ELSEWHERE, rows, "whose file does not exist", scp.name, hint=hint)
+        hint = as_hint(_spelling(paths[0]) or _moved(scp, paths) or FILES_ELSEWHERE.advice)
+        yield from scp.report_unusable(FILES_ELSEWHERE, rows, "whose file does not exist", scp.name, hint=hint)
     else:
         yield from _partly_missing(scp, rows)
 
 
-def _partly_missing(scp: Inspection, rows: Flags) -> Iterator[Finding]:
+def _partly_missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
     """Only a file that is plainly gone costs its utterance; a wrong spelling or an absent disk can be put right."""
     paths, places = Column.of(scp.files(rows)).distinct()
     folders = [os.path.dirname(path) for path in paths]
@@ -217,22 +165,24 @@ def _partly_missing(scp: Inspection, rows: Flags) -> Iterator[Finding]:
     misspelt[rows] = np.array([_spelling(path) is not None for path in paths])[places]
     unmounted[rows] = np.array([folder in absent for folder in folders])[places] & ~misspelt[rows]
     if misspelt.any():
-        hint = _spelling(paths[places[np.argmax(misspelt[rows])]])
-        yield from scp.report(
+        spelling = _spelling(paths[places[np.argmax(misspelt[rows])]])
+        yield from scp.report_unusable(
             FILES_ELSEWHERE,
             misspelt,
             "whose path is not written as Kaldi needs",
             scp.name,
-            hint=hint,
+            hint=spelling,
             effect=scp.effect,
         )
-    leave_out = filter_hint(scp.data, FILES_ELSEWHERE.code, "--level", "headers")
-    hint = f"mount the disk or correct the paths; if the files are gone, run {leave_out}"
-    yield from scp.report(
+    mend = "mount the disk or correct the paths; if the files are gone, leave those utterances out"
+    hint = filter_hint(scp.measured, mend, FILES_ELSEWHERE.code, at_least="headers")
+    yield from scp.report_unusable(
         FILES_ELSEWHERE, unmounted, "whose whole folder does not exist", scp.name, hint=hint, effect=scp.effect
     )
-    gone, hint = rows & ~misspelt & ~unmounted, scp.way_out("restore the files")
-    yield from scp.report(FILE_MISSING, gone, "whose file does not exist", scp.name, hint=hint, effect=scp.effect)
+    gone = rows & ~misspelt & ~unmounted
+    yield from scp.report_unusable(
+        FILE_MISSING, gone, "whose file does not exist", scp.name, mend="restore the files", effect=scp.effect
+    )
 
 
 def _around(directory: Path) -> list[Path]:
@@ -248,16 +198,14 @@ def _working_directory(directory: Path, paths: list[str]) -> Path | None:
     return next((base for base in _around(directory) if _mostly_exist(base, paths)), None)
 
 
-def _moved(scp: Inspection, paths: list[str]) -> str | None:
+def _moved(scp: ScpTable, paths: list[str]) -> Hint | None:
     """The edit that mends the paths, if their ends are found near the directory, as after a move or a copy."""
     parts = PurePath(paths[0]).parts
     for kept in range(min(len(parts) - 1, _MOST_PARENTS), 0, -1):
         old = os.path.join(*parts[:-kept], "")
         if base := _working_directory(scp.data.path, [path.removeprefix(old) for path in paths]):
-            edit = command(
-                "perl", "-i.bak", "-spe", r"s/\Q$old/$new/", "--", f"-old={old}", f"-new={base}/", scp.table.path
-            )
-            return f"{edit}  # files of these names are there now"
+            edit: list[Word] = ["perl", "-i.bak", "-spe", r"s/\Q$old/$new/", "--", f"-old={old}", f"-new={base}/"]
+            return Hint(f"files of these names are now in {base}, so rewrite the paths", [*edit, scp.table.path])
     return None
 
 
@@ -269,3 +217,10 @@ def _spelling(path: str) -> str | None:
     if "$" in path:
         return "write the path out: outside a pipe, Kaldi expands no variable"
     return "write the path as this machine sees it, with / between its parts" if "\\" in path else None
+
+
+DETECTOR = DirectoryDetector(
+    (FILE_MISSING, FILES_ELSEWHERE, FILE_UNREADABLE, PROGRAM_MISSING, PIPE_FAILS, PIPE_TOO_SLOW, PIPES_UNCHECKED),
+    "headers",
+    check_scp_tables,
+)

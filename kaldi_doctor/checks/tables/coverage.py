@@ -6,17 +6,20 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.checks.offers import MAKERS, fix_hint
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.offers import fix_hint, maker_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.glued import LINES_GLUED, glued_lines
 from kaldi_doctor.checks.tables.id_differences import describe_difference
 from kaldi_doctor.checks.tables.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
-from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.core.findings import Cause, Finding, Space
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, listed, quoted
-from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.core.wording import counted, listed, quoted
+from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN, Space, Spec
+from kaldi_doctor.tables.schema import Spec
 from kaldi_doctor.tables.table import Table
 
 IDS_MISSING = Rule(
@@ -41,8 +44,6 @@ IDS_DIFFER = Rule(
     advice="make the script that writes these tables use the same ids in both",
 )
 
-_SIDE_EFFECT = "Kaldi does not check this table, but whatever reads it will find it out of step"
-
 
 class _Gap(NamedTuple):
     """One kind of mismatch of one table. Tables with the same `identity` share a cause."""
@@ -55,31 +56,33 @@ class _Gap(NamedTuple):
     unused: Ints
     """Rows of the table."""
     how: str = ""
+    caused_by: Cause | None = None
 
     @property
     def identity(self) -> tuple[object, ...]:
         strangers = int(self.table.keys.take(self.unused).hashes().sum())
-        return self.kind, self.spec.space, self.missing.tobytes(), strangers
+        return self.kind, self.spec.space, self.missing.tobytes(), strangers, self.caused_by
 
 
-def check_coverage(data: DataDir) -> Iterator[Finding]:
+def check_coverage(subject: Subject) -> Iterator[Finding]:
+    data = subject.data
     causes: dict[tuple[object, ...], list[_Gap]] = {}
     for name in data.names:
         for gap in _gaps(data, name):
             if gap.kind == "missing" and (glued := glued_lines(data, gap.table)):
                 places = data.alignment(name).places[glued[0]] + 1
-                yield _glued(data, gap, glued[0], data.ids(gap.spec.space).take(places))
+                yield _glued(subject, gap, glued[0], data.ids(gap.spec.space).take(places))
                 gap = gap._replace(missing=np.setdiff1d(gap.missing, places))
                 if not len(gap.missing):
                     continue
             causes.setdefault(gap.identity, []).append(gap)
     for gaps in causes.values():
-        yield {"differ": _differ, "missing": _missing, "unused": _unused}[gaps[0].kind](data, gaps)
+        yield {"differ": _differ, "missing": _missing, "unused": _unused}[gaps[0].kind](subject, gaps)
 
 
-def _glued(data: DataDir, gap: _Gap, rows: Ints, ids: Column) -> Finding:
+def _glued(subject: Subject, gap: _Gap, rows: Ints, ids: Column) -> Finding:
     message = f"the line of {quoted(ids[0])} is glued to the end of this one: {quoted(gap.table.rows[rows[0]], 120)}"
-    return gap.table.finding(LINES_GLUED, rows, message, ids=ids, hint=fix_hint(data, "splits such lines"))
+    return gap.table.finding(LINES_GLUED, rows, message, ids=ids, hint=fix_hint(subject.measured, "split such lines"))
 
 
 def _source(data: DataDir, space: Space) -> str:
@@ -91,26 +94,28 @@ def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
     if not spec or name in ("utt2spk", "spk2utt") or (alignment := data.alignment(name)).exact:
         return
     table = data.get(name)
-    if not table or not len(data.ids(spec.space)) or (spec.space == "speaker" and _speakers_in_doubt(data, table)):
+    if not table or not len(data.ids(spec.space)) or (spec.space == "speaker" and not speakers_are_reliable(data)):
         return
+    cause = _disputed_speakers(data, table) if spec.space == "speaker" else None
     if spec.space == "recording" and not data.segmented:
         spec = spec._replace(space="utterance")
     missing, unused = np.flatnonzero(alignment.rows < 0), np.flatnonzero(alignment.places < 0)
     unused = unused[table.keys.take(unused).first_rows() == np.arange(len(unused))]
     if len(missing) and len(unused) and (how := _how_they_differ(data, table, spec, missing, unused)):
-        yield _Gap("differ", table, spec, missing, unused, how)
+        yield _Gap("differ", table, spec, missing, unused, how, cause)
         return
     if len(missing):
-        yield _Gap("missing", table, spec, missing, unused[:0])
+        yield _Gap("missing", table, spec, missing, unused[:0], caused_by=cause)
     if len(unused):
-        yield _Gap("unused", table, spec, missing[:0], unused)
+        yield _Gap("unused", table, spec, missing[:0], unused, caused_by=cause)
 
 
-def _speakers_in_doubt(data: DataDir, table: Table) -> bool:
-    """If the table sides with spk2utt against utt2spk, their disagreement is the finding."""
+def _disputed_speakers(data: DataDir, table: Table) -> Cause | None:
+    """If the table has the speakers of spk2utt and not those of utt2spk, the fault lies between those two."""
     spk2utt = data.get("spk2utt")
-    sides = spk2utt and len(spk2utt) == len(table) and spk2utt.keys.equals(table.keys).all()
-    return not speakers_are_reliable(data) or bool(sides and data.get("utt2spk"))
+    if spk2utt and data.get("utt2spk") and len(spk2utt) == len(table) and spk2utt.keys.equals(table.keys).all():
+        return Cause(SPK2UTT_MISMATCH.code, str(spk2utt.path))
+    return None
 
 
 def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unused: Ints) -> str | None:
@@ -134,17 +139,29 @@ def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unu
         return f"{table.name} has utterances, but beside segments it needs the recordings in its second column"
     if how := describe_difference(found, wanted, table.name, source):
         in_parts = table.name == "wav.scp" and not data.segmented and len(found) < len(wanted) / 2
-        return how + "; if the utterances are parts of these recordings, segments is missing" * in_parts
+        return f"{how}; if the utterances are parts of these recordings, segments is missing" if in_parts else how
     return f"{table.name} has {listed(found)}, where {source} has {listed(wanted)}" if few_shared else None
 
 
 def _report(
-    rule: Rule, gaps: list[_Gap], message: str, ids: Column, place: tuple[Table, int | None], hint: str
+    rule: Rule, gaps: list[_Gap], message: str, ids: Column, place: tuple[Table, int | None], hint: Hint
 ) -> Finding:
-    severity: Severity | None = "warning" if gaps[0].spec.role == "side" else None
-    table, line = place
-    effect = _SIDE_EFFECT if severity else None
-    return rule.finding(message, file=table.path, line=line, ids=ids, hint=hint, severity=severity, effect=effect)
+    gap, (table, line) = gaps[0], place
+    return rule.finding(
+        message,
+        file=table.path,
+        line=line,
+        ids=ids,
+        hint=hint,
+        table=table.name,
+        space=gap.spec.space,
+        shared_with=[each.table.name for each in gaps],
+        circumstance="side-table" if gap.spec.role == "side" else None,
+        caused_by=gap.caused_by,
+        unchecked=f"what the lines of {_tables(gaps)} with other ids point at"
+        if gap.how and gap.spec.points_at
+        else "",
+    )
 
 
 def _tables(gaps: list[_Gap]) -> str:
@@ -159,8 +176,8 @@ def _outvoted_source(data: DataDir, gaps: list[_Gap]) -> Table | None:
     return data.get("utt2spk") if len(names) > 1 and agreeing >= set(names) else None
 
 
-def _differ(data: DataDir, gaps: list[_Gap]) -> Finding:
-    gap = gaps[0]
+def _differ(subject: Subject, gaps: list[_Gap]) -> Finding:
+    data, gap = subject.data, gaps[0]
     ids, source = data.ids(gap.spec.space), _source(data, gap.spec.space)
     shared = f"{len(ids) - len(gap.missing):,} of the {counted(len(ids), gap.spec.space)}"
     message = f"{_tables(gaps)} {'has' if len(gaps) == 1 else 'have'} {shared} in {source}; {gap.how}"
@@ -168,12 +185,12 @@ def _differ(data: DataDir, gaps: list[_Gap]) -> Finding:
     place = gap.table, gap.table.line(gap.unused[0])
     if utt2spk := _outvoted_source(data, gaps):
         place = utt2spk, utt2spk.line(data.rows("utt2spk")[gap.missing[0]])
-    hint = f"make the ids of {place[0].name} match; a repair before that would drop these utterances"
+    hint = Hint(f"make the ids of {place[0].name} match; a repair before that would drop these utterances")
     return _report(IDS_DIFFER, gaps, message, affected, place, hint)
 
 
-def _missing(data: DataDir, gaps: list[_Gap]) -> Finding:
-    gap = gaps[0]
+def _missing(subject: Subject, gaps: list[_Gap]) -> Finding:
+    data, gap = subject.data, gaps[0]
     space, source = gap.spec.space, _source(data, gap.spec.space)
     ids = data.ids(space).take(gap.missing)
     source_line = _line_in_source(data, space, int(gap.missing[0]))
@@ -190,7 +207,7 @@ def _missing(data: DataDir, gaps: list[_Gap]) -> Finding:
         stranded = data.utterances.take(np.isin(data.recording_of, gap.missing))
         message += f"; that leaves {counted(len(stranded), 'utterance')} without audio"
         ids = stacked(ids, stranded)
-    return _report(IDS_MISSING, gaps, message, ids, place, _way_to_fill(data, gap))
+    return _report(IDS_MISSING, gaps, message, ids, place, _how_to_fill(subject, gap))
 
 
 def _line_in_source(data: DataDir, space: Space, place: int) -> int | None:
@@ -202,56 +219,36 @@ def _line_in_source(data: DataDir, space: Space, place: int) -> int | None:
     return table.line(data.rows(table.name)[np.argmax(data.speaker_of == place) if space == "speaker" else place])
 
 
-def _way_to_fill(data: DataDir, gap: _Gap) -> str:
-    name = gap.table.name
+def _how_to_fill(subject: Subject, gap: _Gap) -> Hint:
+    name, measured = gap.table.name, subject.measured
     if gap.spec.role == "essential":
-        return f"add the lines, or run {fix_hint(data, 'drops those utterances')}"
+        return fix_hint(measured, "add the lines, or drop those utterances")
     if gap.spec.role == "cache" or name == "utt2uniq":
-        return fix_hint(data, "fills the gap")
-    if step := MAKERS.get(name):
-        return command(step, data.path)
-    if name not in KNOWN:
-        return "add the lines, unless the table is meant to be partial"
-    return f"add the lines, or run {fix_hint(data, f'sets {name} aside and keeps every utterance')}"
+        return fix_hint(measured, "fill the gap")
+    if gap.spec.maker:
+        return maker_hint(measured, f"make {name} again", name)
+    if gap.spec.role == "side":
+        return Hint("add the lines, unless the table is meant to be partial")
+    return fix_hint(measured, f"add the lines, or set {name} aside and keep every utterance")
 
 
-def _unused(data: DataDir, gaps: list[_Gap]) -> Finding:
-    gap = gaps[0]
+def _unused(subject: Subject, gaps: list[_Gap]) -> Finding:
+    data, gap = subject.data, gaps[0]
     space, ids = gap.spec.space, gap.table.keys.take(gap.unused)
     source, line = _source(data, space), gap.table.line(gap.unused[0])
     have = "has" if len(gaps) == 1 else "have"
     if utt2spk := _outvoted_source(data, gaps):
         message = f"utt2spk lacks {counted(len(ids), space)} that {_tables(gaps)} have, such as {quoted(ids[0])}"
-        hint = f"add the lines, or run {fix_hint(data, 'drops them from the other tables')}"
+        hint = fix_hint(subject.measured, "add the lines, or drop those utterances from the other tables")
         return _report(IDS_MISSING, gaps, f"{message} ({gap.table.name}:{line})", ids, (utt2spk, None), hint)
     lacks = "that no segment uses" if space == "recording" else f"that {source} lacks"
     message = f"{_tables(gaps)} {have} {counted(len(ids), space)} {lacks}: {listed(ids)}"
-    hint = fix_hint(data, "removes those lines")
+    hint = fix_hint(subject.measured, "remove those lines")
     if gap.table.name == "text" and not re.search(r"\d", ids[0]) and re.search(r"\d", data.utterances[0]):
         what = "a header row" if gap.unused[0] == 0 else "the rest of a wrapped line"
         message += f"; {quoted(gap.table.rows[gap.unused[0]])} looks like {what}"
-        hint = hint if gap.unused[0] == 0 else f"join each wrapped line to the one before it, then run {hint}"
+        hint = hint if gap.unused[0] == 0 else Hint("join each wrapped line to the one before it")
     return _report(IDS_UNUSED, gaps, message, ids, (gap.table, line), hint)
 
 
-def without_knock_ons(data: DataDir, findings: list[Finding]) -> list[Finding]:
-    """Leave out the speakers and recordings that are spare only because utt2spk or segments lacks their utterances."""
-
-    def lacking(name: str) -> Column:
-        gaps = [
-            f for f in findings if f.code in (IDS_MISSING.code, IDS_DIFFER.code) and f.file == str(data.path / name)
-        ]
-        return stacked(*(gap.ids for gap in gaps if isinstance(gap.ids, Column)))
-
-    explained, without_segment = lacking("utt2spk"), lacking("segments")
-    if len(explained) and (spk2utt := data.get("spk2utt")):
-        utterances, rows = spk2utt.items()
-        explained = stacked(explained, spk2utt.keys.take(flags_at(rows[explained.find(utterances) >= 0], len(spk2utt))))
-
-    def follows(finding: Finding) -> bool:
-        if finding.code == IDS_UNUSED.code and finding.file == str(data.path / "wav.scp") and data.segmented:
-            return finding.count <= len(without_segment)
-        may_follow = finding.code in (SPK2UTT_MISMATCH.code, IDS_UNUSED.code)
-        return may_follow and isinstance(finding.ids, Column) and bool((explained.find(finding.ids) >= 0).all())
-
-    return [finding for finding in findings if not follows(finding)]
+DETECTOR = DirectoryDetector((LINES_GLUED, IDS_MISSING, IDS_UNUSED, IDS_DIFFER), "tables", check_coverage)

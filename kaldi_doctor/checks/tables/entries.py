@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.lengths.directory_media import DirectoryMedia
 from kaldi_doctor.media.entries import names_nothing, parse_ranges
+from kaldi_doctor.media.settings import Level
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 _LOST = "Kaldi cannot open the entry: feature extraction skips it, and later steps lose the rest of their job"
@@ -44,16 +50,15 @@ AUDIO_REPEATED = Rule(
     advice="correct the entries; ignore this if you repeat data on purpose",
 )
 
-_SCRIPTS = ("wav.scp", "feats.scp", "cmvn.scp", "vad.scp")
+SCP_TABLES = [name for name, spec in KNOWN.items() if spec.points_at]
 
 
-def check_entries(data: DataDir) -> Iterator[Finding]:
-    for table in filter(None, map(data.get, _SCRIPTS)):
-        yield from _names(table)
-        if (ranged := table.values.ends_with(b"]")).any():
-            yield from _ranges(table, ranged)
-        if table.name == "wav.scp":
-            yield from repeated_audio(data, table, table.values.first_rows(), "entry")
+def check_entries(subject: Subject, table: Table) -> Iterator[Finding]:
+    yield from _names(table)
+    if (ranged := table.values.ends_with(b"]")).any():
+        yield from _ranges(table, ranged)
+    if table.name == "wav.scp":
+        yield from repeated_audio(subject.measured, table, table.values.first_rows(), "entry")
 
 
 def _such_as(table: Table, rows: Flags) -> str:
@@ -68,9 +73,11 @@ def _names(table: Table) -> Iterator[Finding]:
     values = table.values
     is_file = ~values.ends_with(b"|")
     if (tildes := values.starts_with(b"~") & is_file).any():
-        expand = command("perl", "-i.bak", "-pe", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path)
+        expand = Hint(
+            "write your home directory out", ["perl", "-i.bak", "-pe", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path]
+        )
         message = f"{_entries(tildes)} starting with ~, which Kaldi does not expand: {_such_as(table, tildes)}"
-        yield table.finding(ENTRY_TILDE, tildes, message, hint=f"{expand}  # writes your home directory out")
+        yield table.finding(ENTRY_TILDE, tildes, message, hint=expand)
     if is_file.any() and (bars := _misplaced_bars(table, is_file)).any():
         message = f"{_entries(bars)} with a | inside but none at the end: {_such_as(table, bars)}"
         yield table.finding(ENTRY_MALFORMED, bars, message, hint="end each command with |")
@@ -102,8 +109,11 @@ def _ranges(table: Table, ranged: Flags) -> Iterator[Finding]:
         yield table.finding(RANGE_MALFORMED, bad, message)
 
 
-def repeated_audio(data: DataDir, table: Table, firsts: Ints, what: str) -> Iterator[Finding]:
-    """`firsts` gives, for each row of wav.scp, the first row with the same audio."""
+def repeated_audio(
+    media: DirectoryMedia, table: Table, firsts: Ints, what: str, level: Level | None = None
+) -> Iterator[Finding]:
+    """`firsts` gives, for each row of wav.scp, the first row with the same audio, as `level` shows."""
+    data = media.data
     later = np.flatnonzero(firsts != np.arange(len(table)))
     later = later[(table.values.lengths[later] > 0) & ~table.keys.take(later).equals(table.keys.take(firsts[later]))]
     if len(later) and data.segmented:
@@ -121,12 +131,8 @@ def repeated_audio(data: DataDir, table: Table, firsts: Ints, what: str) -> Iter
         f"{quoted(table.keys[first])} (line {table.line(first)}), which is {quoted(table.values[first])}"
     )
     ids = table.keys.take(flags_at(np.concatenate([later, firsts[later]]), len(table)))
-    hint = f"correct the entries, or leave them all out: {filter_hint(data, AUDIO_REPEATED.code, *_level(what))}"
+    hint = filter_hint(media, "correct the entries, or leave them all out", AUDIO_REPEATED.code, at_least=level)
     yield table.finding(AUDIO_REPEATED, later, message, ids=ids, hint=hint)
-
-
-def _level(what: str) -> tuple[str, ...]:
-    return () if what == "entry" else ("--level", "full")
 
 
 def _heard_twice(data: DataDir, firsts: Ints) -> Ints:
@@ -139,3 +145,8 @@ def _heard_twice(data: DataDir, firsts: Ints) -> Ints:
     shared = np.minimum(ends[1:], ends[:-1]) - starts[1:]
     mostly = 2 * shared > np.maximum(ends[1:], ends[:-1]) - starts[:-1]
     return firsts[rows[1:][mostly & (rows[1:] != rows[:-1]) & (firsts[rows[1:]] == firsts[rows[:-1]])]]
+
+
+DETECTOR = TableDetector(
+    (ENTRY_TILDE, ENTRY_MALFORMED, RANGE_MALFORMED, AUDIO_REPEATED), "tables", check_entries, SCP_TABLES
+)

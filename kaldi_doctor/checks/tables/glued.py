@@ -7,6 +7,7 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 LINES_GLUED = Rule(
@@ -17,7 +18,6 @@ LINES_GLUED = Rule(
     advice="kaldi-doctor fix DIR",
 )
 
-MAY_BE_GLUED = ("text", "wav.scp", "feats.scp")
 _MOST_SEARCHED = 10_000
 # Nothing that could be the end of an ordinary word, nor a short number.
 _DISTINCTIVE = re.compile(rb"(?=.*\d)(?=.*\D).{4,}")
@@ -26,9 +26,9 @@ _DISTINCTIVE = re.compile(rb"(?=.*\d)(?=.*\D).{4,}")
 def glued_lines(data: DataDir, table: Table) -> tuple[Ints, Ints] | None:
     """The rows that end in the whole line of the id after theirs, and the offset at which that line starts."""
     alignment = data.alignment(table.name)
-    if table.name not in MAY_BE_GLUED or alignment.exact:
+    if not (spec := KNOWN.get(table.name)) or not spec.may_be_glued or alignment.exact:
         return None
-    ids = data.recordings if table.name == "wav.scp" else data.utterances
+    ids = data.ids(spec.space)
     places = np.flatnonzero((alignment.rows[1:] < 0) & (alignment.rows[:-1] >= 0))[:_MOST_SEARCHED]
     rows, cuts = [], []
     before = alignment.rows[places]

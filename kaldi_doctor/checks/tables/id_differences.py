@@ -59,8 +59,8 @@ def _trimmed(ids: list[str], goals: Column, enough: float) -> tuple[str, str, st
     for (prefix, suffix), _ in sorted(affixes.most_common(5), key=lambda item: (-item[1], len("".join(item[0])))):
         cores = Column.of(text.removeprefix(prefix).removesuffix(suffix) for text in ids)
         if len(matched := np.flatnonzero(goals.find(cores) >= 0)) > enough:
-            parts = [f"start with the extra prefix {quoted(prefix)}"] * bool(prefix)
-            parts += [f"end in the extra suffix {quoted(suffix)}"] * bool(suffix)
+            affixed = {"start with the extra prefix": prefix, "end in the extra suffix": suffix}
+            parts = [f"{what} {quoted(affix)}" for what, affix in affixed.items() if affix]
             return " and ".join(parts), ids[matched[0]], cores[matched[0]]
     for text, start, stop in (cut for cut, hit in zip(cuts, hits) if hit):
         if len(probes) > 2 and sum(affixes.values()) >= len(probes) and (start == 0 or stop == len(text)):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import fix_hint
-from kaldi_doctor.core.findings import Finding, Severity
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.scan import NEWLINE
 from kaldi_doctor.tables.table import Table
 
@@ -42,36 +43,37 @@ NO_FINAL_NEWLINE = Rule(
 )
 
 
-def check_layout(data: DataDir, table: Table) -> Iterator[Finding]:
+def check_layout(subject: Subject, table: Table) -> Iterator[Finding]:
+    table, measured = subject.as_saved(table), subject.measured
     layout = table.layout
     if len(layout.marks):
         rows = table.rows_holding(layout.marks + 3)
         more = f", and so do {counted(len(rows) - 1, 'later line')}" if len(rows) > 1 else ""
         message = f"an invisible byte order mark (BOM, bytes ef bb bf) stands before {quoted(table.keys[rows[0]])}"
-        yield table.finding(BYTE_ORDER_MARK, rows, message + more, hint=fix_hint(data, "removes it"))
+        yield table.finding(BYTE_ORDER_MARK, rows, message + more, hint=fix_hint(measured, "remove it"))
     if len(layout.returns):
-        yield _returns(data, table)
+        yield _returns(subject, table)
     if len(layout.blank_lines):
         yield BLANK_LINE.finding(
             counted(len(layout.blank_lines), "blank line"),
             file=table.path,
             line=table.line_at(layout.blank_lines[0]),
             count=len(layout.blank_lines),
-            hint=fix_hint(data, "removes blank lines"),
+            table=table.name,
+            hint=fix_hint(measured, "remove them"),
         )
     if table.lacks_final_newline and table.data[table.rows.ends[-1] : len(table.content)].tobytes().count(b"\n") == 0:
         message = f"the last line, {quoted(table.rows[-1])}, has no newline; if it looks cut short, the file is too"
-        yield table.finding(NO_FINAL_NEWLINE, np.array([len(table) - 1]), message, hint=fix_hint(data, "adds it"))
+        yield table.finding(NO_FINAL_NEWLINE, np.array([len(table) - 1]), message, hint=fix_hint(measured, "add it"))
 
 
-def _returns(data: DataDir, table: Table) -> Finding:
+def _returns(subject: Subject, table: Table) -> Finding:
     returns = table.layout.returns
     rows = table.rows_holding(returns)
     at_line_end = (table.data[returns + 1] == NEWLINE).any()
     what = "Windows line endings (CRLF)" if at_line_end else "a carriage return (CR) inside the line"
-    severity: Severity | None = None
-    effect = None
-    if at_line_end and (table.name.endswith(".scp") or table.name == "spk2utt"):
-        severity, effect = "warning", "Kaldi's programs trim the CR, but scripts that add to these lines break them"
-    message = f"{what} on {counted(len(rows), 'line')}"
-    return table.finding(CRLF, rows, message, severity=severity, effect=effect, hint=fix_hint(data, "removes the CRs"))
+    message, hint = f"{what} on {counted(len(rows), 'line')}", fix_hint(subject.measured, "remove the CRs")
+    return table.finding(CRLF, rows, message, hint=hint, circumstance="line-ends" if at_line_end else None)
+
+
+DETECTOR = TableDetector((BYTE_ORDER_MARK, CRLF, BLANK_LINE, NO_FINAL_NEWLINE), "tables", check_layout)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
-from kaldi_doctor.tables.datadir import Alignment, DataDir
+from kaldi_doctor.tables.datadir import Alignment
+from kaldi_doctor.tables.schema import KNOWN, holds_paths
 from kaldi_doctor.tables.table import Table
 
 UNSORTED = Rule(
@@ -55,7 +58,7 @@ def repeats(table: Table, alignment: Alignment) -> Repeats:
     first[strangers] = strangers[table.keys.take(strangers).first_rows()]
     later = np.flatnonzero(first != own)
     same = table.values.take(later).equals(table.values.take(first[later]))
-    if not table.name.endswith(".scp"):
+    if not holds_paths(table.name):
         # Outside paths and commands, only the fields count, not the spaces between them.
         spaced = np.flatnonzero(~same & (table.field_counts[later] == table.field_counts[first[later]]))
         spaced = spaced[table.field_counts[later[spaced]] > 2]
@@ -68,12 +71,13 @@ def _fields(values: Column) -> Iterator[list[bytes]]:
     return map(bytes.split, values.raws())
 
 
-def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> Iterator[Finding]:
-    alignment = data.alignment(table.name)
+def check_order(subject: Subject, table: Table) -> Iterator[Finding]:
+    measured, alignment = subject.measured, subject.data.alignment(table.name)
     if alignment.exact or (table.keys.steps() > 0).all():
         return
     first, identical, conflicting = repeats(table, alignment)
-    if may_repeat_keys and conflicting.any():
+    if table.name not in KNOWN and conflicting.any():
+        # A side table may have several lines for a key by design.
         identical = conflicting = np.zeros(len(table), bool)
     if conflicting.any():
         row = np.argmax(conflicting)
@@ -82,7 +86,7 @@ def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> I
             f"{counted(len(ids), 'id')} with lines that differ: {quoted(table.keys[row])} has "
             f"{quoted(table.values[row])} here and {quoted(table.values[first[row]])} on line {table.line(first[row])}"
         )
-        hint = f"delete the wrong line, or run {fix_hint(data, 'keeps neither, and records both')}"
+        hint = fix_hint(measured, "delete the wrong line, or keep neither and record both")
         yield table.finding(CONFLICTING_LINES, conflicting, message, ids=ids, hint=hint)
     if identical.any():
         row = np.argmax(identical)
@@ -90,7 +94,7 @@ def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> I
             f"{counted(int(identical.sum()), 'repeated line')}: the line of {quoted(table.keys[row])} "
             f"is also line {table.line(first[row])}"
         )
-        yield table.finding(DUPLICATE_LINE, identical, message, hint=fix_hint(data, "keeps one copy"))
+        yield table.finding(DUPLICATE_LINE, identical, message, hint=fix_hint(measured, "keep one copy"))
     # A few lines of unknown ids are a finding of their own, and have no right place.
     strays = (alignment.places < 0) & (table.name != "spk2utt")
     rows = np.flatnonzero(~identical & ~conflicting & ~(strays & (strays.mean() < 0.5)))
@@ -100,7 +104,7 @@ def check_order(data: DataDir, table: Table, may_repeat_keys: bool = False) -> I
             f"not sorted in {counted(len(falls), 'place')}: {quoted(early)} follows {quoted(late)}"
             f"{_sorted_otherwise(table.keys.take(rows[max(falls[0] - _SAMPLE, 0) : falls[0] + _SAMPLE]))}"
         )
-        yield table.finding(UNSORTED, rows[falls + 1], message, hint=fix_hint(data, "sorts it"))
+        yield table.finding(UNSORTED, rows[falls + 1], message, hint=fix_hint(measured, "sort the lines"))
 
 
 def _sorted_otherwise(keys: Column) -> str:
@@ -111,3 +115,6 @@ def _sorted_otherwise(keys: Column) -> str:
     if ids == sorted(ids, key=lambda text: (text.rstrip("0123456789"), len(text), text)):
         return "; it is in numeric order, but Kaldi needs byte order, where 10 comes before 2"
     return ""
+
+
+DETECTOR = TableDetector((UNSORTED, DUPLICATE_LINE, CONFLICTING_LINES), "tables", check_order)

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from kaldi_doctor.checks.offers import MAKERS, fix_hint
+from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.offers import fix_hint, maker_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, listed, quoted
-from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.core.wording import listed, quoted
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable
 from kaldi_doctor.tables.schema import KNOWN
@@ -56,85 +58,82 @@ TABLE_UTF16 = Rule(
     advice="kaldi-doctor fix DIR --text-encoding utf-16",
 )
 
-_OTHER_NAMES = {"text": ("transcript", "transcripts", "transcription", "trans"), "wav.scp": ("wav", "audio.scp")}
-_WORTH_A_SEARCH = ("utt2spk", "spk2utt", "text", "wav.scp", "segments", "feats.scp", "spk2gender")
 
-
-def check_presence(data: DataDir, options: CheckOptions) -> Iterator[Finding]:
-    absent = [name for name in _WORTH_A_SEARCH if name not in data.names]
-    near_misses = {name: found for name in absent if (found := _near_miss(data, name))}
-    if not near_misses and not set(data.names) & set(KNOWN):
+def check_presence(subject: Subject) -> Iterator[Finding]:
+    data = subject.data
+    required = subject.measured.profile.required_tables(data, subject.options)
+    absent = [name for name in KNOWN if name not in data.names]
+    near_misses = {
+        name: found for name in absent if KNOWN[name].is_often_misnamed and (found := _near_miss(data, name))
+    }
+    if not near_misses and len(absent) == len(KNOWN):
         yield _no_tables(data)
         return
-    required = _required(data, options)
     for name in absent:
-        rename = command("mv", data.path / near_misses[name], data.path / name) if name in near_misses else None
+        message, rename = f"there is no {name}", None
+        if name in near_misses:
+            message += f", but there is {quoted(near_misses[name])}"
+            rename = Hint("rename it", ["mv", data.path / near_misses[name], data.path / name])
         if name in required:
-            there_is = f", but there is {quoted(near_misses[name])}" if rename else ""
-            needed = "; segments needs it" if name == "wav.scp" and data.segmented else ""
-            message = f"there is no {name}{there_is}{needed}"
-            yield TABLE_MISSING.finding(message, file=data.path / name, hint=rename or _way_to_make(data, name))
+            if name == "wav.scp" and data.segmented:
+                message += "; segments needs it"
+            hint = rename or _how_to_make(subject, name)
+            yield TABLE_MISSING.finding(message, file=data.path / name, table=name, hint=hint)
         elif rename and name in ("segments", "spk2gender"):
-            message = f"there is no {name}, but there is {quoted(near_misses[name])}"
-            yield TABLE_MISNAMED.finding(message, file=data.path / near_misses[name], hint=rename)
+            yield TABLE_MISNAMED.finding(message, file=data.path / near_misses[name], table=name, hint=rename)
+    # A side table that cannot be read may be any other kind of file.
+    for name in data.names:
+        if name in KNOWN and not len(data.alignment(name).places):
+            yield _without_lines(subject, name)
 
 
-def check_readable(data: DataDir, name: str) -> Iterator[Finding]:
-    """Side tables are passed over: an unreadable one may be anything."""
-    if name not in KNOWN:
-        return
-    table = data.load(name)
-    if not isinstance(table, UnreadableTable):
-        if not len(table):
-            yield TABLE_EMPTY.finding(f"{name} is empty", file=table.path, hint=_way_to_make(data, name))
-    elif table.cause == "utf-16":
-        hint = fix_hint(data, "recodes it to UTF-8", "--text-encoding", "utf-16")
-        yield TABLE_UTF16.finding(f"{name} {table.reason}", file=table.path, line=table.line, hint=hint)
-    else:
-        mend = fix_hint(data, "turns each CR into a newline") if table.cause == "bare-cr" else None
-        yield TABLE_UNREADABLE.finding(f"{name} {table.reason}", file=table.path, line=table.line, hint=mend)
+def _without_lines(subject: Subject, name: str) -> Finding:
+    refusal = subject.data.load(name)
+    if not isinstance(refusal, UnreadableTable):
+        return TABLE_EMPTY.finding(f"{name} is empty", file=refusal.path, table=name, hint=_how_to_make(subject, name))
+    rule, hint = TABLE_UNREADABLE, None
+    if refusal.cause == "utf-16":
+        rule, hint = TABLE_UTF16, fix_hint(subject.measured, "recode it to UTF-8", "--text-encoding", "utf-16")
+    elif refusal.cause == "bare-cr":
+        hint = fix_hint(subject.measured, "turn each CR into a newline")
+    return rule.finding(
+        f"{name} {refusal.reason}",
+        file=refusal.path,
+        line=refusal.line,
+        table=name,
+        hint=hint,
+        unchecked=f"the lines of {name}",
+    )
 
 
-def _required(data: DataDir, options: CheckOptions) -> set[str]:
-    wanted = {
-        "utt2spk": True,
-        "spk2utt": True,
-        "text": not options.no_text,
-        "wav.scp": "images.scp" not in data.names and (data.segmented or not options.no_wav),
-        "feats.scp": options.require_feats,
-    }
-    return {name for name, is_required in wanted.items() if is_required}
-
-
-def _way_to_make(data: DataDir, name: str) -> str:
-    mirror = {"utt2spk": "spk2utt", "spk2utt": "utt2spk"}.get(name)
-    if mirror and data.get(mirror):
-        return fix_hint(data, f"makes it from {mirror}")
-    if KNOWN[name].role == "cache":
-        return fix_hint(data, "rebuilds it")
-    if step := MAKERS.get(name):
-        return command(step, data.path)
+def _how_to_make(subject: Subject, name: str) -> Hint:
+    data, spec = subject.data, KNOWN[name]
+    if spec.inverse and data.get(spec.inverse):
+        return fix_hint(subject.measured, f"make it from {spec.inverse}")
+    if spec.role == "cache":
+        return fix_hint(subject.measured, "rebuild it")
+    if spec.maker:
+        return maker_hint(subject.measured, "make it", name)
     if name == "spk2utt":
-        return f"write utt2spk, then run {fix_hint(data, 'makes it from utt2spk')}"
+        return Hint("write utt2spk first; `kaldi-doctor fix` then makes spk2utt from it")
     flag = {"text": "--no-text", "wav.scp": None if data.segmented else "--no-wav"}.get(name)
     by_design = f", or pass {flag} if there is none by design" if flag and name not in data.names else ""
-    return f"write it with lines of the form {KNOWN[name].form}{by_design}"
+    return Hint(f"write it with lines of the form {spec.form}{by_design}")
 
 
 def _no_tables(data: DataDir) -> Finding:
-    inner = [str(data.path / name) for name in data.files if os.path.isfile(data.path / name / "utt2spk")]
-    if not inner:
-        return NO_TABLES.finding(
-            "this is not a Kaldi data directory: it has no utt2spk, wav.scp or text", file=data.path
-        )
-    message = f"this is not a data directory itself, but holds some: {listed(inner)}"
-    return NO_TABLES.finding(message, file=data.path, hint=command("kaldi-doctor", "check", *inner[:5]))
+    inner = [data.path / name for name in data.files if os.path.isfile(data.path / name / "utt2spk")]
+    message, hint = "this is not a Kaldi data directory: it has no utt2spk, wav.scp or text", None
+    if inner:
+        message = f"this is not a data directory itself, but holds some: {listed(list(map(str, inner)))}"
+        hint = Hint("check those", ["kaldi-doctor", "check", *inner[:5]])
+    return NO_TABLES.finding(message, file=data.path, hint=hint, unchecked="everything in it")
 
 
 def _near_miss(data: DataDir, name: str) -> str | None:
     """A file whose name differs by case, punctuation, an extension, a prefix or one slip of the fingers."""
     wanted = _letters(name)
-    aliases = {_letters(alias) for alias in _OTHER_NAMES.get(name, ())}
+    aliases = {_letters(alias) for alias in KNOWN[name].other_names}
     for file in data.files:
         if file in KNOWN or file.startswith(".") or not os.path.isfile(data.path / file):
             continue
@@ -158,3 +157,8 @@ def _one_slip_apart(found: str, wanted: str) -> bool:
         found, wanted = found[1:], wanted[1:]
     swapped = found[1::-1] + found[2:]
     return wanted in (found, found[1:], swapped) or wanted[1:] in (found, found[1:])
+
+
+DETECTOR = DirectoryDetector(
+    (NO_TABLES, TABLE_MISSING, TABLE_MISNAMED, TABLE_EMPTY, TABLE_UNREADABLE, TABLE_UTF16), "tables", check_presence
+)

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.extraction import SHORTEST_SEGMENT
@@ -59,17 +62,16 @@ TOO_SHORT = Rule(
     advice="lengthen the segment, or run `kaldi-doctor fix DIR`",
 )
 
+_DROP = "mend the times, or drop those segments"
+# For each rule: how the message describes the segments, and what the hint says of the repair.
 _WORDING = {
-    DECIMAL_COMMA: ("with a decimal comma", "writes points"),
-    BAD_TIME: ("with a time that is not a number of seconds", "drops them"),
-    NEGATIVE_START: ("starting before 0", "moves a start of down to -0.5 s to 0, and drops the others"),
-    OPEN_END: ("ending at -1", "writes the recording's length"),
-    BACKWARDS: ("not ending after the start", "drops them"),
-    TOO_SHORT: ("not longer than the 0.1 s minimum", "drops them"),
+    DECIMAL_COMMA: ("with a decimal comma", "write points"),
+    BAD_TIME: ("with a time that is not a number of seconds", _DROP),
+    NEGATIVE_START: ("starting before 0", "move starts of down to -0.5 s to 0, and drop the other segments"),
+    OPEN_END: ("ending at -1", "write the recording's length"),
+    BACKWARDS: ("not ending after the start", _DROP),
+    TOO_SHORT: ("not longer than the 0.1 s minimum", _DROP),
 }
-
-
-TIME_RULES = tuple(_WORDING)
 
 
 def with_points(numbers: Column) -> Column:
@@ -108,25 +110,23 @@ def has_features(data: DataDir, table: Table) -> Flags:
     return picked(data.rows("feats.scp"), data.alignment(table.name).places, -1) >= 0
 
 
-def check_segment_times(data: DataDir, table: Table) -> Iterator[Finding]:
+def check_segment_times(subject: Subject, table: Table) -> Iterator[Finding]:
     for rule, rows in time_faults(table).items():
-        if rule is TOO_SHORT and rows.any() and (extracted := rows & has_features(data, table)).any():
+        if rule is TOO_SHORT and rows.any() and (extracted := rows & has_features(subject.data, table)).any():
             rows = rows & ~extracted
+            hint = Hint("nothing, unless you extract features again; then lengthen them first")
             yield table.finding(
-                rule,
-                extracted,
-                _message(table, rule, extracted),
-                severity="warning",
-                effect="they have features now, but extracting features again would skip them",
-                hint="nothing, unless you extract features again; then lengthen them first",
+                rule, extracted, _message(table, rule, extracted), circumstance="has-features", hint=hint
             )
         if rows.any():
-            does = _WORDING[rule][1]
-            hint = f"mend the times, or run {fix_hint(data, does)}" if does == "drops them" else fix_hint(data, does)
+            hint = fix_hint(subject.measured, _WORDING[rule][1])
             if rule is BACKWARDS and rows.mean() > 0.5:
-                hint = "the fourth field must be the end time; if it holds the duration, add the start to it"
+                hint = Hint("the fourth field must be the end time; if it holds the duration, add the start to it")
             yield table.finding(rule, rows, _message(table, rule, rows), hint=hint)
 
 
 def _message(table: Table, rule: Rule, rows: Flags) -> str:
     return f"{counted(int(rows.sum()), 'segment')} {_WORDING[rule][0]}: {quoted(table.rows[np.argmax(rows)], 120)}"
+
+
+DETECTOR = TableDetector(tuple(_WORDING), "tables", check_segment_times, ("segments",))

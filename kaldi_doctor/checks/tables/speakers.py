@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import DirectoryDetector, TableDetector
 from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.tables.arrays import flags_at
+from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
@@ -54,24 +55,25 @@ def speakers_are_reliable(data: DataDir) -> bool:
     return bool((table.field_counts == 2).all()) if table else data.roster.source == "spk2utt"
 
 
-def check_speakers(data: DataDir, options: CheckOptions) -> Iterator[Finding]:
+def check_speakers(subject: Subject) -> Iterator[Finding]:
+    data = subject.data
     if not speakers_are_reliable(data):
         return
-    utt2spk, spk2utt = data.get("utt2spk"), data.get("spk2utt")
-    source = data.path / str(data.roster.source)
+    utt2spk, source = data.get("utt2spk"), str(data.roster.source)
     if len(data.speakers) == 1:
         message = f"{quoted(data.speakers[0])} is the only speaker, with {counted(len(data.utterances), 'utterance')}"
-        yield SINGLE_SPEAKER.finding(message, file=source, line=1, ids=data.speakers)
-    if not options.no_spk_sort:
-        if not speakers_in_order(data):
-            yield _speaker_order(data, utt2spk)
-        elif utt2spk and (uneven := uneven_spacing(data, utt2spk)):
-            yield uneven
-    if utt2spk and spk2utt and (mismatch := spk2utt_mismatch(data, spk2utt)):
-        yield mismatch
+        yield SINGLE_SPEAKER.finding(
+            message, file=data.path / source, line=1, ids=data.speakers, table=source, space="speaker"
+        )
+    if not speakers_in_order(data):
+        yield _speaker_order(subject, utt2spk)
+    elif utt2spk and len(rows := unevenly_spaced_rows(data, utt2spk)):
+        message = f"{quoted(utt2spk.lines[rows[0]])} is spaced differently from {quoted(utt2spk.lines[rows[0] - 1])}"
+        yield utt2spk.finding(UNEVEN_SPACING, rows, message, hint=fix_hint(subject.measured, "write single spaces"))
 
 
-def _speaker_order(data: DataDir, utt2spk: Table | None) -> Finding:
+def _speaker_order(subject: Subject, utt2spk: Table | None) -> Finding:
+    data = subject.data
     falls = np.flatnonzero(np.diff(data.speaker_of) < 0)
     utts = data.utterances[falls[0] : falls[0] + 2]
     speakers = data.speakers.take(data.speaker_of[falls[0] : falls[0] + 2])
@@ -89,28 +91,44 @@ def _speaker_order(data: DataDir, utt2spk: Table | None) -> Finding:
         file=data.path / str(data.roster.source),
         line=utt2spk.line(data.rows("utt2spk")[falls[0] + 1]) if utt2spk else None,
         ids=data.speakers.take(involved),
-        hint=fix_hint(data, "renames the utterances and keeps the mapping", "--prefix-speakers"),
+        table=data.roster.source,
+        space="speaker",
+        hint=fix_hint(subject.measured, "rename the utterances, keeping a table of the old ids", "--prefix-speakers"),
     )
 
 
-def uneven_spacing(data: DataDir, utt2spk: Table) -> Finding | None:
+def unevenly_spaced_rows(data: DataDir, utt2spk: Table) -> Ints:
     """`sort -k2` compares everything after the key, blanks included."""
     layout = utt2spk.layout
     if len(layout.returns) or len(layout.marks) or not data.alignment("utt2spk").exact:
-        return None
+        return np.zeros(0, int)
     separators = utt2spk.data[layout.key_ends]
     if utt2spk.is_tidy and (layout.value_starts == layout.key_ends + 1).all() and (separators == separators[0]).all():
-        return None
+        return np.zeros(0, int)
     tails = Column(utt2spk.data, layout.key_ends, utt2spk.lines.ends).steps()
-    if not len(falls := np.flatnonzero((tails < 0) | ((tails == 0) & (utt2spk.lines.steps() < 0))) + 1):
-        return None
-    line, before = utt2spk.lines[falls[0]], utt2spk.lines[falls[0] - 1]
-    message = f"{quoted(line)} is spaced differently from {quoted(before)}"
-    return utt2spk.finding(UNEVEN_SPACING, falls, message, hint=fix_hint(data, "writes one space"))
+    return np.flatnonzero((tails < 0) | ((tails == 0) & (utt2spk.lines.steps() < 0))) + 1
 
 
-def spk2utt_mismatch(data: DataDir, spk2utt: Table) -> Finding | None:
-    """Compare the pairs. The order of spk2utt's lines, and repeats of whole lines, have their own rules."""
+def check_spk2utt(subject: Subject, spk2utt: Table) -> Iterator[Finding]:
+    data = subject.data
+    if data.get("utt2spk") and speakers_are_reliable(data) and (mismatch := spk2utt_mismatch(data, spk2utt)):
+        message, row, ids = mismatch
+        yield SPK2UTT_MISMATCH.finding(
+            message,
+            file=spk2utt.path,
+            line=spk2utt.line(row) if row >= 0 else None,
+            ids=ids,
+            table=spk2utt.name,
+            space="utterance",
+            hint=fix_hint(subject.measured, "make spk2utt again from utt2spk"),
+        )
+
+
+def spk2utt_mismatch(data: DataDir, spk2utt: Table) -> tuple[str, int, Column] | None:
+    """How the pairs differ, the first row at fault or -1, and the utterances concerned.
+
+    The order of spk2utt's lines, and repeats of whole lines, have their own rules.
+    """
     listed, rows = spk2utt.items()
     alignment = data.alignment("spk2utt")
     in_order = len(listed) == len(data.utterances) and bool(listed.equals(data.utterances).all())
@@ -121,21 +139,23 @@ def spk2utt_mismatch(data: DataDir, spk2utt: Table) -> Finding | None:
     moved = ~strange & (alignment.places[rows] != data.speaker_of[places])
     unlisted = np.flatnonzero(~flags_at(places, len(data.utterances)))
     jumbled = np.append(False, (rows[1:] == rows[:-1]) & (places[1:] <= places[:-1]))
-    hint = fix_hint(data, "makes spk2utt again from utt2spk")
     if (wrong := np.flatnonzero(strange | moved)).size:
         first = wrong[0]
         other = "lacks it" if strange[first] else f"gives it to {quoted(data.speakers[data.speaker_of[places[first]]])}"
         ids = stacked(listed.take(wrong), data.utterances.take(unlisted))
         example = f"{quoted(listed[first])} is under {quoted(spk2utt.keys[rows[first]])}, but utt2spk {other}"
         message = f"spk2utt and utt2spk disagree on {counted(len(ids), 'utterance')}: {example}"
-        return spk2utt.finding(SPK2UTT_MISMATCH, rows[wrong], message, ids=ids, hint=hint)
+        return message, rows[first], ids
     if len(unlisted):
         ids, row = data.utterances.take(unlisted), alignment.rows[data.speaker_of[unlisted[0]]]
         message = f"spk2utt lacks {counted(len(ids), 'utterance')} of utt2spk, such as {quoted(ids[0])}"
-        line = spk2utt.line(row) if row >= 0 else None
-        return SPK2UTT_MISMATCH.finding(message, file=spk2utt.path, line=line, ids=ids, hint=hint)
+        return message, row, ids
     if jumbled.any() and data.alignment("utt2spk").exact:
         ids = listed.take(jumbled)
         message = f"{counted(len(ids), 'utterance')} repeated or out of order within a line, such as {quoted(ids[0])}"
-        return spk2utt.finding(SPK2UTT_MISMATCH, rows[jumbled], message, ids=ids, hint=hint)
+        return message, rows[np.argmax(jumbled)], ids
     return None
+
+
+DETECTOR = DirectoryDetector((SPEAKER_ORDER, UNEVEN_SPACING, SINGLE_SPEAKER), "tables", check_speakers)
+SPK2UTT_DETECTOR = TableDetector((SPK2UTT_MISMATCH,), "tables", check_spk2utt, ("spk2utt",))

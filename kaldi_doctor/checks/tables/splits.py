@@ -6,13 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable, parse_table
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 SPLIT_STALE = Rule(
@@ -23,7 +26,7 @@ SPLIT_STALE = Rule(
     advice="kaldi-doctor fix DIR",
 )
 
-SPLIT_TABLES = ("text", "utt2spk", "feats.scp", "segments", "wav.scp", "cmvn.scp", "vad.scp")
+SPLIT_TABLES = [name for name, spec in KNOWN.items() if spec.is_split]
 
 
 def split_folders(data: DataDir) -> list[Path]:
@@ -31,15 +34,20 @@ def split_folders(data: DataDir) -> list[Path]:
     return [path for path in paths if path.is_dir()]
 
 
-def check_splits(data: DataDir, table: Table) -> Iterator[Finding]:
+def check_splits(subject: Subject, table: Table) -> Iterator[Finding]:
     """One finding for each folder whose copies of this table differ from it."""
-    if table.name not in SPLIT_TABLES:
-        return
-    for folder in split_folders(data):
+    for folder in split_folders(subject.data):
         if len(ids := stale_ids(folder, table)):
             message = f"{folder.name} is out of date: {table.name} differs for {counted(len(ids), 'id')}"
-            hint = fix_hint(data, "sets the folder aside, so that Kaldi splits again")
-            yield SPLIT_STALE.finding(f"{message}, such as {quoted(ids[0])}", file=folder, ids=ids, hint=hint)
+            hint = fix_hint(subject.measured, "set the folder aside, so that Kaldi splits again")
+            yield SPLIT_STALE.finding(
+                f"{message}, such as {quoted(ids[0])}",
+                file=folder,
+                ids=ids,
+                table=table.name,
+                space=KNOWN[table.name].space,
+                hint=hint,
+            )
 
 
 def stale_ids(folder: Path, table: Table) -> Column:
@@ -61,3 +69,6 @@ def stale_ids(folder: Path, table: Table) -> Column:
     else:
         gone, new = table.rows.find(copies.rows) < 0, copies.rows.find(table.rows) < 0
     return stacked(copies.keys.take(gone), table.keys.take(new)).distinct()[0]
+
+
+DETECTOR = TableDetector((SPLIT_STALE,), "tables", check_splits, SPLIT_TABLES)

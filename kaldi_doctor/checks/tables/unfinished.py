@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint, Word
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command
 from kaldi_doctor.tables.backups import backups
 
 REPAIR_UNFINISHED = Rule(
@@ -18,15 +19,20 @@ REPAIR_UNFINISHED = Rule(
 
 
 def check_unfinished(directory: Path) -> Iterator[Finding]:
-    again = f"run {command('kaldi-doctor', 'fix', directory)} again, with the same options"
+    again: list[Word] = ["kaldi-doctor", "fix", directory]
     for backup in backups(directory):
         if backup.half_done:
             message = (
                 f"an unfinished {'repair' if backup.state == 'applying' else 'undo'} was interrupted or is running"
             )
-            hint = f"{again}; or go back with {command('kaldi-doctor', 'undo', directory)}"
+            hint = Hint(
+                "repair again, adding the options that you gave, or go back", again, ["kaldi-doctor", "undo", directory]
+            )
             yield REPAIR_UNFINISHED.finding(message, file=backup.path, hint=hint)
         elif backup.state == "staging":
             message = "an unfinished repair was interrupted or is running"
-            effect = "it has changed no table"
-            yield REPAIR_UNFINISHED.finding(message, file=backup.path, hint=again, effect=effect, severity="warning")
+            hint = Hint("repair again, adding the options that you gave", again)
+            yield REPAIR_UNFINISHED.finding(message, file=backup.path, hint=hint, circumstance="nothing-changed")
+
+
+DETECTOR = DirectoryDetector((REPAIR_UNFINISHED,), "tables", lambda subject: check_unfinished(subject.data.path))

@@ -1,15 +1,17 @@
 """The number of fields on each line, and the values of the small tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
+from kaldi_doctor.checks.detector import DirectoryDetector, TableDetector
 from kaldi_doctor.checks.offers import fix_hint
+from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable, read_table
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
@@ -44,26 +46,6 @@ CHANNEL_ONE = Rule(
 )
 
 
-def _is_one_of(table: Table, index: int, *allowed: bytes) -> Flags:
-    return np.logical_or.reduce([table.field(index).equals(value) for value in allowed])
-
-
-_SECONDS = ("a number of seconds above 0", lambda table: table.numbers() > 0)
-_WARP = ("a factor above 0.5 and below 1.5", lambda table: (table.numbers() > 0.5) & (table.numbers() < 1.5))
-_ALLOWED: dict[str, tuple[str, Callable[[Table], Flags]]] = {
-    "utt2dur": _SECONDS,
-    "reco2dur": _SECONDS,
-    "utt2num_frames": (
-        "a whole number above 0",
-        lambda table: (table.numbers() > 0) & (table.numbers() == np.floor(table.numbers())),
-    ),
-    "spk2warp": _WARP,
-    "utt2warp": _WARP,
-    "spk2gender": ("m or f", lambda table: _is_one_of(table, 1, b"m", b"f")),
-    "reco2file_and_channel": ("channel A or B", lambda table: _is_one_of(table, 2, b"A", b"B", b"1")),
-}
-
-
 def misshapen_rows(table: Table) -> Flags:
     """Rows of a known table with the wrong number of fields. An empty transcript has its own rule."""
     fields = KNOWN[table.name].fields
@@ -73,55 +55,71 @@ def misshapen_rows(table: Table) -> Flags:
 def invalid_rows(table: Table) -> Flags:
     """Rows of a known table whose shape or value Kaldi does not allow."""
     invalid = misshapen_rows(table)
-    return invalid | ~_ALLOWED[table.name][1](table) if table.name in _ALLOWED else invalid
+    spec = KNOWN[table.name]
+    if not (values := spec.values):
+        return invalid
+    if values.words:
+        last = table.field((spec.fields or 2) - 1)
+        return invalid | ~np.logical_or.reduce([last.equals(word.encode()) for word in values.words])
+    numbers = table.numbers()
+    is_allowed = (numbers > values.above) & (numbers < values.below)
+    return invalid | ~(is_allowed & (numbers == np.floor(numbers)) if values.whole else is_allowed)
 
 
-def check_values(data: DataDir, table: Table) -> Iterator[Finding]:
+def check_values(subject: Subject, table: Table) -> Iterator[Finding]:
     misshapen = misshapen_rows(table)
     if (bare := misshapen & (table.field_counts == 1)).any():
-        yield _bare_ids(data, table, bare)
+        yield _bare_ids(subject, table, bare)
     if (miscounted := misshapen & ~bare).any():
-        yield _miscounted(data, table, miscounted)
-    if (bad := invalid_rows(table) & ~misshapen).any():
+        yield _miscounted(subject, table, miscounted)
+    if (values := KNOWN[table.name].values) and (bad := invalid_rows(table) & ~misshapen).any():
         row = np.argmax(bad)
-        message = f"{counted(int(bad.sum()), 'line')} without {_ALLOWED[table.name][0]}: {quoted(table.rows[row])}"
-        yield table.finding(BAD_VALUE, bad, message, hint=_way_to_mend(data, table))
+        message = f"{counted(int(bad.sum()), 'line')} without {values.described}: {quoted(table.rows[row])}"
+        yield table.finding(BAD_VALUE, bad, message, hint=_how_to_mend(subject, table))
     if table.name == "reco2file_and_channel" and (ones := ~misshapen & table.field(2).equals(b"1")).any():
         yield table.finding(CHANNEL_ONE, ones, f"the channel is 1 on {counted(int(ones.sum()), 'line')}, not A or B")
 
 
-def _bare_ids(data: DataDir, table: Table, bare: Flags) -> Finding:
+def _bare_ids(subject: Subject, table: Table, bare: Flags) -> Finding:
     line = table.keys[np.argmax(bare)]
     message = f"{counted(int(bare.sum()), 'line')} with only one field: {quoted(line)}, not {KNOWN[table.name].form}"
+    hint = _how_to_mend(subject, table)
     if bare.all() and any(mark in line for mark in ",;|"):
-        hint = "separate the fields with spaces; this looks like a CSV export"
-        return table.finding(ID_WITHOUT_VALUE, bare, message, hint=hint)
-    return table.finding(ID_WITHOUT_VALUE, bare, message, hint=_way_to_mend(data, table))
+        hint = Hint("separate the fields with spaces; this looks like a CSV export")
+    return table.finding(ID_WITHOUT_VALUE, bare, message, hint=hint, unchecked=_left_unchecked(table))
 
 
-def _miscounted(data: DataDir, table: Table, miscounted: Flags) -> Finding:
+def _miscounted(subject: Subject, table: Table, miscounted: Flags) -> Finding:
     row, spec = np.argmax(miscounted), KNOWN[table.name]
     message = (
         f"{counted(int(miscounted.sum()), 'line')} without the {spec.fields} fields {spec.form}: "
         f"{quoted(table.rows[row])} has {table.field_counts[row]}"
     )
-    hint = _way_to_mend(data, table)
+    hint = _how_to_mend(subject, table)
     if table.name == "segments" and table.field_counts[row] == 5:
-        hint = "if the fifth field is a channel, give each channel its own recording in wav.scp (sox ... remix N)"
+        hint = Hint("if the fifth field is a channel, give each channel its own recording in wav.scp (sox ... remix N)")
     elif spec.role == "essential" and table.field_counts[row] > (spec.fields or 0):
-        hint = "mend the line: ids cannot contain spaces, so join their parts with _"
-    return table.finding(FIELD_COUNT, miscounted, message, hint=hint)
+        hint = Hint("mend the line: ids cannot contain spaces, so join their parts with _")
+    return table.finding(FIELD_COUNT, miscounted, message, hint=hint, unchecked=_left_unchecked(table))
 
 
-def _way_to_mend(data: DataDir, table: Table) -> str:
+def _left_unchecked(table: Table) -> str:
+    return "the speakers, and the tables that go by speaker" if table.name == "utt2spk" else ""
+
+
+def _how_to_mend(subject: Subject, table: Table) -> Hint:
     role = KNOWN[table.name].role
     if role == "cache" or table.name == "spk2utt":
-        return fix_hint(data, f"rebuilds {table.name}")
-    does = "drops those utterances" if role == "essential" else f"mends what is plain, or sets {table.name} aside"
-    return f"mend the line, or run {fix_hint(data, does)}"
+        return fix_hint(subject.measured, f"rebuild {table.name}")
+    if role == "essential":
+        return fix_hint(subject.measured, "mend the lines, or drop those utterances")
+    return fix_hint(
+        subject.measured, f"mend the lines, or let a repair mend what is plain and else set {table.name} aside"
+    )
 
 
-def check_frame_shift(data: DataDir) -> Iterator[Finding]:
+def check_frame_shift(subject: Subject) -> Iterator[Finding]:
+    data = subject.data
     if "frame_shift" not in data.files:
         return
     path = data.path / "frame_shift"
@@ -132,6 +130,12 @@ def check_frame_shift(data: DataDir) -> Iterator[Finding]:
         found = f"holds {quoted(table.rows[0])}" if len(table) else "is empty"
     except UnreadableTable as refusal:
         found = refusal.reason
-    hint = f"write the shift in seconds, as in: echo 0.01 > {command(path)}"
+    hint = "write the seconds between frames there, such as 0.01"
     message = f"frame_shift {found}; it should hold one number of seconds"
     yield BAD_VALUE.finding(message, file=path, line=1, hint=hint, effect="get_egs.sh would miscount the frames")
+
+
+DETECTOR = TableDetector(
+    (ID_WITHOUT_VALUE, FIELD_COUNT, BAD_VALUE, CHANNEL_ONE), "tables", check_values, KNOWN.keys() - {"text"}
+)
+FRAME_SHIFT_DETECTOR = DirectoryDetector((BAD_VALUE,), "tables", check_frame_shift)

@@ -8,11 +8,10 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.lengths.utterances import commonest
 from kaldi_doctor.media.entries import parse_entries, reading_order
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import MatrixReadings, Shard
-from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.tables.arrays import Ints, commonest, flags_at
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
 

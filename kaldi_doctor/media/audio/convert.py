@@ -35,7 +35,7 @@ class Converter:
         name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
         if offset >= 0:
             copy = f"wav-copy {shlex.quote(entry)} - | "
-            return None if sound.refusal else self._converting(copy, "-", sound, channel)
+            return None if sound.format.unlike_plain_wav else self._converting(copy, "-", sound, channel)
         if is_beyond_sox(sound) and "sph2pipe" in self._installed:
             return self._converting(f"sph2pipe -f wav -p {name} | ", "-", sound.decoded(), channel)
         return self._converting("", name, sound, channel) if sound.container else None
@@ -50,7 +50,7 @@ class Converter:
         picks = sound.channels != 1 and channel != ALL_CHANNELS
         if "sox" in self._installed and _suits_sox(sound):
             source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"
-            remix = f" remix {channel}" * picks
+            remix = f" remix {channel}" if picks else ""
             return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{remix} |"
         if "ffmpeg" in self._installed:
             pan = f"-af 'pan=mono|c0=c{channel - 1}'" if picks else f"-ac {sound.channels}"

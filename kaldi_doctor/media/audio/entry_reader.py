@@ -6,15 +6,16 @@ import shutil
 import numpy as np
 
 from kaldi_doctor.media.audio.containers import describe_file
-from kaldi_doctor.media.audio.pipes import PipeReader, require_readable
+from kaldi_doctor.media.audio.formats import AudioFormat, format_text
+from kaldi_doctor.media.audio.pipes import PipeReader, require_audio
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import overlapped
 from kaldi_doctor.media.readings import AudioReadings, Shard, sparse_column
 from kaldi_doctor.tables.column import Column
 
-Row = tuple[str, str, int, int, int, int, int, int, int]
-"""The detail and source, then the fault and the numbers of `AudioReadings`."""
+Row = tuple[str, str, bytes, int, int, int, int, int, int, int]
+"""The detail, source and format, then the fault and the numbers of `AudioReadings`."""
 
 _NOT_HEARD = (-1, -1, -1)
 _LOOKS_LIKE_COMMAND = re.compile(r"\S+ (.* )?(-|--?[A-Za-z]\S*)( .*)?")
@@ -26,11 +27,11 @@ def read_one_by_one(shard: Shard) -> AudioReadings:
     work = list(zip(entries.targets, entries.offsets.tolist(), (entries.refused | entries.ranged).tolist()))
     # Commands run one at a time, so that a signal finds each in the thread that can end it.
     rows = list(map(reader.read, work)) if shard.full else overlapped(reader.read, work)
-    details, sources, *numbers = zip(*rows)
+    details, sources, formats, *numbers = zip(*rows)
     fault, *others = (np.array(values, np.int64) for values in numbers)
     told = [row for row, detail in enumerate(details) if detail]
     detail = sparse_column(len(rows), told, Column.of(details[row] for row in told))
-    return AudioReadings(fault.astype(np.uint8), detail, Column.of(sources), *others)
+    return AudioReadings(fault.astype(np.uint8), detail, Column.of(sources), _column_of(formats), *others)
 
 
 class _EntryReader:
@@ -46,7 +47,7 @@ class _EntryReader:
                 raise Unusable(Fault.BAD_ENTRY)
             return self._pipe(target[:-1]) if target.endswith("|") else self._file(target, offset)
         except Unusable as stop:
-            return stop.detail, stop.source, stop.fault, 0, 0, -1, *_NOT_HEARD
+            return stop.detail, stop.source, format_text(AudioFormat()), stop.fault, 0, 0, -1, *_NOT_HEARD
 
     def _file(self, path: str, offset: int) -> Row:
         if "|" in path or path.startswith("~"):
@@ -57,7 +58,7 @@ class _EntryReader:
             if stop.fault == Fault.MISSING and is_command(path):
                 raise Unusable(Fault.NO_FINAL_BAR) from None
             raise
-        if not self._full or sound.refusal or sound.samples <= 0:
+        if not self._full or sound.format.unlike_plain_wav or sound.samples <= 0:
             return _row(sound)
         from kaldi_doctor.media.audio.samples import file_levels
 
@@ -65,7 +66,7 @@ class _EntryReader:
 
     def _pipe(self, command: str) -> Row:
         if not self._full:
-            return _row(self._pipes.describe(command))
+            return _row(_marked_if_unknown(self._pipes.describe(command)))
         from kaldi_doctor.media.audio.samples import run_pipe
 
         try:
@@ -81,10 +82,12 @@ class _EntryReader:
                 raise Unusable(expected.damage, expected.detail, expected.source) from None
             stop.source = expected.source
             raise
+        if not levels and sound.samples < 0 and expected.container == sound.container:
+            sound = sound._replace(rate=expected.rate, channels=expected.channels, samples=expected.samples)
         # sox passes a damaged file on under a header that no longer shows it.
         if not sound.damage and expected.damage in (Fault.CUT_SHORT, Fault.UNDERSTATED):
             sound = sound._replace(damage=expected.damage, detail=expected.detail)
-        return _row(sound._replace(source=expected.source), levels.summary())
+        return _row(sound._replace(source=expected.source), levels.summary() if levels else _NOT_HEARD)
 
 
 def is_command(name: str) -> bool:
@@ -95,11 +98,20 @@ def is_command(name: str) -> bool:
     return bool(shutil.which(program) or ("/" not in program and _LOOKS_LIKE_COMMAND.fullmatch(name[:1000])))
 
 
+def _marked_if_unknown(sound: Sound) -> Sound:
+    """Mark the output of a pipe as unchecked if its length or its depth could not be worked out."""
+    if sound.damage or (sound.samples >= 0 and sound.bits):
+        return sound
+    return sound._replace(damage=Fault.UNCHECKED, detail=sound.detail or "the format that the pipe writes")
+
+
 def _row(sound: Sound, heard: tuple[int, int, int] = _NOT_HEARD) -> Row:
-    if sound.container and sound.samples and (refusal := sound.refusal):
-        return refusal, sound.source, Fault.FORMAT, sound.rate, sound.channels, -1, *heard
-    require_readable(sound)
-    fault, detail = sound.damage, sound.detail
-    if not fault and (sound.samples < 0 or not sound.bits):
-        fault, detail = Fault.UNCHECKED, detail or "the format that the pipe writes"
-    return detail, sound.source, fault, sound.rate, sound.channels, min(sound.samples, 1 << 60), *heard
+    require_audio(sound)
+    numbers = sound.damage, sound.rate, sound.channels, min(sound.samples, 1 << 60)
+    return sound.detail, sound.source, format_text(sound.format), *numbers, *heard
+
+
+def _column_of(formats: tuple[bytes, ...]) -> Column:
+    """Few of the formats differ, so each is stored once."""
+    places = {text: place for place, text in enumerate(dict.fromkeys(formats))}
+    return Column.of(places).take(np.array([places[text] for text in formats]))

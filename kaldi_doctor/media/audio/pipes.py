@@ -1,4 +1,4 @@
-"""Work out what an entry of wav.scp gives Kaldi, following its pipe without running it."""
+"""Work out what an entry of wav.scp gives, following its pipe without running it."""
 
 from collections.abc import Callable
 
@@ -21,14 +21,11 @@ _REVERBERATE_IDLE = frozenset(
 )
 
 
-def require_readable(sound: Sound) -> Sound:
-    """The sound, if Kaldi's WAV reader takes it."""
+def require_audio(sound: Sound) -> Sound:
     if not sound.container:
         raise Unusable(Fault.DAMAGED, "it does not start like WAV or any other known audio", sound.source)
     if sound.samples == 0:
         raise Unusable(Fault.EMPTY, "a header and no samples", sound.source)
-    if sound.refusal:
-        raise Unusable(Fault.FORMAT, sound.refusal, sound.source)
     return sound
 
 
@@ -79,14 +76,16 @@ class PipeReader:
         assert piped is not None
         return piped
 
-    def _as_kaldi_reads(self, name: str, load: Load, depth: int) -> Sound:
+    def _input_of_kaldi_program(self, name: str, load: Load, depth: int) -> Sound:
         if depth > _DEEPEST_NESTING or name.startswith(("ark:", "scp:", "ark,", "scp,")):
             raise not_understood("a Kaldi program reading a table")
         if name.endswith("|"):
             sound = self.describe(name[:-1], depth + 1)
         else:
             sound = load(name) if name == "-" else describe_file(*split_offset(name))
-        return require_readable(sound)._replace(open_ended=False).decoded()
+        if difference := require_audio(sound).format.unlike_plain_wav:
+            raise Unusable(Fault.FORMAT, difference, sound.source)
+        return sound._replace(open_ended=False).decoded()
 
     def _kaldi_program(self, program: str, arguments: list[str], load: Load, depth: int) -> Sound:
         pairs = (word[2:].partition("=") for word in arguments if word.startswith("--"))
@@ -94,7 +93,7 @@ class PipeReader:
         files = [word for word in arguments if not word.startswith("--")]
         if len(files) != 2 or files[1] != "-":
             raise not_understood(f"{program} with an unusual output")
-        sound = self._as_kaldi_reads(files[0], load, depth)
+        sound = self._input_of_kaldi_program(files[0], load, depth)
         if program == "wav-reverberate":
             sound = self._reverberated(sound, options, load, depth)
         if options:
@@ -106,7 +105,7 @@ class PipeReader:
         response, noises = options.pop("impulse-response", ""), options.pop("additive-signals", "").split(",")
         for name in filter(None, (response, *noises)):
             if name not in self._extras:
-                self._extras[name] = self._as_kaldi_reads(name, load, depth)
+                self._extras[name] = self._input_of_kaldi_program(name, load, depth)
         samples, shifts = sound.samples, options.pop("shift-output", "true").lower() in ("true", "t", "1", "")
         try:
             seconds = float(options.pop("duration", 0))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kaldi_doctor.media.audio.formats import PLAIN_WAV, format_text
 from kaldi_doctor.media.audio.plain_wavs import read_plain_wavs
 from kaldi_doctor.media.readings import AudioReadings, Shard, merged, sparse_column
 from kaldi_doctor.tables.arrays import Ints
@@ -31,6 +32,7 @@ def _of_plain_files(paths: Column, rate: Ints, samples: Ints) -> AudioReadings:
         np.zeros(count, np.uint8),
         sparse_column(count, [], paths),
         joined(paths),
+        Column.of([format_text(PLAIN_WAV)]).take(np.zeros(count, np.intp)),
         rate,
         np.ones(count, np.int64),
         samples,

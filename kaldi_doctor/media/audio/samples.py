@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.media.audio.containers import container_of
-from kaldi_doctor.media.audio.pipes import require_readable
+from kaldi_doctor.media.audio.pipes import require_audio
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.wav import TRAILER, is_metadata, read_wav, with_samples_present
 from kaldi_doctor.media.faults import Fault, Unusable
@@ -24,7 +24,7 @@ _LOUD = 32000
 
 
 class Levels:
-    """Running statistics of the first channel, which is the one that Kaldi uses."""
+    """Running statistics of the first channel of 16-bit samples."""
 
     def __init__(self, sound: Sound) -> None:
         self._type = np.dtype(">i2" if sound.big_endian else "<i2")
@@ -71,8 +71,11 @@ def _too_large() -> Unusable:
     return Unusable(Fault.TOO_LARGE, f"more than the {_LARGEST_WAV >> 30} GiB of samples that Kaldi can read")
 
 
-def run_pipe(text: str, time_limit: float) -> tuple[Sound, Levels]:
-    """What the command really gives. If it fails after giving some audio, that is the sound's `damage`."""
+def run_pipe(text: str, time_limit: float) -> tuple[Sound, Levels | None]:
+    """What the command really gives. If it fails after giving some audio, that is the sound's `damage`.
+
+    Only 16-bit WAV is read to its end. Of any other format, the header is all that is known.
+    """
     with Command(text, time_limit) as command:
         chunks, head = command.output(), bytearray()
         for chunk in chunks:
@@ -83,6 +86,10 @@ def run_pipe(text: str, time_limit: float) -> tuple[Sound, Levels]:
             sound = _header(bytes(head), command)
         except Unusable as refusal:
             raise (command.failure() if len(head) < _LONGEST_HEADER else None) or refusal from None
+        if sound.format.unlike_plain_wav:
+            if len(head) < _LONGEST_HEADER and (failure := command.failure()):
+                raise failure
+            return sound, None
         sound, levels = _streamed(sound, itertools.chain([bytes(head[sound.start :])], chunks))
         failure = command.failure()
         if not levels.samples:
@@ -97,7 +104,7 @@ def _header(head: bytes, command: Command) -> Sound:
         raise Unusable(Fault.PIPE_FAILED, command.with_complaint("no output"))
     container = container_of(head)
     sound = read_wav(lambda at, count: head[at : at + count], None) if container == "WAV" else Sound(container)
-    return require_readable(sound)
+    return require_audio(sound)
 
 
 def _streamed(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kaldi_doctor.media.audio.formats import AudioFormat
 from kaldi_doctor.media.faults import Fault
 
 
@@ -24,21 +25,17 @@ class Sound(NamedTuple):
     """Where the samples of a WAV begin."""
     big_endian: bool = False
     open_ended: bool = False
-    """Kaldi reads this WAV to the end of the file, but other programs may believe its header."""
+    """The header of this WAV gives no size, so the samples are counted to the end of the file. Some programs stop
+    earlier."""
     quirk: str = ""
-    """Why Kaldi refuses a 16-bit WAV that other programs read."""
+    """As in `AudioFormat`."""
     damage: Fault = Fault.NONE
     detail: str = ""
     """About the damage, or else why something is unknown."""
 
     @property
-    def refusal(self) -> str:
-        """What this is, if Kaldi is known not to read it."""
-        if self.container != "WAV":
-            return f"{self.container} data"
-        if self.encoding not in ("PCM", ""):
-            return f"{self.encoding} samples"
-        return f"{self.bits}-bit samples" if self.bits not in (16, 0) else self.quirk
+    def format(self) -> AudioFormat:
+        return AudioFormat(self.container, self.encoding, self.bits, self.quirk)
 
     def decoded(self, bits: int = 16) -> "Sound":
         """The same audio as the PCM WAV that a decoder makes of it."""

@@ -20,7 +20,7 @@ _MOST_FINDINGS = 100
 
 def page(report: Report, command_line: str | None = None) -> str:
     # The finding behind the headline comes first.
-    stop = report.forecast.findings[0] if report.forecast and report.forecast.fails_at else None
+    stop = next(iter(report.forecast.findings), None) if report.forecast and report.forecast.fails_at else None
     shown = sorted(report.findings, key=lambda finding: finding is not stop)[:_MOST_FINDINGS]
     tone, headline, detail = _verdict(report)
     return (
@@ -87,6 +87,8 @@ def _verdict(report: Report) -> tuple[str, str, str]:
     tone = "warning" if warnings else "fine"
     if forecast:
         return tone, forecast.headline, f"{forecast.reason}."
+    if report.ignored:
+        return tone, "No errors, apart from what was ignored", "Ignored findings may still stop Kaldi."
     if warnings:
         return tone, f"No errors, {counted(len(warnings), 'warning')}", "Nothing found here will stop Kaldi."
     return tone, "No errors found", f"The directory passes every check of level {report.level}."

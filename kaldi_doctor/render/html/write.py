@@ -25,14 +25,18 @@ def write_report(
     *,
     chain: ChainOptions | Sequence[str] | str | None = None,
     command_line: str | None = None,
+    ignore: Sequence[str] = (),
 ) -> Report:
-    """Write one HTML page to `out`. `command_line` is shown at its foot; the other arguments are those of `check`."""
+    """Write one HTML page to `out`, with `command_line` at its foot and without the findings of the codes in `ignore`.
+
+    The other arguments are those of `check`.
+    """
     paths = [directories] if isinstance(directories, str | os.PathLike) else directories
     out, options = Path(out), options or CheckOptions()
     target = Path(os.path.realpath(out.parent), out.name)
     if objection := _objection(target, paths):
         raise DoctorError(f"{out}: {objection}; give --out a name such as report.html")
-    report = gather_report(check(paths, options, settings, chain=chain), options, out)
+    report = gather_report(check(paths, options, settings, chain=chain).ignoring(*ignore), options, out)
     content = page(report, command_line).encode()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

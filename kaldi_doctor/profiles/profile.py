@@ -1,0 +1,59 @@
+"""What one toolkit needs of a directory, and how bad each fault is for it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from kaldi_doctor.core.findings import Circumstance, Finding, Severity, folded, ranked
+from kaldi_doctor.media.audio.formats import AudioFormat
+from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.tables.datadir import DataDir
+
+ANY_RULE = "*"
+
+
+class Ruling(NamedTuple):
+    severity: Severity | None
+    """None where the finding is no fault for the toolkit."""
+    effect: str = ""
+    """What the toolkit then does, if the finding's own effect does not say it."""
+
+
+class Profile:
+    """A subclass for each toolkit says where it differs from these defaults. Rules are named by their codes."""
+
+    name: str
+    """Of the toolkit, as --toolkit takes it."""
+    accepted_audio = "a format that the toolkit reads"
+    rulings: Mapping[tuple[str, Circumstance | None], Ruling] = {}
+    """For a rule in a circumstance, for ANY_RULE in a circumstance, or for a rule in any (None), in that order. A
+    finding with no ruling has its rule's severity."""
+
+    guesses_side_tables = True
+    """Whether files such as text.lc and spk1.scp belong to the directory, or only plain names such as utt2emo."""
+    unrepaired: frozenset[str] = frozenset()
+    """The rules whose faults a repair leaves as they are."""
+    selecting_tables: tuple[str, ...] = ()
+    """Tables that are not essential, and in which a missing line drops the utterance all the same."""
+    keeps_first_of_conflicts = False
+    """Whether a table that is not essential keeps the first of an id's differing lines, or is set aside."""
+
+    def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
+        raise NotImplementedError
+
+    def objection_to(self, audio_format: AudioFormat) -> str:
+        """What the toolkit cannot read about audio of this format; empty if it reads it."""
+        return ""
+
+    def ruling(self, finding: Finding, data: DataDir, options: CheckOptions) -> Ruling:
+        keys = (finding.code, finding.circumstance), (ANY_RULE, finding.circumstance), (finding.code, None)
+        return next((self.rulings[key] for key in keys if key in self.rulings), Ruling(finding.severity))
+
+    def judge(self, findings: Iterable[Finding], data: DataDir, options: CheckOptions) -> list[Finding]:
+        """Give the findings of one directory their severities, and fold the knock-ons under their causes."""
+        judged = []
+        for finding in findings:
+            severity, effect = self.ruling(finding, data, options)
+            if severity:
+                judged.append(replace(finding, severity=severity, effect=effect or finding.effect))
+        return folded(ranked(judged))
