@@ -70,7 +70,7 @@ COMBINE_WITHOUT_MINIBATCH = Rule(
 NO_ITERATIONS = Rule(
     "no-iterations",
     "error",
-    "The epochs, archives and job counts come to no iteration at all",
+    "With these epochs, archives and job counts, the number of iterations rounds down to 0",
     effect="train.py writes an untrained final.mdl and then fails",
     advice="raise --trainer.num-epochs or lower the job counts",
 )
@@ -143,7 +143,7 @@ def _report_no_egs(context: RunContext) -> FailureReport:
         file=inputs.directory,
         ids=inputs.utts.take(job.utts),
         effect=f"{trainer.egs_script} stops, with the error in {log}",
-        hint=trainer.hint_for_short_utterances(context),
+        hint=trainer.hint_for_short_utterances(context) if len(short) else None,
     )
     return FailureReport(f"{name} yields no eg", finding)
 
@@ -168,8 +168,8 @@ def _report_too_many_jobs(context: RunContext) -> FailureReport:
     assert run.training
     archives, options = len(run.training.egs.archives), run.options
     reason = f"{counted(archives, 'archive')} cannot feed {options.num_jobs_final} final jobs"
-    message = f"{reason}; with a subsampling factor of {options.subsampling}, "
-    message += f"there can be at most {archives * options.subsampling}"
+    most = archives * options.subsampling
+    message = f"{reason}; with a subsampling factor of {options.subsampling}, there can be at most {most}"
     return FailureReport(reason, TOO_MANY_TRAINING_JOBS.finding(message, file=inputs.directory))
 
 

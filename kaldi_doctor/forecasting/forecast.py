@@ -112,14 +112,14 @@ def _reason_and_findings(
         effect = f"{reports[0].reason}, so {findings[0].effect}"
         findings[0] = replace(skipped.pop(cause), severity="error", effect=effect)
     elif findings and advice:
-        findings[0] = replace(findings[0], next_step=_hint_from(advice))
+        findings[0] = replace(findings[0], next_step=_advised(findings[0].next_step, advice))
     if run.speech and run.speech.wasteful and not (first and first.step in ("get_egs", "train")):
         findings.append(waste_finding(context, run.speech))
     return reports[0].reason if reports else _summary(run), [*findings, *skipped.values()]
 
 
-def _hint_from(advice: list[Advice]) -> Hint:
-    """The advice is options for the user's own command line, which we do not have, so the hint holds no command."""
+def _advised(general: Hint, advice: list[Advice]) -> Hint:
+    """The replayed advice takes the place of a general hint, unless that has a command to offer as well."""
     first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
     text = f"add `{shlex.join(first.args)}` to the command line"
     if fullest.speech_kept >= first.speech_kept + _CLEARLY_MORE:
@@ -127,7 +127,7 @@ def _hint_from(advice: list[Advice]) -> Hint:
             f"; that trains on {first.speech_kept:.0%} of the speech, "
             f"while advice {advice.index(fullest) + 1} trains on {fullest.speech_kept:.0%}"
         )
-    return Hint(text)
+    return Hint(f"{text}. Otherwise, {general.text}", *general.commands) if general.commands else Hint(text)
 
 
 def _usual_fate(job: EgsJob) -> Fate:

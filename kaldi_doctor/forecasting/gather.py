@@ -22,7 +22,7 @@ OPTION_NOT_MODELLED = Rule(
     "warning",
     "A chain option may change the counts in a way that the forecast does not replay",
     effect="the counts are estimates",
-    advice="give the options with which the egs are made, spelled out on the command line",
+    advice="for exact counts, put the options with which the egs are made on the command line itself",
 )
 OPTION_WITHOUT_EFFECT = Rule(
     "option-without-effect",

@@ -23,7 +23,7 @@ SPEECH_WASTED = Rule(
     "speech-wasted",
     "warning",
     "Much of the speech never reaches a training minibatch",
-    effect="the model learns from less data than it seems to, and Kaldi does not stop for that",
+    effect="the model is trained on less data than the directory holds, and Kaldi reports no error",
     advice="follow the advice of the forecast, or join short utterances with utils/data/combine_short_segments.sh",
 )
 TOO_SHORT_FOR_CHUNK = Rule(

@@ -64,6 +64,13 @@ def test_each_failure_is_named_and_cured(data, args, stage, code):
         assert (cured.outcome, cured.num_minibatches) == ("ok", advice.minibatches)
 
 
+def test_ignoring_its_findings_does_not_make_a_failing_run_ok(data):
+    result = forecast(data, [*SMALL_RUN, MINIBATCH, "512"]).ignoring(
+        "training-without-minibatch", "combine-without-minibatch"
+    )
+    assert (codes(result, "error"), result.failed, result.ok) == ([], True, False)
+
+
 def test_iteration_0_survives_on_its_halved_minibatch(data):
     args = [*SMALL_RUN, MINIBATCH, "512"]
     assert "iteration 1" in forecast(data, args).reason
@@ -78,7 +85,7 @@ def test_a_run_without_combine_cannot_fail_there(data):
 
 def test_advice_allows_no_smaller_minibatch_than_combine_needs(data):
     result = forecast(data, [*SMALL_RUN, "--egs.opts=--num-train-egs-combine 15"])
-    assert result.advice[0].args in ([MINIBATCH, "32,16,8"], [MINIBATCH, "32,16,8,4"])
+    assert result.advice[0].args == [MINIBATCH, "32,16,8"]
 
 
 def test_advice_keeps_the_users_egs_opts(data):

@@ -32,7 +32,7 @@ EGS_DIR_MISMATCH = Rule(
 STAGE_SKIPS_SETUP = Rule(
     "stage-skips-setup",
     "warning",
-    "The trainer's --stage skips the making of den.fst or the egs, which --dir does not have",
+    "--dir has no den.fst or no egs, and --stage starts after the step that makes them",
     effect="the script stops at once; the forecast is for a run from the start",
     advice="add `--stage -10` to the trainer's command line",
 )
