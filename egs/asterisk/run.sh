@@ -12,7 +12,7 @@ set -eo pipefail
 
 die() { echo "$0: $*" >&2; exit 1; }
 
-# As utils/parse_options.sh, which is not there without Kaldi.
+# This does the job of utils/parse_options.sh, so that the first stages run without Kaldi.
 while [ $# -gt 0 ]; do
   name=${1#--} && name=${name//-/_}
   case $name in
@@ -36,7 +36,7 @@ begin() { [ "$stage" -le "$1" ] && [ "$1" -le "$stop_stage" ] && printf '\n== St
 expecting_faults() { "$@" || [ $? -eq 1 ]; }
 quoted_advice() { sed '/ /s/.*/"&"/' exp/advice | paste -sd ' ' -; }
 
-# Kaldi splits jobs by speaker, and each language has one.
+# Kaldi splits jobs by speaker, and each language has one speaker, so there can be no more jobs than languages.
 speakers=$(wc -w <<<"$languages")
 nj=$((nj < speakers ? nj : speakers))
 
@@ -93,7 +93,7 @@ done
 if begin 4 "features and the lang directory"; then
   steps/make_mfcc.sh --nj "$nj" --cmd "$train_cmd" data/train
   steps/compute_cmvn_stats.sh data/train
-  rm -f data/local/dict/lexiconp.txt  # prepare_lang.sh would prefer that of an earlier run
+  rm -f data/local/dict/lexiconp.txt  # else prepare_lang.sh would reuse the one from an earlier run
   utils/prepare_lang.sh --position-dependent-phones false --num-sil-states 3 \
     data/local/dict "<unk>" data/local/lang data/lang >exp/prepare_lang.log
   # Transcripts too long for their audio will get no lattice. The last forecast allows for that.
@@ -137,6 +137,6 @@ if begin 7 "train"; then
     { expecting_faults kaldi-doctor explain $dir; die "train.py failed; its output is in $dir/train.log"; }
 fi
 
-if begin 8 "forecast beside actual"; then
+if begin 8 "compare the forecast with the real logs"; then
   local/compare_jobs.py exp/chain/forecast $dir
 fi
