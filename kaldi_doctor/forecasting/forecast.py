@@ -48,20 +48,20 @@ def forecast(
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
     measured = Measurements(DataDir(path), settings)
     require_whole(measured.data.path)
-    result, about_data = _forecast(measured, options)
+    result, about_data = _forecast(measured, options, open_audio=False)
     result.findings = ranked([*result.findings, *about_data, *measured.lengths_for_kaldi.findings])
     return result
 
 
 def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast:
     """For a directory that is being checked too: the findings leave out those about the directory itself."""
-    return _forecast(measured, options)[0]
+    return _forecast(measured, options, open_audio=True)[0]
 
 
-def _forecast(measured: Measurements, options: ChainOptions) -> tuple[Forecast, list[Finding]]:
+def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool) -> tuple[Forecast, list[Finding]]:
     """The forecast, and apart from it the findings about the data directory itself."""
     trainer = TRAINERS[options.trainer_name]
-    inputs = gather(measured, options, trainer)
+    inputs = gather(measured, options, trainer, open_audio=open_audio)
     wrong = list(trainer.wrong_inputs(inputs))
     of_stage, of_data = list(stage_conditions(inputs)), list(data_conditions(measured, inputs))
     conditions = [condition.needed for condition in of_data + of_stage]

@@ -1,5 +1,7 @@
 """Gathering all that the replay needs, from a measured data directory and the directories that the options name."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
@@ -14,8 +16,11 @@ from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED, EGS_OVERRID
 from kaldi_doctor.forecasting.replay.corpus import LONGEST_SECONDS, Corpus
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import Trainer
+from kaldi_doctor.lengths.durations import seconds_of_frames
+from kaldi_doctor.lengths.frame_shifts import fits
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.tables.arrays import Flags
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.tables.arrays import Flags, Floats
 
 OPTION_NOT_MODELLED = Rule(
     "option-not-modelled",
@@ -33,21 +38,40 @@ OPTION_WITHOUT_EFFECT = Rule(
 )
 
 
-def gather(measured: Measurements, options: ChainOptions, trainer: Trainer) -> RunInputs:
+def gather(measured: Measurements, options: ChainOptions, trainer: Trainer, *, open_audio: bool) -> RunInputs:
+    """`open_audio` says whether audio may be opened just to learn the utterances' true durations."""
     from_lattices = trainer.behaviour(options).jobs_from_lattices
     if from_lattices and "nj" in dict(options.egs_opts):
         raise DoctorError(f"--egs.opts: {trainer.egs_script} has no option --nj; it takes the lattices' job count")
-    inputs = _data(measured, options)
+    inputs = _data(measured, options, open_audio)
     read_job_counts(inputs, from_lattices=from_lattices)
     read_context(inputs)
     trainer.read_supervision(inputs, everything=measured.settings.level == "full")
-    read_ivectors(inputs, headers=measured.settings.level != "tables")
+    read_ivectors(inputs, _header_reader(measured))
     check_network_inputs(inputs)
     _review_options(inputs, trainer)
     return inputs
 
 
-def _data(measured: Measurements, options: ChainOptions) -> RunInputs:
+def _header_reader(measured: Measurements) -> MediaReader | None:
+    """The counts depend only on the size of a matrix, so its values are not read even at level full."""
+    if measured.settings.level == "full":
+        return MediaReader(replace(measured.settings, level="headers"), measured.data.path)
+    return measured.reader if measured.settings.level == "headers" else None
+
+
+def _durations_without_audio(measured: Measurements) -> Floats:
+    """Those that the replay has read anyway. Where the features show one to be stale, the frames give the duration."""
+    lengths = measured.lengths_for_kaldi
+    if measured.settings.speed_perturb or "features" not in measured.counts.sources:
+        return lengths.durations
+    is_stale = measured.counts.sources["features"] & ~fits(lengths.frames, lengths.durations, lengths.frame_shift)
+    if not is_stale.any():
+        return lengths.durations
+    return np.where(is_stale, seconds_of_frames(lengths.frames, lengths.frame_shift), lengths.durations)
+
+
+def _data(measured: Measurements, options: ChainOptions, open_audio: bool) -> RunInputs:
     data = measured.data
     for name in ("utt2spk", "utt2uniq", "feats.scp" if "feats.scp" in data.names else "segments"):
         data.get_readable(name)
@@ -66,7 +90,8 @@ def _data(measured: Measurements, options: ChainOptions) -> RunInputs:
     # fix_data_dir.sh, which drops the utterances that got no features.
     rows: slice | Flags = slice(None) if extracted or known.all() else known
     groups = None if lengths.uniq is None else lengths.uniq.take(rows).first_rows()
-    seconds = np.minimum(np.fmax(measured.lengths_for_kaldi.durations, 0), LONGEST_SECONDS)
+    durations = measured.lengths.durations if open_audio else _durations_without_audio(measured)
+    seconds = np.minimum(np.fmax(durations, 0), LONGEST_SECONDS)
     corpus = Corpus(
         frames[rows].astype(np.int64),
         np.nan_to_num(lengths.durations[rows]),

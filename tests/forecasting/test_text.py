@@ -6,9 +6,11 @@ import shlex
 import click
 import pytest
 from chain_support import SMALL_RUN, lengths, write_data, write_matrices
+from support import write_tables, write_wav
 
 from kaldi_doctor import check, forecast
 from kaldi_doctor.core.wording import duration
+from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.render.forecast import forecast_lines
 from kaldi_doctor.render.prose import wrapped
 
@@ -32,6 +34,18 @@ def test_speech_without_features_counts_as_skipped(tmp_path):
     speech = result.forecast.speech
     assert speech.total == pytest.approx(result.summary.hours)
     assert 0.35 < speech.share(speech.skipped) < 0.45
+
+
+def test_a_stale_utt2dur_does_not_reach_the_total_and_egs_opens_no_audio(tmp_path, monkeypatch):
+    frames = dict.fromkeys(lengths(60), 198)
+    data, wav = write_data(tmp_path / "data", frames), write_wav(tmp_path / "a.wav", 32000)
+    tables = {"wav.scp": [f"{utt} {wav}" for utt in frames], "utt2dur": [f"{utt} 5" for utt in frames]}
+    write_tables(data, tables | {"feats.scp": write_matrices(tmp_path / "feats.ark", frames)})
+    args = [*SMALL_RUN, "--egs.opts=--num-utts-subset 5"]
+    result = check(data, chain=args)
+    assert result.forecast.speech.total == pytest.approx(result.summary.hours) == pytest.approx(120 / 3600)
+    monkeypatch.setattr(MediaReader, "read_audio", lambda *_: pytest.fail("egs opened the audio"))
+    assert forecast(data, args).speech.total == pytest.approx(120 / 3600, rel=0.01)
 
 
 def test_widths_are_explained_only_when_they_are_rounded(tmp_path):

@@ -8,10 +8,9 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.media.entries import parse_entries, reading_order
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.readings import MatrixReadings, Shard
-from kaldi_doctor.tables.arrays import Ints, commonest, flags_at
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.tables.arrays import commonest, flags_at
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
 
@@ -26,39 +25,31 @@ IVECTORS_UNREADABLE = Rule(
 )
 
 
-def read_ivectors(inputs: RunInputs, *, headers: bool) -> None:
+def read_ivectors(inputs: RunInputs, reader: MediaReader | None) -> None:
+    """Without a reader, only the table is read, and not the headers of the matrices."""
     folder, given = inputs.options.ivector_dir, inputs.options.ivectors
     inputs.options = replace(inputs.options, ivectors=bool(folder) if given is None else given)
     if not inputs.options.ivectors:
         if given is None and not inputs.options.exp_dir:
             inputs.assume("no ivectors; give --ivectors if the recipe has them")
     elif folder and (folder / "ivector_online.scp").exists():
-        _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), headers)
+        _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), reader)
     else:
         inputs.assume("every utterance has ivectors")
 
 
-def _read_ivector_table(inputs: RunInputs, table: Table, headers: bool) -> None:
+def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | None) -> None:
     utt_of = inputs.utts.find(table.keys)
     period = whole_number(table.path.with_name("ivector_period"), 10**6)
-    if headers and period and len(table):
-        rows, readings = _matrix_headers(table)
-        utts = utt_of[rows]
-        misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utts]) > _IVECTOR_TOLERANCE
-        utt_of[rows[readings.known & (misfit | (readings.rows == 0))]] = -1
+    if reader and period and len(table):
+        readings = reader.read_matrices(table)
+        bad = np.flatnonzero(~readings.known & (readings.fault != Fault.UNCHECKED) & (utt_of >= 0))
+        misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utt_of]) > _IVECTOR_TOLERANCE
+        utt_of[readings.known & (misfit | (readings.rows == 0))] = -1
         inputs.ivector_dim = commonest(readings.columns[readings.fault == Fault.NONE])
-        if len(bad := np.sort(rows[~readings.known & (readings.fault != Fault.UNCHECKED) & (utts >= 0)])):
+        if len(bad):
             message = f"{counted(len(bad), 'entry', 'entries')} cannot be read, such as {quoted(table.values[bad[0]])}"
             inputs.findings.append(table.finding(IVECTORS_UNREADABLE, bad, message))
     else:
         inputs.assume("the ivectors are as long as their features")
     inputs.corpus = replace(inputs.corpus, ivector_fits=flags_at(utt_of, len(inputs.utts)))
-
-
-def _matrix_headers(table: Table) -> tuple[Ints, MatrixReadings]:
-    """The table's rows in the order read, and what each holds."""
-    from kaldi_doctor.media.matrices.reading import read_matrices
-
-    entries = parse_entries(table.values)
-    rows = np.arange(len(table)) if (order := reading_order(entries)) is None else order
-    return rows, read_matrices(Shard("matrix", False, 0, int(table.keys.lengths.max()), table.keys, entries).take(rows))
