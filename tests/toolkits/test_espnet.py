@@ -106,7 +106,7 @@ def test_every_hint_cures_its_failure(tmp_path, seed):
     options = {"batch_type": ["sorted", "folded", "length"][seed % 3], "world_size": 4, "batch_size": seed % 5 + 1}
     for _ in range(2):
         for finding in forecast(path, **options).having("error"):
-            words = finding.hint.split(",")[0].replace("--ngpu", "--world_size").split()
+            words = finding.hint.split("`")[1].replace("--ngpu", "--world_size").split()
             options |= {name[2:]: int(text) if text.isdigit() else text for name, text in zip(words[::2], words[1::2])}
     result = forecast(path, **options)
     assert result.outcome == "ok"

@@ -57,7 +57,7 @@ def test_maxsourcelen_counts_the_end_token_and_spares_validation(tmp_path):
     texts(tmp_path, [9], [1], "valid")
     status, report = ask("batches", "fairseq-lua", texts(tmp_path, [4, 5], [1, 1]), "-maxsourcelen", 5)
     assert (status, [split["filtered"] for split in report["splits"].values()]) == (1, [1, 0])
-    assert (report["findings"][0]["line"], report["findings"][0]["hint"]) == (2, "-maxsourcelen 6")
+    assert (report["findings"][0]["line"], report["findings"][0]["hint"]) == (2, "train with `-maxsourcelen 6`")
 
 
 @pytest.mark.parametrize("seed", range(10))

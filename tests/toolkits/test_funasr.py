@@ -81,7 +81,7 @@ def test_the_hints_of_the_filters_keep_everything(tmp_path, seed):
     options = {"batch_type": "length", "min_source_length": 200}
     before = forecast(path, **options)
     assert before.outcome == "loses_data"
-    for word in (word for finding in before.having("error") for word in finding.hint.split()):
+    for word in (word for finding in before.having("error") for word in finding.hint.split("`")[1].split()):
         name, value = word.removeprefix("++dataset_conf.").split("=")
         options[name] = int(value)
     assert forecast(path, **options).outcome == "ok"
@@ -99,11 +99,11 @@ def test_understated_lengths_halve_batches(tmp_path, version, dropped):
 def test_an_odd_batch_gives_a_range(tmp_path):
     result = forecast(manifest(tmp_path, [None] * 5, [12] * 5), "headers", **SENSE_VOICE, batch_size=40)
     assert result.splits["train"].dropped_range == (2, 3)
-    assert "coin" in result.splits["train"].random
+    assert "random half" in result.splits["train"].random
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_halving_covers_every_fall_of_the_coin(seed):
+def test_halving_covers_every_random_choice(seed):
     rng = np.random.default_rng(seed)
     frames, budget, current = rng.integers(1, 40, rng.integers(1, 30)), int(rng.integers(20, 200)), seed % 2
 

@@ -3,7 +3,7 @@ import struct
 import subprocess
 
 import pytest
-from support import ask, codes, write_tables
+from support import ask, codes, need, write_tables
 
 from kaldi_doctor.toolkits.nslt.forecast import forecast_nslt
 from kaldi_doctor.toolkits.nslt.nslt_options import NsltOptions
@@ -68,11 +68,15 @@ def test_a_folder_that_cannot_be_listed(tmp_path, line, said):
     assert [(finding.line, said in finding.message) for finding in forecast(path).having("error")] == [(2, True)]
 
 
-def test_the_hint_adds_missing_slashes(tmp_path):
-    path = write_tables(corpus(tmp_path).parent, {"train.sign": [f"{tmp_path}/v0/", f"{tmp_path}/v1"]}) / "train.sign"
-    result = forecast(path)
-    assert (result.outcome, result.findings[0].line) == ("fails", 2)
-    subprocess.run(result.findings[0].hint, shell=True, check=True)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "", "\n\n", "\r\n\r\n"])
+def test_the_offered_command_adds_missing_slashes(tmp_path, end):
+    need("perl")
+    folder = tmp_path / "it's here"
+    folder.mkdir()
+    path = write_tables(corpus(folder).parent, {"train.sign": f"{folder}/v0/\n{folder}/v1{end}"}) / "train.sign"
+    (finding,) = forecast(path).having("error")
+    assert (finding.code, finding.line) == ("nslt-frames-unreadable", 2)
+    subprocess.run(finding.commands[0], check=True)
     assert forecast(path).outcome == "ok"
 
 

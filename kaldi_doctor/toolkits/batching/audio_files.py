@@ -26,7 +26,7 @@ class AudioFiles(NamedTuple):
     """For each file that exists but cannot be loaded, the reason."""
 
     def faults(self) -> Iterator[tuple[Flags, str, str]]:
-        """For each kind of unusable file: which they are, the message and the hint."""
+        """For each kind of unusable file: which files they are, a message and a hint."""
         if self.missing.any():
             cause, hint = why_not_found(self.paths[int(np.argmax(self.missing))])
             yield self.missing, f"{counted(int(self.missing.sum()), 'audio file')} missing: {cause}", hint

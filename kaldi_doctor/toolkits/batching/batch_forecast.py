@@ -1,4 +1,4 @@
-"""What a batch forecast says, and the builder in which an adapter gathers it."""
+"""The result of `batches`."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,7 +13,7 @@ BatchOutcome = Literal["ok", "loses_data", "fails"]
 @dataclass
 class RankForecast:
     examples: int
-    """Places in this rank's batches, repeats included."""
+    """The examples in this rank's batches. One that is repeated counts each time."""
     batches: int
     padding: float | None
     """The share of the padded input that is padding; None where the lengths are unknown."""
@@ -24,20 +24,20 @@ class RankForecast:
 @dataclass
 class SplitForecast:
     examples: int
-    """Before the filters."""
+    """How many the input lists, before any filter."""
     filtered: int
     batches: list[int]
-    """For each rank."""
+    """The number of batches of each rank."""
     dropped: int = 0
-    """Past the filters, yet reaching no rank. Where the toolkit tosses coins, the expected number."""
+    """The examples that pass the filters but reach no rank. If they are dropped at random, the expected number."""
     repeated: int = 0
-    """Places filled by an example that already has one."""
+    """How often an example is used again after its first use in the epoch."""
     padding: float | None = None
     batches_range: tuple[int, int] | None = None
     """The fewest and most batches on a rank, where that varies between epochs."""
     dropped_range: tuple[int, int] | None = None
     random: str | None = None
-    """What the toolkit draws at random, and how these figures stand to it."""
+    """What the toolkit chooses at random, and what that means for these figures."""
     ranks: list[RankForecast] = field(default_factory=list)
 
 
@@ -47,15 +47,23 @@ class BatchForecast(Result):
     outcome: BatchOutcome
     splits: dict[str, SplitForecast]
     assumed: list[str]
-    """The values and stand-ins that were used for what the input and options do not say."""
+    """The values that were assumed because neither the input nor the options give them."""
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "fails"
 
     @property
     def verdict(self) -> str:
-        if self.outcome == "fails":
-            return f"{self.toolkit} will fail: {super().verdict}"
+        findings = super().verdict
+        if self.ignored and self.outcome != "ok":
+            # Ignoring a finding does not change the run, so "will fail: no errors" would mislead.
+            findings += ", apart from what is ignored"
+        if self.failed:
+            return f"{self.toolkit} will fail: {findings}"
         total = sum(split.examples for split in self.splits.values())
         lost = sum(split.filtered + split.dropped for split in self.splits.values())
         if self.outcome == "ok":
-            return f"{self.toolkit} will load {counted(total, 'example')}: {super().verdict}"
+            return f"{self.toolkit} will load {counted(total, 'example')}: {findings}"
         harm = f"lose {lost:,} of {counted(total, 'example')}" if lost else "lose or corrupt data"
-        return f"{self.toolkit} will run, but {harm}: {super().verdict}"
+        return f"{self.toolkit} will run, but {harm}: {findings}"

@@ -17,7 +17,7 @@ ExampleLengths = NDArray[Any]
 
 @dataclass(frozen=True)
 class Batches:
-    """Batch i holds the next `sizes[i]` of `rows`, which are places among a split's examples. A size may be 0."""
+    """`rows` lists the examples of all batches in order, and batch i has `sizes[i]` of them. A size may be 0."""
 
     rows: Ints
     sizes: Ints
@@ -64,7 +64,7 @@ class Batches:
         return Batches(self.rows[self.per_row(self.starts + self.sizes - 1) - self.positions], self.sizes)
 
     def in_pieces(self, piece_sizes: Ints) -> "Batches":
-        """Cut each batch into pieces of its own size, and a remainder."""
+        """Cut batch i into pieces of `piece_sizes[i]` examples. Its last piece may be smaller."""
         heads = np.flatnonzero(self.positions % self.per_row(piece_sizes) == 0)
         return Batches(self.rows, np.diff(heads, append=len(self.rows)))
 
@@ -74,7 +74,7 @@ class Batches:
         return Batches(np.append(self.rows[~odd], self.rows[odd]), np.append((self.sizes + 1) // 2, self.sizes // 2))
 
     def shared(self, rank_of_row: Ints, world_size: int) -> list["Batches"]:
-        """Each rank's part of every batch in which it has one."""
+        """For each rank, its part of every batch. A rank skips a batch of which it gets no example."""
         order = np.argsort(rank_of_row.astype(np.uint16), kind="stable")
         batch_of_row = self.per_row(np.arange(len(self)))
         borders = np.cumsum(np.bincount(rank_of_row, minlength=world_size))[:-1]
@@ -108,9 +108,10 @@ def by_length(order: Ints, lengths: ExampleLengths) -> Ints:
 def packed(
     order: Ints, costs: ExampleLengths, budget: int, most: float = math.inf, first_most: float = math.inf
 ) -> Batches:
-    """An example joins a batch while count x largest cost stays within the budget, else it opens the next.
+    """Add examples to a batch while its size times its largest cost stays within the budget, then start the next.
 
-    A first example that does not fit leaves an empty batch before it.
+    `most` limits the size of every batch, and `first_most` that of the first. If the very first example does not fit,
+    the first batch is empty.
     """
     sizes, count, largest, room = [], 0, 0, min(most, first_most)
     for cost in costs[order].tolist():

@@ -5,13 +5,12 @@ from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, BatchOu
 
 
 class ForecastBuilder:
-    """An error given to `stop` makes the run fail; any other error loses data."""
+    """A fatal finding makes the outcome "fails". Any other error makes it "loses_data"."""
 
     def __init__(self, toolkit: str) -> None:
         self.toolkit = toolkit
         self.splits: dict[str, SplitForecast] = {}
         self.fatal_count = 0
-        """How many fatal faults have been found."""
         self._first: list[Finding] = []
         self._others: list[Finding] = []
         self._assumed: dict[str, None] = {}
@@ -20,7 +19,7 @@ class ForecastBuilder:
         self.add(finding, fatal=True)
 
     def add(self, finding: Finding, *, fatal: bool = False, knock_on: bool = False) -> None:
-        """Fatal faults are listed first, except those that follow from earlier findings."""
+        """A fatal finding is listed first, unless it is a `knock_on`: the result of an earlier finding."""
         self.fatal_count += fatal
         (self._first if fatal and not knock_on else self._others).append(finding)
 

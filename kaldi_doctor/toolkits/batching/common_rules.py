@@ -1,4 +1,4 @@
-"""The faults that the toolkits have in common."""
+"""The rules that more than one toolkit raises."""
 
 from kaldi_doctor.core.rules import Rule
 
@@ -20,14 +20,14 @@ FILTERED = Rule(
     "loader-filters-examples",
     "error",
     "The toolkit's filters remove examples that are too long, too short or incomplete.",
-    effect="they are left out, and no message names them",
+    effect="the toolkit leaves them out without saying so",
     advice="widen the limit, or remove the examples yourself so that the loss is deliberate",
 )
 DROPPED = Rule(
     "sampler-drops-examples",
     "error",
-    "Examples pass the toolkit's filters, yet its sampler puts them in no batch.",
-    effect="they reach no rank, and no message says so",
+    "Some examples pass the toolkit's filters, but its sampler puts them in no batch.",
+    effect="the model never sees them, and the toolkit does not say so",
     advice="keep the last batch",
 )
 EMPTY_SPLIT = Rule(
@@ -48,14 +48,14 @@ AUDIO_UNUSABLE = Rule(
     "loader-audio-unusable",
     "error",
     "A manifest names audio that the toolkit cannot load.",
-    effect="the toolkit stops, or trains on something else in its place",
+    effect="the toolkit stops, or trains on zeros or on another example instead",
     advice="correct the paths, restore the files, or delete the lines",
 )
 MUCH_PADDING = Rule(
     "batches-mostly-padding",
     "note",
     "A large share of the batches is padding.",
-    effect="that share of the memory and computation is spent on nothing",
+    effect="that share of the memory and computation is wasted",
     advice="use a sampler that sorts by length",
 )
 NOT_CHECKED = Rule(
@@ -63,7 +63,7 @@ NOT_CHECKED = Rule(
     "note",
     "A part of the toolkit's input was not examined.",
     effect="the forecast does not cover it",
-    advice="name it with its option",
+    advice="pass the option that says where it is",
 )
 
 WRONG_ENCODING = Rule(
@@ -71,7 +71,7 @@ WRONG_ENCODING = Rule(
     "error",
     "A manifest or list is not text in the encoding that the toolkit reads.",
     effect="the toolkit stops at the first such line, or reads nonsense",
-    advice="convert the file with iconv",
+    advice="convert the file to that encoding, for example with iconv",
 )
 
 COMMON_RULES = (

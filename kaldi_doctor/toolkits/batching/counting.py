@@ -20,14 +20,14 @@ def in_some_batch(ranks: Sequence[Batches], examples: int) -> Flags:
 
 
 def split_without_batches(kept: Flags, world_size: int) -> SplitForecast:
-    """A split of which the toolkit makes no batches, because it stops first."""
+    """The counts of a split when the toolkit stops before it makes any batch."""
     return SplitForecast(len(kept), int(np.count_nonzero(~kept)), [0] * world_size)
 
 
 def count_split(
     kept: Flags, ranks: Sequence[Batches], lengths: ExampleLengths | None, widths: ExampleLengths | None = None
 ) -> SplitForecast:
-    """Count a split. Inputs are padded to the longest in their batch, unless `widths` says how far."""
+    """Each input is padded to the longest in its batch, or to its entry in `widths` if that is given."""
     split = split_without_batches(kept, len(ranks))
     distinct = int(np.count_nonzero(in_some_batch(ranks, len(kept))))
     split.batches = [len(rank) for rank in ranks]

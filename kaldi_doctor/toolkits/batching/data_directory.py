@@ -1,11 +1,12 @@
-"""A Kaldi data directory as the examples of another toolkit."""
+"""Read a Kaldi data directory as the examples of another toolkit."""
 
 from pathlib import Path
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.wording import command, listed
+from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.wording import listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
@@ -22,7 +23,7 @@ class DirectoryExamples:
             self.data.get_readable(name)
         text = self.data.get_readable("text")
         if text is None:
-            raise DoctorError(f"{path / 'text'}: is missing or empty, so {path} is no data directory to train on")
+            raise DoctorError(f"{path / 'text'}: is missing or empty, so {path} cannot be trained on")
         self.text = text
         self.ids = self.data.utterances
         if (unlisted := self.data.alignment("text").places < 0).any():
@@ -30,7 +31,7 @@ class DirectoryExamples:
         self.examples = self.located_in(self.data.roster.source or "text")
 
     def located_in(self, name: str) -> Examples:
-        """The utterances, with their lines in a table."""
+        """The utterances, with the line of each in the named table, so that a finding points there."""
         table, rows = self.data.get(name), self._rows(name)
         lines = picked(table.line_numbers(np.arange(len(table))), rows, 0) if table else np.zeros(len(rows), int)
         return Examples(self.data.path / name, lines, self.ids)
@@ -64,8 +65,8 @@ class DirectoryExamples:
         return self.text.values.take(self._rows("text")[chosen])
 
     @property
-    def check_hint(self) -> str:
-        return f"{command('kaldi-doctor', 'check', self.data.path)} names the cause"
+    def check_hint(self) -> Hint:
+        return Hint("to find the cause, run", ["kaldi-doctor", "check", self.data.path])
 
     def remove_incomplete(self, filters: ExampleFilter) -> None:
         """Filter out the utterances that some essential table lacks."""

@@ -1,4 +1,4 @@
-"""The examples of one split, and where in the user's files each stands."""
+"""The examples of one split, and the file and line of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,5 +50,8 @@ class Examples:
 
     def _listed_lines(self, rows: Ints) -> str:
         shown = rows[:_LINES_SHOWN]
-        places = (f"{self._file_of(row).name}:" * (len(self.parts) > 1) + str(self.lines[row]) for row in shown)
-        return f"lines {', '.join(places)}" + f" and {len(rows) - len(shown):,} more" * (len(rows) > len(shown))
+        places = [str(self.lines[row]) for row in shown]
+        if len(self.parts) > 1:
+            places = [f"{self._file_of(row).name}:{line}" for row, line in zip(shown, places)]
+        more = f" and {len(rows) - len(shown):,} more" if len(rows) > len(shown) else ""
+        return f"lines {', '.join(places)}{more}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
@@ -13,15 +14,17 @@ from kaldi_doctor.toolkits.batching.examples import Examples
 
 
 class ExampleFilter:
-    """Applies a toolkit's filters in turn. An example counts against the first that removes it."""
+    """Applies a toolkit's filters in turn. An example is reported only by the first filter that removes it."""
 
     def __init__(self, examples: Examples, builder: ForecastBuilder, usable: Flags | None = None) -> None:
         self.examples = examples
         self.builder = builder
         self.kept = np.ones(len(examples), bool) if usable is None else usable.copy()
 
-    def remove(self, broken: Flags, explain: Callable[[Ints], tuple[str, str]], at: Examples | None = None) -> None:
-        """`explain` gives the cause and the hint for the rows removed; `at` places them in another file."""
+    def remove(
+        self, broken: Flags, explain: Callable[[Ints], tuple[str, Hint | str]], at: Examples | None = None
+    ) -> None:
+        """`explain` gives the cause and the hint for the removed rows. With `at`, the finding points to that file."""
         rows = np.flatnonzero(broken & self.kept)
         if len(rows):
             self.kept[rows] = False
@@ -33,7 +36,7 @@ class ExampleFilter:
 def check_not_empty(
     name: str, file: Path, kept: Flags, builder: ForecastBuilder, effect: str, *, fatal: bool = True
 ) -> bool:
-    """Whether any example is left. After a fatal fault, an empty set is likely its effect and is not reported."""
+    """Whether any example is left. An empty set is not reported after a fatal fault, which is its likely cause."""
     if not kept.any() and not builder.fatal_count:
         cause = "every example is filtered out" if len(kept) else "it lists no examples"
         finding = EMPTY_SPLIT.finding(f"the {name} set is empty: {cause}", file=file, effect=effect)

@@ -1,4 +1,4 @@
-"""Each toolkit's settings, under its own names and defaults. The command line is generated from them."""
+"""The base classes of each toolkit's options. Every field becomes a command-line option."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -10,6 +10,7 @@ MOST_RANKS = 4096
 
 
 def option_field(default: Any, help: str, least: float = 0, most: float = LARGEST_NUMBER) -> Any:
+    """A dataclass field with its help text and, for a number, its allowed range."""
     return field(default=default, metadata={"help": help, "range": (least, most)})
 
 
@@ -37,4 +38,6 @@ class LoaderOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class MediaLoaderOptions(LoaderOptions):
+    """For a toolkit that loads audio or images."""
+
     level: Literal["tables", "headers"] = option_field("headers", "With tables, no audio or image file is opened.")

@@ -31,7 +31,7 @@ class BadLine(Exception):
 
 
 def line_blocks(path: Path) -> Iterator[bytes]:
-    """The file in runs of whole lines."""
+    """The file in blocks that each end at the end of a line."""
     if not existing_path(path).is_file():
         raise DoctorError(f"{path}: is a directory, pipe or device, not a text file")
     if path.stat().st_size > _LARGEST_FILE:
@@ -47,7 +47,7 @@ def line_blocks(path: Path) -> Iterator[bytes]:
 
 
 def decoded_lines(path: Path, builder: ForecastBuilder, encoding: str = "utf-8") -> Iterator[str]:
-    """The lines without their ends, which are LF, CRLF or CR as in Python. They stop at text that cannot be read."""
+    """The lines without their LF, CRLF or CR. Text in another encoding is reported, and ends the reading."""
     done = 0
     for block in line_blocks(path):
         lines = block.splitlines()
@@ -57,7 +57,7 @@ def decoded_lines(path: Path, builder: ForecastBuilder, encoding: str = "utf-8")
         except UnicodeDecodeError as error:
             cause = f"byte 0x{content[error.start]:02x} is not {encoding}"
             line = done + content.count(b"\n", 0, error.start) + 1
-            hint = f"save the file as {encoding}, for example with iconv -t {encoding}"
+            hint = f"convert the file to {encoding}, for example with iconv"
             builder.add_fatal(WRONG_ENCODING.finding(cause, file=path, line=line, hint=hint))
             return
         done += len(lines)
@@ -66,7 +66,7 @@ def decoded_lines(path: Path, builder: ForecastBuilder, encoding: str = "utf-8")
 def parsed_lines(
     path: Path, parse: Callable[[str], T], stand_in: T, builder: ForecastBuilder, encoding: str = "utf-8"
 ) -> Iterator[T]:
-    """One value for each line. Bad lines give the stand-in, and one finding for each hint."""
+    """One value for each line. A bad line gives `stand_in`, and is reported when the file has been read."""
     faults: dict[str, tuple[str, str, list[int]]] = {}
     for number, line in enumerate(decoded_lines(path, builder, encoding), 1):
         try:
@@ -75,7 +75,7 @@ def parsed_lines(
             faults.setdefault(fault.hint, (fault.cause, line, []))[2].append(number)
             yield stand_in
     for hint, (cause, first, numbers) in faults.items():
-        message = cause + f" ({len(numbers) - 1:,} more like it)" * (len(numbers) > 1)
+        message = f"{cause} ({len(numbers) - 1:,} more like it)" if len(numbers) > 1 else cause
         evidence = [shortened(first, 160)] if first.strip() else []
         bad = Examples(path, np.array(numbers))
         builder.add_fatal(bad.finding(MALFORMED, np.arange(len(bad)), message, hint=hint, evidence=evidence))

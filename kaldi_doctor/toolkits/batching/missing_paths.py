@@ -1,4 +1,4 @@
-"""Say that a path leads nowhere, and why."""
+"""Report a path that does not exist, with the likely reason."""
 
 import os
 import re
@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(r"<[A-Z_]+>")
 
 
 def existing_path(path: str | os.PathLike[str]) -> Path:
-    """A path that the user gave as an input."""
+    """A path that the user gave as an input. The command cannot run if it does not exist."""
     if not Path(path).exists():
         raise DoctorError(f"{path}: no such file or directory")
     return Path(path)
@@ -25,7 +25,7 @@ def missing_file(path: Path, role: str) -> Finding:
 
 
 def why_not_found(path: str) -> tuple[str, str]:
-    """The likely reason why a path from a manifest leads nowhere, and the hint."""
+    """The likely reason why a path from a manifest does not exist, and a hint."""
     shown = quoted(path)
     if "\ufeff" in path:
         return f"{shown} holds the file's byte order mark", "save the file as UTF-8 without a byte order mark"
@@ -36,4 +36,6 @@ def why_not_found(path: str) -> tuple[str, str]:
     if path != path.strip():
         return f"{shown} begins or ends with white space", "remove the white space around the path"
     hint = "correct the paths, restore what they name, or delete the lines"
-    return f"{shown} does not exist", hint + "; relative paths start at the working directory" * (path[:1] != "/")
+    if not path.startswith("/"):
+        hint += "; relative paths start at the working directory"
+    return f"{shown} does not exist", hint

@@ -37,7 +37,7 @@ def measure_durations(data: DataDir, options: MediaLoaderOptions, builder: Forec
         seconds = np.where(unheard, measured.lengths.durations, seconds)
         if (unknown := needed & np.isnan(seconds)).sum() == needed.sum():
             measure = command("kaldi-doctor", "frames", data.path, "--level", "full", "--write")
-            raise DoctorError(f"{data.path}: no utterance has a known duration; {measure} measures them")
+            raise DoctorError(f"{data.path}: no utterance has a known duration; `{measure}` measures them")
         if stated := int((unheard & ~unknown).sum()):
             builder.assume(f"the tables of {data.path} state the right duration for {counted(stated, 'utterance')}")
         if unknown.any():

@@ -14,8 +14,12 @@ EspnetBatchType = Literal["unsorted", "sorted", "folded", "length", "numel"]
 @dataclass(frozen=True, kw_only=True)
 class EspnetOptions(MediaLoaderOptions):
     valid_set: Path | None = option_field(None, "The validation set, in any form that INPUT takes.")
-    train_shape_file: tuple[Path, ...] = option_field((), "A shape file of the training set; repeat it, speech first.")
-    valid_shape_file: tuple[Path, ...] = option_field((), "A shape file of the validation set; repeat it likewise.")
+    train_shape_file: tuple[Path, ...] = option_field(
+        (), "A shape file of the training set; repeat it for each file, speech first."
+    )
+    valid_shape_file: tuple[Path, ...] = option_field(
+        (), "A shape file of the validation set; repeat it for each file."
+    )
     batch_type: EspnetBatchType = option_field("folded", "The sampler.")
     batch_size: int = option_field(20, "Examples in a batch over all ranks (unsorted, sorted, folded).", 1)
     batch_bins: int = option_field(1_000_000, "The size of a batch over all ranks (length, numel).", 1)
@@ -25,7 +29,9 @@ class EspnetOptions(MediaLoaderOptions):
     fold_length: tuple[int, ...] = option_field(
         (), "One for each shape file. By default 80000 (features: 800) and 150.", 1
     )
-    min_batch_size: int = option_field(1, "The smallest batch. With several ranks, their number takes its place.", 1)
+    min_batch_size: int = option_field(
+        1, "The smallest batch. With several ranks, the number of ranks is used instead.", 1
+    )
     sort_in_batch: Literal["descending", "ascending"] = option_field("descending", "The order within a batch.")
     drop_last_iter: bool = option_field(False, "Discard the last, incomplete batch.")
     num_iters_per_epoch: int | None = option_field(None, "A fixed number of training steps in an epoch.", 1)

@@ -39,12 +39,12 @@ BELOW_WORLD_SIZE = Rule(
 FOLDED_LEFTOVER = Rule(
     "espnet-folded-leftover",
     "error",
-    "The folded sampler has too few batches to take the examples of a last batch that is too small.",
+    "ESPnet's folded sampler spreads a last batch that is too small over the earlier ones, and there are too few.",
     effect="ESPnet raises IndexError in folded_batch_sampler.py",
     advice="use the sorted sampler for this set",
 )
 
-_KEEP_LAST = "--drop_last_iter false"
+_KEEP_LAST = "train with `--drop_last_iter false`"
 
 
 def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | None = None) -> BatchForecast:
@@ -104,14 +104,14 @@ def _split(name: str, inputs: EspnetInputs, options: EspnetOptions, builder: For
         message = f"drop_last_iter discards the {lost} of the {name} set, the same in every epoch"
         builder.add(examples.finding(DROPPED, kept & ~in_some_batch(ranks, len(kept)), message, hint=_KEEP_LAST))
     if options.batch_type == "unsorted":
-        note_padding(split, examples.file, f"--{_prefix(name)}batch_type sorted", builder)
+        note_padding(split, examples.file, f"train with `--{_prefix(name)}batch_type sorted`", builder)
     return split
 
 
 def _batches(
     name: str, inputs: EspnetInputs, shapes: list[InputShape], options: EspnetOptions, builder: ForecastBuilder
 ) -> Batches | None:
-    """The batches, unless ESPnet fails on them."""
+    """The batches, or None after reporting why ESPnet fails on them."""
     try:
         batches = sample_batches(np.flatnonzero(inputs.kept), shapes, options, inputs.categories)
     except FoldedSamplerError as error:
@@ -131,9 +131,11 @@ def _unplaced(name: str, inputs: EspnetInputs, error: FoldedSamplerError, option
     message = (
         f"the last {name} batch has {count}, below the minimum of {least} "
         f"({'the world size' if options.world_size > 1 else 'min_batch_size'}), and there are only "
-        f"{counted(error.batches, 'batch', 'batches')} before it to deal them out to"
+        f"{counted(error.batches, 'batch', 'batches')} before it to spread them over"
     )
-    hint = f"--{_prefix(name)}batch_type sorted --{_prefix(name)}batch_size {max(options.batch_size, least)}"
+    hint = (
+        f"train with `--{_prefix(name)}batch_type sorted --{_prefix(name)}batch_size {max(options.batch_size, least)}`"
+    )
     return inputs.examples.finding(FOLDED_LEFTOVER, error.rows, message, hint=hint)
 
 
@@ -145,9 +147,10 @@ def _too_small(name: str, inputs: EspnetInputs, batches: Batches, options: Espne
         f"{share} cannot be divided among {world_size} ranks (the world size); "
         f"the smallest has {counted(int(small.sizes.min()), 'example')}"
     )
-    hint = f"--{_prefix(name)}batch_size {world_size}"
+    hint = f"train with `--{_prefix(name)}batch_size {world_size}`"
     if (fewest := min(map(len, inputs.categories), default=total)) < world_size:
-        hint = f"--ngpu {fewest}, or give {'each category' if inputs.categories else 'the set'} {world_size} examples"
+        group = "each category" if inputs.categories else "the set"
+        hint = f"train with `--ngpu {fewest}`, or give {group} at least {world_size} examples"
     return inputs.examples.finding(BELOW_WORLD_SIZE, small.rows, message, hint=hint)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class EspnetInputs(NamedTuple):
     examples: Examples
     kept: Flags
     shapes: list[InputShape] | None
-    """None if ESPnet stops before it has them; empty if the sampler needs no lengths and there are none."""
+    """None if the shape files stop ESPnet. Empty if they give no lengths and the sampler needs none."""
     categories: Sequence[Ints] = ()
 
 
@@ -92,12 +93,12 @@ def _limit_durations(filters: ExampleFilter, samples: Floats, table: Examples, o
         cause = f"too short, with a duration of {options.min_wav_duration:g} s or less ({amount(rows)} in all)"
         if shortest <= 0:
             return cause, "remove the utterances without audio; no limit keeps them"
-        return cause, f"asr.sh --min_wav_duration {math.floor((shortest - 1) / options.fs * 1000) / 1000:g}"
+        return cause, f"give asr.sh `--min_wav_duration {math.floor((shortest - 1) / options.fs * 1000) / 1000:g}`"
 
     def too_long(rows: Ints) -> tuple[str, str]:
         longest = samples[rows].max() / options.fs
         cause = f"too long, with a duration of {options.max_wav_duration:g} s or more ({amount(rows)} in all)"
-        return cause, f"asr.sh --max_wav_duration {math.floor(longest) + 1}, or cut them into segments"
+        return cause, f"give asr.sh `--max_wav_duration {math.floor(longest) + 1}`, or cut them into segments"
 
     filters.remove(samples <= int(options.min_wav_duration * options.fs), too_short, table)
     filters.remove(samples >= int(options.max_wav_duration * options.fs), too_long, table)
@@ -129,10 +130,10 @@ def from_shape_files(paths: Sequence[Path], options: EspnetOptions, builder: For
     if folds and len(folds) != len(tables):
         message = f"{counted(len(folds), 'fold length')} for {counted(len(tables), 'shape file')}"
         builder.add_fatal(
-            SHAPES_DISAGREE.finding(message, file=first.path, hint="give one --fold_length for each file")
+            SHAPES_DISAGREE.finding(message, file=first.path, hint="give one `--fold_length` for each file")
         )
     shapes = []
-    for table, fold in zip(tables, [*folds, *[None] * len(tables)]):
+    for table, fold in zip(tables, chain(folds, repeat(None))):
         _check_lines(table, builder)
         rows = _rows_for(first, table, builder)
         if len(table) and (shape := _shape(table, fold, options, builder)):
@@ -206,20 +207,20 @@ def _shape(table: Table, fold: int | None, options: EspnetOptions, builder: Fore
     return InputShape(numbers, float(widths[0]), fold)
 
 
-def _next(table: Table, column: Column, needle: bytes) -> Ints:
-    """The offset of the first needle in each string, or of its end."""
+def _first_offsets(table: Table, column: Column, needle: bytes) -> Ints:
+    """The offset of the first `needle` in each string of the column, or of the string's end if it has none."""
     offsets = np.append(table.search(needle)[0], len(table.data))
     return np.minimum(offsets[np.searchsorted(offsets, column.starts)], column.ends)
 
 
 def _holding(table: Table, column: Column, needle: bytes) -> Flags:
-    return _next(table, column, needle) < column.ends
+    return _first_offsets(table, column, needle) < column.ends
 
 
 def _split_at_comma(table: Table) -> tuple[Column, Column]:
     """The lengths, and the rest of each value from the comma on."""
     values = table.values
-    commas = _next(table, values, b",")
+    commas = _first_offsets(table, values, b",")
     return Column(table.data, values.starts, commas), Column(table.data, commas, values.ends)
 
 

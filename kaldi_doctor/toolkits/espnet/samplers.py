@@ -20,7 +20,7 @@ class InputShape(NamedTuple):
 
 
 class FoldedSamplerError(Exception):
-    """The folded sampler cannot place these rows; `batches` is how many it had made of their category."""
+    """The folded sampler finds no batch for these rows. `batches` is the number of batches in their category."""
 
     def __init__(self, rows: Ints, batches: int) -> None:
         self.rows = rows
@@ -34,7 +34,7 @@ def smallest_batch(options: EspnetOptions) -> int:
 def sample_batches(
     order: Ints, shapes: Sequence[InputShape], options: EspnetOptions, categories: Sequence[Ints] = ()
 ) -> Batches:
-    """The batches of all ranks together, from the examples in file order and, if any, those of each category."""
+    """The batches before they are divided among ranks. `order` and each category list examples in file order."""
     descending = options.sort_in_batch == "descending"
     if options.batch_type == "unsorted":
         return _evenly(order, options)
@@ -44,12 +44,12 @@ def sample_batches(
     if options.batch_type == "folded":
         groups = [by_length(own, speech) for own in categories or [order]]
         groups.sort(key=lambda own: (speech[own[0]], own[0]))
-        # ESPnet spares the first category its drop_last, so without categories the option does nothing.
+        # ESPnet ignores drop_last for the first category, so without categories the option does nothing.
         drops = [options.drop_last_iter and place > 0 for place in range(len(groups))]
         batches = Batches.joined([_folded(own, shapes, options, drop) for own, drop in zip(groups, drops)])
     else:
         order = by_length(order, speech)
-        batches = _topped_up(order, _binned_sizes(order, shapes, options), options, spared=0)
+        batches = _with_last_batch_spread(order, _binned_sizes(order, shapes, options), options, skipped=0)
     return batches.reversed_within() if descending else batches
 
 
@@ -60,19 +60,22 @@ def _evenly(order: Ints, options: EspnetOptions) -> Batches:
     return Batches(order, np.diff(np.arange(count + 1) * len(order) // count))
 
 
-def _topped_up(order: Ints, sizes: list[int], options: EspnetOptions, spared: int) -> Batches:
-    """Deal out a last batch that is too small to those before it, going backwards past the `spared` ones."""
+def _with_last_batch_spread(order: Ints, sizes: list[int], options: EspnetOptions, skipped: int) -> Batches:
+    """If the last batch is too small, add its examples one at a time to the earlier batches, going backwards.
+
+    The nearest `skipped` batches get none.
+    """
     if len(sizes) > 1 and sizes[-1] < smallest_batch(options):
         leftover = sizes.pop()
-        if spared and leftover >= len(sizes):
+        if skipped and leftover >= len(sizes):
             raise FoldedSamplerError(order[-leftover:], len(sizes))
         for turn in range(leftover):
-            sizes[-1 - spared - turn % len(sizes)] += 1
+            sizes[-1 - skipped - turn % len(sizes)] += 1
     return Batches.cut(order, sizes)
 
 
 def _folded(order: Ints, shapes: Sequence[InputShape], options: EspnetOptions, drop_last: bool) -> Batches:
-    """A batch's size follows from its first example."""
+    """The length of a batch's first example decides the size of the batch."""
     folds = np.max([shape.lengths[order] // shape.fold_length for shape in shapes], axis=0).astype(np.int64)
     wanted = np.maximum(options.batch_size // (1 + folds), smallest_batch(options)).tolist()
     sizes, start = [], 0
@@ -81,11 +84,11 @@ def _folded(order: Ints, shapes: Sequence[InputShape], options: EspnetOptions, d
         start += sizes[-1]
     if not sizes:
         raise FoldedSamplerError(order, 0)
-    return _topped_up(order, sizes, options, spared=1)
+    return _with_last_batch_spread(order, sizes, options, skipped=1)
 
 
 def _binned_sizes(order: Ints, shapes: Sequence[InputShape], options: EspnetOptions) -> list[int]:
-    """A batch closes with the example that takes it past the bins."""
+    """A batch ends with the example that takes it over `batch_bins`, so it is larger than that limit."""
     widths = [shape.width if options.batch_type == "numel" else 1.0 for shape in shapes]
     costs = np.sum([shape.lengths[order] * width for shape, width in zip(shapes, widths)], axis=0)
     sizes, count, bins, least = [], 0, options.batch_bins, smallest_batch(options)

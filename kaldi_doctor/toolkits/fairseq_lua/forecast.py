@@ -31,7 +31,7 @@ SOURCE_TOO_LONG = Rule(
     "error",
     "A source sentence is longer than the position table of Lua fairseq's fconv, conv and avgpool models.",
     effect="the position lookup goes out of range at that batch",
-    advice="-maxsourcelen 1022 for the training set; delete such pairs from the other sets",
+    advice="train with `-maxsourcelen 1022`, and delete such pairs from the validation and test sets",
 )
 
 _SETS = ("train", "valid", "test")
@@ -86,7 +86,11 @@ def _texts(path: Path, options: FairseqLuaOptions, builder: ForecastBuilder) -> 
         if given or any(file.exists() for file in files):
             yield name, files
         else:
-            builder.add(NOT_CHECKED.finding(f"no {name} set was found", file=files[0], hint=f"give --{name}pref"))
+            builder.add(
+                NOT_CHECKED.finding(
+                    f"no {name} set was found", file=files[0], hint=f"give its prefix with `--{name}pref`"
+                )
+            )
 
 
 def _split(
@@ -99,7 +103,9 @@ def _split(
         return split_without_batches(filters.kept, options.world_size)
     if name == "train" and options.maxsourcelen:
         cause = f"the source is longer than maxsourcelen {options.maxsourcelen:,}, counting its end token"
-        filters.remove(sources > options.maxsourcelen, lambda rows: (cause, f"-maxsourcelen {sources[rows].max()}"))
+        filters.remove(
+            sources > options.maxsourcelen, lambda rows: (cause, f"train with `-maxsourcelen {sources[rows].max()}`")
+        )
     kept = filters.kept
     if not check_not_empty(name, files[0], kept, builder, "fairseq has no batch to run"):
         return split_without_batches(kept, options.world_size)
@@ -160,20 +166,24 @@ def _unpaired(files: list[Path], sources: Ints, targets: Ints) -> Finding:
     message = f"{long_file.name} has {counted(len(long), 'sentence')} but {short_file.name} has {len(short):,}"
     hint = "compare the line counts before and after each step, such as BPE, then preprocess again"
     if short_file.suffix != ".idx" and any(re.search(rb"\r[^\n]", block) for block in line_blocks(short_file)):
-        message += ", and holds bare CRs, which end no line for fairseq"
+        message += ", and holds bare CRs, which fairseq does not take for line ends"
     line = None
     if (long[len(short) :] == 1).all():
         message += "; the extra lines at its end are blank"
         line, hint = len(short) + 1, "delete them, then preprocess again"
     elif len(short) >= _FEWEST_PAIRS_TO_ALIGN:
-        line = _first_slip(short, long)
+        line = _first_unmatched_line(short, long)
         message += f"; going by their lengths, the pairs fall out of step near sentence {line:,}"
     effect = "preprocessing accepts this, and training then stops with 'inconsistent index data size'"
     return UNPAIRED.finding(message, file=long_file, line=line, count=len(long) - len(short), effect=effect, hint=hint)
 
 
-def _first_slip(short: Ints, long: Ints) -> int:
-    """Where pairs stop having like lengths, taking unrelated pairs as the measure of unlike."""
+def _first_unmatched_line(short: Ints, long: Ints) -> int:
+    """Estimate the line from which the two files no longer match.
+
+    A sentence and its translation have similar lengths. This finds the line before which the lengths fit matching
+    pairs best, and after which they fit pairs that are shifted by one line, or unrelated.
+    """
     own, other = np.log(short), np.log(long)
     own, other = own - own.mean(), other - other.mean()
     in_step = abs(own - other[: len(own)])

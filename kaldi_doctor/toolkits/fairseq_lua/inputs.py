@@ -25,7 +25,7 @@ _IS_SPACE = np.isin(np.arange(256), list(b" \n\r\v\f"))
 
 
 def text_lengths(path: Path) -> Ints:
-    """Words plus the end token. Only LF ends a line, and tabs join words rather than part them."""
+    """Each line's words, plus its end token. Only LF ends a line. A tab is deleted, which joins two words."""
     counts = [np.zeros(0, np.int64)]
     for block in line_blocks(path):
         text = np.frombuffer(b" " + block.removesuffix(b"\n").replace(b"\t", b"") + b"\n", np.uint8)

@@ -11,7 +11,7 @@ from kaldi_doctor.toolkits.funasr.samplers import SampledEpoch
 
 
 class Halving(NamedTuple):
-    """A coin keeps the even or the odd rows, so every way that it can fall is followed."""
+    """The collator keeps the even or the odd rows at random. These figures cover all its possible choices."""
 
     halved: Flags
     """For each batch, whether it is over budget."""
@@ -29,7 +29,7 @@ def halving_threshold(options: FunasrOptions) -> float:
 
 
 def halve(epoch: SampledEpoch, frames: ExampleLengths, options: FunasrOptions, lost_anyway: Flags) -> Halving:
-    """The examples that one epoch loses to the collator, apart from those that are `lost_anyway`."""
+    """Count the examples that the collator discards in one epoch, apart from those that are `lost_anyway`."""
     whole = epoch.batches
     copies = np.bincount(np.concatenate(epoch.schedule), minlength=len(whole))
     counted = (~lost_anyway).astype(np.int64)
@@ -39,12 +39,16 @@ def halve(epoch: SampledEpoch, frames: ExampleLengths, options: FunasrOptions, l
     origins = np.flatnonzero((copies > 0) & (whole.sizes > 0))
     parts, padded_to = whole.take(origins), whole.longest(frames)
     expected_kept, rounds, limit = 0.0, 0, 10 if options.current else 3
+    smallest_halved = 2 if options.current else 1
     while True:
         longest: Floats = parts.longest(frames) if options.current else padded_to[origins]
-        over = (parts.sizes * longest > halving_threshold(options)) & (parts.sizes > options.current) & (rounds < limit)
+        over = (
+            (parts.sizes * longest > halving_threshold(options)) & (parts.sizes >= smallest_halved) & (rounds < limit)
+        )
         ends, kept = origins[~over], parts.total(counted)[~over]
         np.minimum.at(fewest_kept, ends, kept)
         np.maximum.at(most_kept, ends, kept)
+        # One copy of a batch ends as this part with the probability 0.5 ** rounds.
         expected_kept += (kept * (1 - (1 - 0.5**rounds) ** copies[ends])).sum()
         emptied[origins[parts.sizes == 0]] = True
         if not over.any():

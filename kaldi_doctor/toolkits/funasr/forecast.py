@@ -48,14 +48,14 @@ DROP_LAST_ASSERTS = Rule(
     "error",
     "With drop_last, FunASR's example sampler works only on a multiple of batch_size x ranks.",
     effect="the sampler raises AssertionError before the first batch",
-    advice="++dataset_conf.drop_last=false",
+    advice="train with `++dataset_conf.drop_last=false`",
 )
 UNEVEN_RANKS = Rule(
     "funasr-ranks-uneven",
     "error",
     "Without sort_size, FunASR's dynamic sampler gives the ranks different numbers of batches.",
     effect="the ranks with more batches wait for the others, and training hangs",
-    advice="++dataset_conf.sort_size=1024",
+    advice="train with `++dataset_conf.sort_size=1024`",
 )
 
 _EPOCHS, _EXAMPLES_TO_REPLAY = 10, 1_000_000
@@ -72,11 +72,13 @@ def forecast_funasr(source: str | os.PathLike[str], options: FunasrOptions | Non
     for name, path in (("train", source), ("valid", options.valid_data_set_list)):
         if path is not None:
             manifest = read_manifest(existing_path(path), options, builder)
-            builder.splits[name] = _Loader(name, manifest, options, builder).split()
+            builder.splits[name] = _SplitReplay(name, manifest, options, builder).split()
     return builder.forecast()
 
 
-class _Loader:
+class _SplitReplay:
+    """Takes one split through the sampler and the collator."""
+
     def __init__(self, name: str, manifest: FunasrManifest, options: FunasrOptions, builder: ForecastBuilder) -> None:
         self.name, self.manifest, self.options, self.builder = name, manifest, options, builder
         self.examples, self.kept = manifest.examples, manifest.kept
@@ -105,7 +107,8 @@ class _Loader:
         if self.shuffled:
             self._add_later_epochs(split)
         if not options.espnet_style and not samplers.sorts_runs(options):
-            note_padding(split, self.file, "++dataset_conf.batch_sampler=EspnetStyleBatchSampler", self.builder)
+            hint = "train with `++dataset_conf.batch_sampler=EspnetStyleBatchSampler`"
+            note_padding(split, self.file, hint, self.builder)
         return split
 
     def _lengths_unused(self) -> bool:
@@ -123,7 +126,7 @@ class _Loader:
             return False
         if asserts and len(self.rows) % (options.budget * options.world_size):
             message = (
-                f"drop_last is set, and {counted(len(self.rows), f'{self.name} example')} is no multiple of "
+                f"drop_last is set, and {counted(len(self.rows), f'{self.name} example')} is not a multiple of "
                 f"batch_size {options.budget:,} x {counted(options.world_size, 'rank')}"
             )
             self.builder.add_fatal(DROP_LAST_ASSERTS.finding(message, file=self.file))
@@ -135,7 +138,8 @@ class _Loader:
         limit = samplers.longest_sampled(self.options)
         if (long := lost & (lengths > limit)).any():
             message = f"the sampler skips {self._count(long)} with a source_len above its max_token_length of {limit:,}"
-            hint = f"++dataset_conf.max_token_length={math.ceil((lengths + self.manifest.target_len)[self.kept].max())}"
+            longest = math.ceil((lengths + self.manifest.target_len)[self.kept].max())
+            hint = f"train with `++dataset_conf.max_token_length={longest}`"
             self.builder.add(self.examples.finding(DROPPED, long, message, hint=hint))
         if (last := lost & ~long).any():
             message = f"drop_last discards the last batch, with {self._count(last)}"
@@ -148,10 +152,10 @@ class _Loader:
             message = f"{counted(empty, 'empty batch', 'empty batches')}: "
             if over.any():
                 message += f"batch_size {self.options.budget:,} is too small for {self._count(over)}"
-                hint = f"++dataset_conf.batch_size={math.ceil(costs[over].max())}, or more"
+                hint = f"train with `++dataset_conf.batch_size={math.ceil(costs[over].max())}` or more"
             else:
-                over, hint = self.kept, "++dataset_conf.batch_size_sample_max=200"
-                message += "batch_size_sample_max leaves no room in the first batch of a run"
+                over, hint = self.kept, "train with `++dataset_conf.batch_size_sample_max=200`"
+                message += "batch_size_sample_max leaves no room in the first batch of each sorted group"
             noise = replaces_examples(self.options)
             effect = "the collator trains on one row of noise in its place" if noise else None
             self.builder.add(
@@ -159,6 +163,7 @@ class _Loader:
             )
 
     def _stops_with_shortest(self) -> bool:
+        """Whether all ranks stop when the rank with the fewest batches has finished."""
         return not self.options.current or self.name != "train"
 
     def _as_trained(self, epoch: SampledEpoch) -> SampledEpoch:
@@ -194,7 +199,7 @@ class _Loader:
             return False
         if halving.fewest_lost < halving.most_lost:
             split.dropped_range = (split.dropped + halving.fewest_lost, split.dropped + halving.most_lost)
-            split.random = "a coin decides which half of a batch is dropped, so dropped is the expected number"
+            split.random = "the collator drops a random half of a batch, so dropped is the expected number"
         split.dropped += round(halving.expected_lost)
         self._report_halving(epoch, halving)
         return True
@@ -203,24 +208,25 @@ class _Loader:
         options, rows = self.options, epoch.batches.take(halving.halved).rows
         lost = f"{halving.most_lost:,}"
         if halving.fewest_lost < halving.most_lost:
-            lost = f"{halving.fewest_lost:,} to {lost} (a coin decides)"
+            lost = f"{halving.fewest_lost:,} to {lost} (chosen at random)"
         message = (
             f"the collator halves {int(halving.halved.sum()):,} of {len(epoch.batches):,} batches, up to "
             f"{counted(halving.rounds, 'time')}, and loses {lost} of {counted(len(self.rows), 'example')}: "
             f"their padded frames exceed {halving_threshold(options):g} with batch_size {options.budget:,}"
         )
-        hint = f"++dataset_conf.batch_size={int(self.frontend.frames[rows].max())}, or more"
+        hint = f"train with `++dataset_conf.batch_size={int(self.frontend.frames[rows].max())}` or more"
         if options.whisper and options.do_pad_trim:
-            message, hint = f"{message}, as every input is padded to 30 s", "++frontend_conf.do_pad_trim=false"
+            message += ", as every input is padded to 30 s"
+            hint = "train with `++frontend_conf.do_pad_trim=false`"
         elif (self.frontend.frames[rows] > self.manifest.source_len[rows]).any():
             hint = HALVED.advice
         if self.frontend.misdeclared.any():
             message += f"; {describe_misdeclared(self.manifest, self.frontend)}"
-        effect = HALVED.effect + "; a batch can end with no rows at all" * bool(len(halving.emptied))
+        effect = f"{HALVED.effect}; a batch can end with no rows at all" if len(halving.emptied) else None
         self.builder.add(self.examples.finding(HALVED, rows, message, hint=hint, effect=effect))
 
     def _add_later_epochs(self, split: SplitForecast) -> None:
-        """Each epoch shuffles anew, which can change the number of batches."""
+        """Each epoch is shuffled again, which can change the number of batches."""
         options, source = self.options, self.manifest.source_len
         same_costs = options.unit == "example" or (options.espnet_style and options.unit == "length")
         epochs = options.max_epoch or min(max(_EXAMPLES_TO_REPLAY // len(source), 2), _EPOCHS)
@@ -229,7 +235,7 @@ class _Loader:
         counts = [split.batches, *([len(own) for own in self._epoch(n).schedule] for n in range(1, epochs))]
         if (fewest := min(map(min, counts))) < (most := max(map(max, counts))):
             split.batches_range = (fewest, most)
-            drawn = f"each epoch is shuffled anew: the figures are for the first, the range of batches for {epochs}"
+            drawn = f"each epoch is shuffled again: the figures are for the first, and the range covers {epochs} epochs"
             split.random = f"{drawn}; {split.random}" if split.random else drawn
         uneven = [number for number, own in enumerate(counts) if min(own) < max(own)]
         if uneven and uneven[0] > 0:

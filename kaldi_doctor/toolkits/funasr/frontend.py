@@ -1,4 +1,4 @@
-"""The frames that FunASR's frontend really makes, against the lengths that a manifest declares."""
+"""Count the frames that FunASR's frontend makes, and compare them with the lengths that the manifest declares."""
 
 from typing import NamedTuple
 
@@ -34,10 +34,10 @@ _SLACK_FRAMES, _SLACK_SHARE = 3, 0.1
 
 class FrontendOutput(NamedTuple):
     frames: Floats
-    """After the frontend."""
     misdeclared: Flags
+    """The examples whose source_len does not fit their audio."""
     replaced: Flags
-    """The examples for which the dataset draws another."""
+    """The examples that the dataset replaces with a random other one."""
 
 
 def replaces_examples(options: FunasrOptions) -> bool:
@@ -49,25 +49,27 @@ def measure_frames(manifest: FunasrManifest, options: FunasrOptions, builder: Fo
     measured = ~np.isnan(samples)
     samples = np.where(measured, samples, manifest.source_len * _HOP)
     frames = _frames(samples, options)
-    # Lengths in the frontend's own frames serve as well as those in 10 ms.
+    # source_len may count 10 ms frames or the frontend's own frames.
     misdeclared = measured & _differ(manifest.source_len, samples // _HOP) & _differ(manifest.source_len, frames)
     rejected = manifest.kept & ~unusable & (frames > options.budget) & replaces_examples(options)
     if rejected.any():
         longest = int(frames[rejected].max())
         message = f"{counted(int(rejected.sum()), 'example')} with more frames than batch_size {options.budget:,}"
-        hint = "++dataset_conf.batch_type=length " * (options.unit == "example")
-        hint += f"++dataset_conf.batch_size={max(longest, int(manifest.source_len[manifest.kept].max()))}, or more"
+        overrides = f"++dataset_conf.batch_size={max(longest, int(manifest.source_len[manifest.kept].max()))}"
+        if options.unit == "example":
+            overrides = f"++dataset_conf.batch_type=length {overrides}"
+        hint = f"train with `{overrides}` or more"
         builder.add(manifest.examples.finding(REPLACED, rejected, f"{message}, up to {longest:,}", hint=hint))
     return FrontendOutput(frames, misdeclared, rejected | (unusable & replaces_examples(options)))
 
 
-def describe_misdeclared(manifest: FunasrManifest, speech: FrontendOutput) -> str:
-    first = np.argmax(speech.misdeclared)
+def describe_misdeclared(manifest: FunasrManifest, frontend: FrontendOutput) -> str:
+    first = np.argmax(frontend.misdeclared)
     declared = "none, which counts as 1" if manifest.undeclared[first] else f"{manifest.source_len[first]:g}"
     return (
-        f"source_len disagrees with the audio on {counted(int(speech.misdeclared.sum()), 'line')} "
+        f"source_len disagrees with the audio on {counted(int(frontend.misdeclared.sum()), 'line')} "
         f"(line {manifest.examples.lines[first]} declares {declared}; "
-        f"the frontend makes {speech.frames[first]:g} frames)"
+        f"the frontend makes {frontend.frames[first]:g} frames)"
     )
 
 
@@ -91,7 +93,7 @@ def _samples(manifest: FunasrManifest, options: FunasrOptions, builder: Forecast
         finding = manifest.examples.finding(AUDIO_UNUSABLE, rows[chosen], message, hint=hint, effect=effect)
         builder.add(finding, fatal=fatal)
     if (unknown := manifest.kept & np.isnan(samples) & ~unusable).any():
-        message = f"source_len is trusted for {counted(int(unknown.sum()), 'source')} whose header gives no length here"
+        message = f"source_len is trusted for {counted(int(unknown.sum()), 'source')} with no length in a local header"
         builder.add(manifest.examples.finding(NOT_CHECKED, unknown, message, hint="use local WAV or FLAC files"))
     return samples, unusable
 

@@ -26,7 +26,9 @@ class FunasrOptions(MediaLoaderOptions):
     dataset: Literal["AudioDataset", "SenseVoiceDataset", "SenseVoiceCTCDataset"] = option_field(
         "AudioDataset", "The SenseVoice datasets halve a batch that is over budget."
     )
-    batch_sampler: FunasrSampler = option_field("BatchSampler", "EspnetStyleBatchSampler, or BatchSampler by any name.")
+    batch_sampler: FunasrSampler = option_field(
+        "BatchSampler", "EspnetStyleBatchSampler, BatchSampler or an alias of it."
+    )
     batch_type: Literal["example", "length", "token"] | None = option_field(
         None, "By default token for EspnetStyleBatchSampler, else example."
     )
@@ -61,12 +63,12 @@ class FunasrOptions(MediaLoaderOptions):
 
     @property
     def unit(self) -> str:
-        """The batch type in force."""
+        """The batch type that is given, or else the sampler's default."""
         return self.batch_type or ("token" if self.espnet_style else "example")
 
     @property
     def budget(self) -> int:
-        """The batch size in force."""
+        """The batch size that is given, or else the default for the batch type."""
         return self.batch_size or (1 if self.unit == "example" else 6000)
 
     @property

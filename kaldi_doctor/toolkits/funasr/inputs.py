@@ -31,7 +31,7 @@ NEEDS_FILES = Rule(
 _JSON_SUFFIXES = (".jsonl", ".json")
 _MAX_TOKEN_LENGTH = 2200
 _SKIPPED, _MALFORMED = -math.inf, math.inf
-"""In the place of a line's target_len."""
+"""Stored as the target_len of a line that FunASR skips, and of one that it cannot parse."""
 
 _Record = tuple[str, str, float, float]
 """Key, source, source_len (NaN if absent) and target_len."""
@@ -47,7 +47,7 @@ class FunasrManifest(NamedTuple):
     undeclared: Flags
     """The lines without a source_len, which counts as 1."""
     sources: list[str]
-    """The audio files; none for a data directory, whose lengths are measured."""
+    """The audio files. Empty for a data directory, because its lengths are already measured."""
 
 
 def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
@@ -69,7 +69,7 @@ def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) 
 
 
 def _listed_files(path: Path, builder: ForecastBuilder) -> list[Path]:
-    """FunASR takes any file with another suffix for a list of manifests."""
+    """FunASR reads a file that is not named .jsonl or .json as a list of manifests."""
     files, absent = [], []
     for number, line in enumerate(decoded_lines(path, builder), 1):
         if line.lstrip(BOM_CHARACTER).startswith("{"):
@@ -92,8 +92,13 @@ def _record(line: str) -> _Record:
     line = line.strip()
     try:
         entry, end = _decode(line)
+    except json.JSONDecodeError as error:
+        # For a bad escape, the position is that of the backslash or of the letter after it.
+        if "\\" in line[max(error.pos - 1, 0) : error.pos + 1]:
+            raise BadLine("a backslash, as in a Windows path, is not valid JSON", "write / between folders") from error
+        raise _not_json(line, error.msg) from error
     except (ValueError, RecursionError) as error:
-        raise _not_json(line, getattr(error, "msg", "too deep or too large")) from error
+        raise _not_json(line, "too deep or too large") from error
     if end < len(line):
         raise _not_json(line, "Extra data")
     if type(entry) is not dict:
@@ -120,8 +125,6 @@ def _not_json(line: str, reason: str) -> BadLine:
         return BadLine("a blank line is not JSON", "delete the blank lines")
     if line.startswith(BOM_CHARACTER):
         return BadLine("a byte order mark precedes the JSON", "save the file as UTF-8 without a byte order mark")
-    if "escape" in reason:
-        return BadLine("a backslash, as in a Windows path, is not valid JSON", "write / between folders")
     return BadLine(f"the line is not JSON: {reason}", "write one whole JSON object on each line")
 
 
@@ -153,10 +156,11 @@ def _limit_lengths(filters: ExampleFilter, source: Floats, target: Floats, optio
         def explain(rows: Ints) -> tuple[str, str]:
             extreme = math.ceil(values[rows].max()) if upper else math.floor(values[rows].min())
             cause = f"{field} is {'above' if upper else 'below'} {name} {bound:,}, reaching {extreme:,}"
-            hint = f"++dataset_conf.{name}={extreme}"
+            overrides = f"++dataset_conf.{name}={extreme}"
+            # The examples that this lets through must also pass max_token_length, in the filter and in the sampler.
             if values is not total and total[rows].max() > min(most_tokens, 2048):
-                hint += f" ++dataset_conf.max_token_length={max(math.ceil(total[eligible].max()), most_tokens)}"
-            return cause, hint
+                overrides += f" ++dataset_conf.max_token_length={max(math.ceil(total[eligible].max()), most_tokens)}"
+            return cause, f"train with `{overrides}`"
 
         filters.remove(values > bound if upper else values < bound, explain)
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
 from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
@@ -30,12 +31,12 @@ TEXT_AS_SOURCE = Rule(
     "error",
     "nslt's source file holds sentences, but only lists of frame folders are implemented.",
     effect="nslt lists a sentence as a folder, and stops with 'No such file or directory'",
-    advice="--src sign, with one folder of frames on each line; delete the hparams in the output folder too",
+    advice="train with `--src sign` and one folder of frames on each line, and delete hparams in the output folder",
 )
 FRAMES_UNREADABLE = Rule(
     "nslt-frames-unreadable",
     "error",
-    "nslt reads every file of a folder as a 227x227 image, at the path folder + name.",
+    "nslt reads every file of a folder as a 227x227 image, and joins folder and name without a slash.",
     effect="nslt stops when it reads that video",
     advice="resize the frames to 227x227, and move any other files out of the folders",
 )
@@ -44,17 +45,18 @@ FIXED_LENGTH = Rule(
     "error",
     "nslt reshapes every video to 300 frames, whatever src_max_len says.",
     effect="the reshape fails on the first video",
-    advice="--src_max_len 300",
+    advice="train with `--src_max_len 300`",
 )
 SAVED_HPARAMS = Rule(
     "nslt-hparams-override",
     "warning",
     "The hparams file in nslt's output folder overrides the command line.",
     effect="nslt uses the saved values, and so does this forecast",
-    advice="delete the file, or choose another --out_dir",
+    advice="delete the file, or choose another `--out_dir`",
 )
 
 _FRAMES = 300
+_ADD_SLASH = r"s{([^/\r\n])(\r*)$}{$1/$2}"
 _SAVED = ("src", "tgt", "train_prefix", "dev_prefix", "vocab_prefix", "src_max_len", "tgt_max_len")
 
 
@@ -70,7 +72,7 @@ def forecast_nslt(source: str | os.PathLike[str], options: NsltOptions | None = 
         )
     if options.vocab_prefix:
         _check_vocabulary(Path(f"{options.vocab_prefix}.{options.tgt}"), builder)
-    if unnamed := [f"--{name}-prefix" for name in ("dev", "vocab") if not getattr(options, f"{name}_prefix")]:
+    if unnamed := [f"`--{name}-prefix`" for name in ("dev", "vocab") if not getattr(options, f"{name}_prefix")]:
         builder.add(NOT_CHECKED.finding("nslt needs more files than were named", hint=f"give {' and '.join(unnamed)}"))
     if options.world_size > 1:
         builder.assume("one rank, as nslt has one loader however many GPUs hold its layers")
@@ -90,7 +92,7 @@ def _with_saved_hparams(options: NsltOptions, builder: ForecastBuilder) -> NsltO
     try:
         saved = dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError, RecursionError):
-        return options  # nslt passes over a file that it cannot load
+        return options  # nslt ignores a file that it cannot load
     changed = {name: saved[name] for name in _SAVED if saved.get(name) not in (None, getattr(options, name))}
     for name, value in changed.items():
         if not isinstance(value, int if name.endswith("_len") else str):
@@ -123,7 +125,7 @@ def _split(name: str, source: Path, target: Path, options: NsltOptions, builder:
     if not paired.all() or words[len(folders) :].any():
         builder.add(_unpaired(Examples.numbered(source, len(folders)), Examples.numbered(target, len(words))))
     videos = Examples.numbered(source, len(folders), folders)
-    # Inference, which is all that the test set is for, reads every video whatever its translation.
+    # The test set is used only for inference, which reads every video, with or without a translation.
     used = paired | (name == "test")
     frames = _count_frames(videos, folders, used, builder)
     filters = ExampleFilter(videos, builder, used & (frames >= 0))
@@ -152,12 +154,14 @@ def _unpaired(source: Examples, target: Examples) -> Finding:
 
 def _limit_words(filters: ExampleFilter, words: Ints, lines: Examples, options: NsltOptions) -> None:
     cause = f"the translation is too long, with tgt_max_len ({options.tgt_max_len}) words or more"
-    filters.remove(words >= options.tgt_max_len, lambda rows: (cause, f"--tgt_max_len {words[rows].max() + 1}"), lines)
+    filters.remove(
+        words >= options.tgt_max_len, lambda rows: (cause, f"train with `--tgt_max_len {words[rows].max() + 1}`"), lines
+    )
     filters.remove(words == 0, lambda rows: ("the translation is empty", "translate them, or delete both lines"), lines)
 
 
 def _count_frames(videos: Examples, folders: list[str], used: Flags, builder: ForecastBuilder) -> Ints:
-    """The files in each folder, or -1 where nslt fails to list it."""
+    """The number of files in each folder, or -1 where nslt fails to list it."""
     frames = np.array([-1 if (files := frame_files(folder)) is None else len(files) for folder in folders], int)
     if len(absent := np.flatnonzero(used & (frames < 0))):
         first = folders[absent[0]]
@@ -168,7 +172,7 @@ def _count_frames(videos: Examples, folders: list[str], used: Flags, builder: Fo
         else:
             cause, hint = why_not_found(first) if first.strip() else ("the line is blank", "delete the blank lines")
             if os.path.exists(first):
-                cause, hint = f"{quoted(first)} is no readable folder", "list a folder of frames for each video"
+                cause, hint = f"{quoted(first)} is not a readable folder", "list a folder of frames for each video"
             message = f"{counted(len(absent), 'folder')} of frames cannot be listed: {cause}"
             builder.add_fatal(videos.finding(LOADER_FILE_MISSING, absent, message, hint=hint))
     return frames
@@ -184,14 +188,14 @@ def _check_frames(
     rows = np.flatnonzero(read).tolist()
     if bare := [row for row in rows if not folders[row].endswith("/")]:
         message = f"{counted(len(bare), 'folder')} without a final slash, such as {quoted(folders[bare[0]])}"
-        hint = command("sed", "-i", r"s|/*\r\?$|/|", videos.file)
+        hint = Hint("add the slashes with", ["perl", "-i", "-pe", _ADD_SLASH, videos.file])
         builder.add_fatal(videos.finding(FRAMES_UNREADABLE, np.array(bare), message, hint=hint))
     if options.level == "tables":
         return
     if bad := {row: frame for row in rows if (frame := first_bad_frame(frame_files(folders[row]) or []))}:
         first = next(iter(bad.values()))
         message = (
-            f"{counted(len(bad), 'folder')} with a file that is no 227x227 image: {quoted(first.path)} {first.fault}"
+            f"{counted(len(bad), 'folder')} with a file that is not a 227x227 image: {quoted(first.path)} {first.fault}"
         )
         builder.add_fatal(videos.finding(FRAMES_UNREADABLE, np.array(list(bad)), message))
 

@@ -24,7 +24,7 @@ SHORT_MANIFEST = Rule(
     "openspeech-manifest-short",
     "error",
     "OpenSpeech splits its manifest at fixed line numbers, so a short one leaves the later parts empty.",
-    effect="training stops as it starts: with ZeroDivisionError in PyTorch Lightning 1.6.1, or for want of validation",
+    effect="training stops at once, with ZeroDivisionError in PyTorch Lightning 1.6.1, or because validation is empty",
     advice="edit the counts in the dataset's lit_data_module.py, or delete a partial manifest so that it is made again",
 )
 
@@ -46,7 +46,9 @@ def forecast_openspeech(source: str | os.PathLike[str], options: OpenspeechOptio
     if options.world_size > 1:
         builder.assume("the default dp mode, in which one process loads for all GPUs")
     if options.dataset_path is None and options.level != "tables":
-        builder.add(NOT_CHECKED.finding("no audio was checked", file=path, hint="give --dataset-path"))
+        builder.add(
+            NOT_CHECKED.finding("no audio was checked", file=path, hint="give its folder with `--dataset-path`")
+        )
     lines = np.arange(1, len(names) + 1)
     for part, span in (
         ("train", slice(train)),
@@ -56,7 +58,7 @@ def forecast_openspeech(source: str | os.PathLike[str], options: OpenspeechOptio
         examples = Examples(path, lines[span], [name or "" for name in names[span]])
         builder.splits[part] = _split(part, examples, _seconds(part, examples, names[span], options, builder), options)
     if options.sampler != "smart":
-        note_padding(builder.splits["train"], path, "trainer.sampler=smart", builder)
+        note_padding(builder.splits["train"], path, "train with `trainer.sampler=smart`", builder)
     return builder.forecast()
 
 
@@ -64,8 +66,8 @@ def _audio_name(line: str) -> str | None:
     fields = line.split("\t")
     if len(fields) != 3:
         if not line.strip():
-            raise BadLine("a blank line, where 3 fields must stand", "delete the blank lines")
-        cause = f"too {'few' if len(fields) < 3 else 'many'} fields: {len(fields)} between tabs, where 3 must stand"
+            raise BadLine("a blank line, where 3 fields are expected", "delete the blank lines")
+        cause = f"too {'few' if len(fields) < 3 else 'many'} fields: {len(fields)} between tabs, where 3 are expected"
         raise BadLine(cause, "write: audio path, tab, text, tab, token ids")
     if not _TOKEN_IDS.fullmatch(fields[2]):
         cause = "are not whole numbers between single spaces" if fields[2] else "field is empty"
@@ -112,13 +114,13 @@ def _seconds(
         builder.add(examples.finding(AUDIO_UNUSABLE, np.array(foreign), message, effect=effect, hint=hint), fatal=fatal)
     if folder is None or options.level == "tables":
         return None
-    prefix = os.path.join(folder, "LibriSpeech" * (options.dataset == "librispeech"), "")
+    prefix = os.path.join(folder, "LibriSpeech/" if options.dataset == "librispeech" else "")
     known = {row: name for row, name in enumerate(names) if name and name.endswith(_SUFFIXES)}
     rows = np.fromiter(known, np.int64)
     audio = read_audio_files([name if name[0] == "/" else prefix + name for name in known.values()], whole_samples=True)
     if own_folder and not options.test_dataset_path and len(rows) and audio.missing.all():
         message = f"the test audio is not under {folder}, and was not checked"
-        builder.add(NOT_CHECKED.finding(message, file=examples.file, hint="give --test-dataset-path"))
+        builder.add(NOT_CHECKED.finding(message, file=examples.file, hint="give its folder with `--test-dataset-path`"))
         return None
     for chosen, message, hint in audio.faults():
         builder.add(examples.finding(AUDIO_UNUSABLE, rows[chosen], message, effect=effect, hint=hint), fatal=fatal)

@@ -8,6 +8,8 @@ from typing import Literal
 
 from kaldi_doctor.toolkits.batching.loader_options import MediaLoaderOptions, option_field
 
+_EDITED = "The constant of this name, if you edited it."
+
 
 @dataclass(frozen=True, kw_only=True)
 class OpenspeechOptions(MediaLoaderOptions):
@@ -18,9 +20,9 @@ class OpenspeechOptions(MediaLoaderOptions):
     batch_size: int = option_field(32, "Items in a batch.", 1)
     sampler: str = option_field("else", "smart sorts by length; any other name shuffles.")
     apply_spec_augment: bool = option_field(True, "List every training line twice.")
-    ksponspeech_train_num: int = option_field(620_000, "The constant of this name, if you edited it.")
-    ksponspeech_valid_num: int = option_field(2545, "Likewise.")
-    librispeech_train_num: int = option_field(281_241, "Likewise.")
-    librispeech_valid_num: int = option_field(5567, "Likewise.")
-    aishell_train_num: int = option_field(120_098, "Likewise.")
-    aishell_valid_num: int = option_field(14_326, "Likewise.")
+    ksponspeech_train_num: int = option_field(620_000, _EDITED)
+    ksponspeech_valid_num: int = option_field(2545, _EDITED)
+    librispeech_train_num: int = option_field(281_241, _EDITED)
+    librispeech_valid_num: int = option_field(5567, _EDITED)
+    aishell_train_num: int = option_field(120_098, _EDITED)
+    aishell_valid_num: int = option_field(14_326, _EDITED)
