@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import click
 import pytest
 from support import codes, run, speaker_tables, write_tables, write_wav
 
@@ -120,4 +121,5 @@ def test_an_ignored_loss_passes_and_is_still_counted():
 def test_prose_is_wrapped_and_the_table_is_not():
     lines = list(batch_lines(funasr([1] * 5, **SENSE_VOICE, batch_size=240)))
     assert any(line.startswith("random") for line in lines) and any(line.startswith("assumed") for line in lines)
-    assert [line.split()[0] for line in wrapped(lines, 50) if len(line) > 60] == ["examples", "train"]
+    printed = map(click.unstyle, wrapped(lines, 50))
+    assert [line.split()[0] for line in printed if len(line) > 50] == ["examples", "train"]

@@ -96,6 +96,21 @@ def test_understated_lengths_halve_batches(tmp_path, version, dropped):
     assert not codes(forecast(manifest(tmp_path, [12] * 8, [12] * 8), "headers", **SENSE_VOICE, batch_size=40))
 
 
+@pytest.mark.parametrize(("version", "dropped"), [("current", 4), ("2024", 7)])
+def test_inputs_padded_to_30_seconds_are_not_replaced_and_current_code_trims_them(tmp_path, version, dropped):
+    path = manifest(tmp_path, [100] * 8)
+    result = forecast(path, **SENSE_VOICE, batch_size=2000, do_pad_trim=True, funasr_version=version)
+    assert (codes(result), result.splits["train"].dropped) == (["funasr-batch-halved"], dropped)
+
+
+@pytest.mark.parametrize("sampler", [{"batch_sampler": "EspnetStyleBatchSampler"}, {"sort_size": 100}])
+def test_repeats_are_random_unless_the_shuffle_has_seeded_them(tmp_path, sampler):
+    path, options = manifest(tmp_path, [10] * 5), {"batch_type": "length", "batch_size": 20, **sampler}
+    splits = forecast(path, **options, world_size=2, valid_data_set_list=path).splits
+    assert splits["train"].random is None and "repeated at random" in splits["valid"].random
+    assert forecast(path, **options, world_size=3, shuffle=False).splits["train"].random is None
+
+
 def test_an_odd_batch_gives_a_range(tmp_path):
     result = forecast(manifest(tmp_path, [None] * 5, [12] * 5), "headers", **SENSE_VOICE, batch_size=40)
     assert result.splits["train"].dropped_range == (2, 3)
@@ -116,7 +131,7 @@ def test_halving_covers_every_random_choice(seed):
     lost = len(frames) - np.array(survivors(frames.tolist(), 10 if current else 3))
     epoch = SampledEpoch(Batches.cut(np.arange(len(frames)), [len(frames)]), [np.array([0])])
     options = FunasrOptions(batch_size=budget, funasr_version="current" if current else "2024")
-    halving = halve(epoch, frames, options, np.zeros(len(frames), bool))
+    halving = halve(epoch, frames, frames, options, np.zeros(len(frames), bool))
     assert (halving.fewest_lost, halving.most_lost) == (lost.min(), lost.max())
     assert halving.expected_lost == pytest.approx(lost.mean())
 

@@ -28,8 +28,14 @@ def halving_threshold(options: FunasrOptions) -> float:
     return options.budget * (1.25 if options.current else 1)
 
 
-def halve(epoch: SampledEpoch, frames: ExampleLengths, options: FunasrOptions, lost_anyway: Flags) -> Halving:
-    """Count the examples that the collator discards in one epoch, apart from those that are `lost_anyway`."""
+def halve(
+    epoch: SampledEpoch, frames: ExampleLengths, trimmed: ExampleLengths, options: FunasrOptions, lost_anyway: Flags
+) -> Halving:
+    """Count the examples that the collator discards in one epoch, apart from those that are `lost_anyway`.
+
+    A batch is at first as long as its longest `frames`. After each halving, current code cuts it to the longest
+    `trimmed` length that is left.
+    """
     whole = epoch.batches
     copies = np.bincount(np.concatenate(epoch.schedule), minlength=len(whole))
     counted = (~lost_anyway).astype(np.int64)
@@ -41,7 +47,7 @@ def halve(epoch: SampledEpoch, frames: ExampleLengths, options: FunasrOptions, l
     expected_kept, rounds, limit = 0.0, 0, 10 if options.current else 3
     smallest_halved = 2 if options.current else 1
     while True:
-        longest: Floats = parts.longest(frames) if options.current else padded_to[origins]
+        longest: Floats = parts.longest(trimmed) if options.current and rounds else padded_to[origins]
         over = (
             (parts.sizes * longest > halving_threshold(options)) & (parts.sizes >= smallest_halved) & (rounds < limit)
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.tables.arrays import Flags
+from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
 from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
@@ -106,6 +106,8 @@ class _SplitReplay:
             self.builder.add(self.examples.finding(SOURCE_LEN_WRONG, self.frontend.misdeclared, message))
         if self.shuffled:
             self._add_later_epochs(split)
+        elif sum(split.batches) > len(sampled.batches):
+            _add_random(split, "batches are repeated at random to fill the ranks, and the figures are for one choice")
         if not options.espnet_style and not samplers.sorts_runs(options):
             hint = "train with `++dataset_conf.batch_sampler=EspnetStyleBatchSampler`"
             note_padding(split, self.file, hint, self.builder)
@@ -190,11 +192,11 @@ class _SplitReplay:
         if self.options.dataset == "AudioDataset" or self.options.unit == "example":
             return False
         frames, replaced = self.frontend.frames, self.frontend.replaced
+        trimmed = np.minimum(frames, self.frontend.audio_frames)
         if replaced.any():
-            others = frames[self.kept & ~replaced]
-            frames = np.where(replaced, np.median(others) if len(others) else 0, frames)
-            self.builder.assume("an example drawn in the place of another has the median length")
-        halving = halve(epoch, frames, self.options, replaced)
+            frames, trimmed = self._with_replacements(frames), self._with_replacements(trimmed)
+            self.builder.assume("an example that replaces another has the median length")
+        halving = halve(epoch, frames, trimmed, self.options, replaced)
         if not halving.halved.any():
             return False
         if halving.fewest_lost < halving.most_lost:
@@ -203,6 +205,10 @@ class _SplitReplay:
         split.dropped += round(halving.expected_lost)
         self._report_halving(epoch, halving)
         return True
+
+    def _with_replacements(self, lengths: Floats) -> Floats:
+        others = lengths[self.kept & ~self.frontend.replaced]
+        return np.where(self.frontend.replaced, np.median(others) if len(others) else 0, lengths)
 
     def _report_halving(self, epoch: SampledEpoch, halving: Halving) -> None:
         options, rows = self.options, epoch.batches.take(halving.halved).rows
@@ -236,7 +242,7 @@ class _SplitReplay:
         if (fewest := min(map(min, counts))) < (most := max(map(max, counts))):
             split.batches_range = (fewest, most)
             drawn = f"each epoch is shuffled again: the figures are for the first, and the range covers {epochs} epochs"
-            split.random = f"{drawn}; {split.random}" if split.random else drawn
+            _add_random(split, drawn)
         uneven = [number for number, own in enumerate(counts) if min(own) < max(own)]
         if uneven and uneven[0] > 0:
             message = f"the ranks get equal numbers of batches at first, but not in epoch {uneven[0]}, counting from 0"
@@ -245,6 +251,10 @@ class _SplitReplay:
 
     def _count(self, chosen: Flags) -> str:
         return counted(int(np.count_nonzero(chosen)), f"{self.name} example")
+
+
+def _add_random(split: SplitForecast, remark: str) -> None:
+    split.random = f"{remark}; {split.random}" if split.random else remark
 
 
 ADAPTER = ToolkitAdapter(

@@ -34,6 +34,9 @@ _SLACK_FRAMES, _SLACK_SHARE = 3, 0.1
 
 class FrontendOutput(NamedTuple):
     frames: Floats
+    """The length of each example's features. With do_pad_trim it is always 3000."""
+    audio_frames: Floats
+    """The length that the frontend reports, which ignores do_pad_trim."""
     misdeclared: Flags
     """The examples whose source_len does not fit their audio."""
     replaced: Flags
@@ -48,19 +51,21 @@ def measure_frames(manifest: FunasrManifest, options: FunasrOptions, builder: Fo
     samples, unusable = _samples(manifest, options, builder)
     measured = ~np.isnan(samples)
     samples = np.where(measured, samples, manifest.source_len * _HOP)
-    frames = _frames(samples, options)
+    frames = audio_frames = _frames(samples, options)
+    if options.whisper and options.do_pad_trim:
+        frames = np.full(len(samples), float(_PADDED_FRAMES))
     # source_len may count 10 ms frames or the frontend's own frames.
     misdeclared = measured & _differ(manifest.source_len, samples // _HOP) & _differ(manifest.source_len, frames)
-    rejected = manifest.kept & ~unusable & (frames > options.budget) & replaces_examples(options)
+    rejected = manifest.kept & ~unusable & (audio_frames > options.budget) & replaces_examples(options)
     if rejected.any():
-        longest = int(frames[rejected].max())
+        longest = int(audio_frames[rejected].max())
         message = f"{counted(int(rejected.sum()), 'example')} with more frames than batch_size {options.budget:,}"
         overrides = f"++dataset_conf.batch_size={max(longest, int(manifest.source_len[manifest.kept].max()))}"
         if options.unit == "example":
             overrides = f"++dataset_conf.batch_type=length {overrides}"
         hint = f"train with `{overrides}` or more"
         builder.add(manifest.examples.finding(REPLACED, rejected, f"{message}, up to {longest:,}", hint=hint))
-    return FrontendOutput(frames, misdeclared, rejected | (unusable & replaces_examples(options)))
+    return FrontendOutput(frames, audio_frames, misdeclared, rejected | (unusable & replaces_examples(options)))
 
 
 def describe_misdeclared(manifest: FunasrManifest, frontend: FrontendOutput) -> str:
@@ -101,7 +106,7 @@ def _samples(manifest: FunasrManifest, options: FunasrOptions, builder: Forecast
 def _frames(samples: Floats, options: FunasrOptions) -> Floats:
     if not options.whisper:
         return np.ceil(np.maximum((samples - _WINDOW) // _HOP + 1, 1) / options.lfr_n)
-    return np.full(len(samples), float(_PADDED_FRAMES)) if options.do_pad_trim else samples // _HOP
+    return samples // _HOP
 
 
 def _differ(declared: Floats, real: Floats) -> Flags:
