@@ -2,9 +2,11 @@
 """Write a synthetic recipe directory for benchmarks: tables in OUT/data, with paths relative to OUT."""
 
 import argparse
+import json
 import struct
 import subprocess
 import wave
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 SHAPES = ("plain", "uneven-ids", "chinese", "own-speaker", "own-archive", "all-faulty")
 RATE, SHIFT = 8000, 80
 PER_SPEAKER, PER_RECORDING, ARCHIVES = 150, 15, 20
+LOG_BYTES = 100_000
 
 Tables = dict[str, list[str]]
 
@@ -65,6 +68,46 @@ def write_audio(out: Path, utts: list[str], frames: list[int], as_flac: bool) ->
     return [f"{utt} flac -c -d -s audio/{utt}.flac |" for utt in utts]
 
 
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes("\n".join([*lines, ""]).encode())
+
+
+def write_manifests(out: Path, text: list[str], frames: list[int]) -> None:
+    """The same utterances as the input of ESPnet, FunASR, OpenSpeech and Lua fairseq. Their audio is not written."""
+    rows = [(*line.split(" ", 1), count) for line, count in zip(text, frames)]
+    entries = (
+        {"key": utt, "source": f"audio/{utt}.wav", "source_len": count, "target": words, "target_len": 1 + count // 35}
+        for utt, words, count in rows
+    )
+    manifests = {
+        "speech_shape": (f"{utt} {count},80" for utt, _, count in rows),
+        "text_shape": (f"{utt} {len(words)},5000" for utt, words, _ in rows),
+        "funasr.jsonl": (json.dumps(entry, ensure_ascii=False) for entry in entries),
+        "openspeech.txt": (f"{utt}.pcm\t{words}\t{'123 ' * (count // 35)}2" for utt, words, count in rows),
+        "train.de": (words for _, words, _ in rows),
+        "train.en": (words.upper() for _, words, _ in rows),
+    }
+    for name, lines in manifests.items():
+        write_lines(out / "manifests" / name, lines)
+
+
+def write_logs(out: Path, count: int) -> None:
+    """The logs of training jobs that succeed, as run.pl writes them."""
+    date = "Mon Jan 1 12:00:00 UTC 2024"
+    progress = (
+        "LOG (nnet3-chain-train[5.5]:PrintStatsForThisPhase():nnet-training.cc:311) Average objective function for "
+        "'output' for minibatches {0}-{1} is -0.{0:06d} over 640000 frames."
+    )
+    body = [progress.format(100 * line, 100 * line + 99) for line in range(LOG_BYTES // len(progress))]
+    for number in range(count):
+        iteration, job = divmod(number, 10)
+        header = [f"# nnet3-chain-train exp/{iteration}.raw exp/den.fst ark:- exp/{iteration + 1}.{job + 1}.raw"]
+        trailer = ["# Accounting: time=60 threads=1", f"# Ended (code 0) at {date}, elapsed time 60 seconds"]
+        lines = [*header, f"# Started at {date}", "#", *body, *trailer]
+        write_lines(out / f"exp/log/train.{iteration}.{job + 1}.log", lines)
+
+
 def make_tables(args: argparse.Namespace, rng: np.random.Generator) -> Tables:
     utts, speakers, recordings = make_ids(args.utterances, args.shape, rng)
     frames = (30 + rng.gamma(3, 110, len(utts))).clip(max=2500).astype(int).tolist()
@@ -76,6 +119,9 @@ def make_tables(args: argparse.Namespace, rng: np.random.Generator) -> Tables:
         "spk2utt": [" ".join([speaker, *own]) for speaker, own in by_speaker.items()],
         "text": make_text(utts, frames, args.shape, rng),
     }
+    if args.manifests:
+        write_manifests(args.out, tables["text"], frames)
+        return {}
     if args.audio or args.flac:
         return tables | {"wav.scp": write_audio(args.out, utts, frames, args.flac)}
     starts = [26 * (place % PER_RECORDING) for place in range(len(utts))]
@@ -101,6 +147,8 @@ def main() -> None:
     parser.add_argument("--dim", type=int, default=2, help="of those features")
     parser.add_argument("--audio", action="store_true", help="one WAV file for each utterance, and no features")
     parser.add_argument("--flac", action="store_true", help="the same behind flac pipes")
+    parser.add_argument("--manifests", action="store_true", help="other toolkits' inputs in OUT/manifests, no tables")
+    parser.add_argument("--logs", type=int, default=0, help="also this many training logs of 100 KB, in OUT/exp/log")
     args = parser.parse_args()
 
     rng = np.random.default_rng(1)
@@ -112,7 +160,8 @@ def main() -> None:
         if args.shape == "all-faulty":
             spoil = {"segments": (".", ","), "text": (" ", ".wav\u00a0"), "utt2dur": (" ", " N/A")}.get(name, ("", ""))
             lines = [line.replace(*spoil, 1) + "\r" for line in reversed(lines)]
-        (args.out / "data" / name).write_bytes("\n".join([*lines, ""]).encode())
+        write_lines(args.out / "data" / name, lines)
+    write_logs(args.out, args.logs)
 
 
 if __name__ == "__main__":
