@@ -109,7 +109,7 @@ def test_the_command_offered_for_unknown_durations_measures_them():
 def test_ignoring_the_cause_of_a_failure_does_not_hide_the_failure():
     result = FAULTY["espnet-batch-below-world-size"]().ignoring("espnet-batch-below-world-size")
     assert (result.findings, result.outcome, result.failed, result.ok) == ([], "fails", True, False)
-    assert result.verdict == "ESPnet will fail: no errors, apart from what is ignored"
+    assert result.verdict == "ESPnet will fail: no other errors, 1 ignored"
 
 
 def test_an_ignored_loss_passes_and_is_still_counted():

@@ -82,6 +82,14 @@ def test_flac_and_segments_are_measured_and_missing_audio_is_fatal(tmp_path):
     assert (forecast(data).outcome, codes(forecast(data))) == ("fails", ["loader-audio-unusable"])
 
 
+@pytest.mark.parametrize(("times", "kept"), [("1 90", True), ("1 1", False), ("3 4", False), ("3 -1", False)])
+def test_a_segment_that_kaldi_refuses_has_the_audio_that_is_there(tmp_path, times, kept):
+    tables = {"wav.scp": [f"r {write_wav(tmp_path / 'r.wav', 32000)}"], "segments": ["s-0 r 0 1", f"s-1 r {times}"]}
+    stale = {"text": ["s-0 a", "s-1 a"], "utt2dur": ["s-0 50", "s-1 5"]}
+    result = forecast(write_tables(tmp_path / "d", speaker_tables(["s-0", "s-1"]) | tables | stale))
+    assert [list(finding.ids) for finding in result.findings] == ([] if kept else [["s-1"]])
+
+
 def test_pipes_are_not_run_so_their_durations_come_from_utt2dur(tmp_path):
     data = write_tables(tmp_path, speaker_tables(["s-0"]) | {"wav.scp": ["s-0 echo |"], "text": ["s-0 a"]})
     with pytest.raises(DoctorError, match=r"frames .* --write"):

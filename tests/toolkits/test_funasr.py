@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import soundfile
 from support import ask, codes, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.core.errors import DoctorError
@@ -154,6 +155,21 @@ def test_unusable_audio_stops_one_dataset_and_is_replaced_by_another(tmp_path, c
     stops, swaps = forecast(path, "headers"), forecast(path, "headers", **SENSE_VOICE)
     assert (stops.outcome, stops.findings[0].line) == ("fails", 2)
     assert (swaps.outcome, swaps.splits["train"].dropped) == ("loses_data", 1)
+
+
+@pytest.mark.parametrize(("name", "subtype"), [("a.flac", "PCM_16"), ("a.wav", "PCM_24"), ("a.wav", "FLOAT")])
+def test_audio_that_kaldi_refuses_is_measured(tmp_path, name, subtype):
+    soundfile.write(tmp_path / name, np.zeros(8000), 8000, subtype)
+    lines = [json.dumps({"source": str(tmp_path / name), "target": "a", "source_len": n}) for n in (100, 50)]
+    result = forecast(write_tables(tmp_path, {"m.jsonl": lines}) / "m.jsonl", "headers")
+    assert [(finding.code, finding.line) for finding in result.findings] == [("funasr-source-len-wrong", 2)]
+
+
+@pytest.mark.parametrize("source", ["", "a\0.wav", "\ud800.wav", "~/gone.wav", "cat gone.wav", "cat gone.wav |"])
+def test_a_source_that_names_no_file_is_missing(tmp_path, source):
+    path = write_tables(tmp_path, {"m.jsonl": [json.dumps({"source": source, "target": "a"})]}) / "m.jsonl"
+    (finding,) = forecast(path, "headers").findings
+    assert (finding.code, "1 audio file missing" in finding.message) == ("loader-audio-unusable", True)
 
 
 def test_a_windows_path_is_named_and_a_url_is_left_alone(tmp_path):

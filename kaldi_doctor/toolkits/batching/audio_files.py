@@ -1,6 +1,7 @@
-"""The length of audio as other toolkits load it: unlike Kaldi, they take FLAC and any sample format."""
+"""The audio files that a manifest names: their lengths, and which of them a toolkit cannot load."""
 
-import math
+import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -8,13 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile, overlapped
-from kaldi_doctor.tables.arrays import Flags, Floats
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
 
 _PCM_BYTES_PER_SECOND = 32_000
+_IMPOSSIBLE_IN_A_NAME = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
+_LOADABLE = (Fault.NONE, Fault.UNCHECKED, Fault.CUT_SHORT, Fault.UNDERSTATED)
 
 
 class AudioFiles(NamedTuple):
@@ -31,42 +37,58 @@ class AudioFiles(NamedTuple):
             cause, hint = why_not_found(self.paths[int(np.argmax(self.missing))])
             yield self.missing, f"{counted(int(self.missing.sum()), 'audio file')} missing: {cause}", hint
         if self.damage:
-            first, reason = next(iter(self.damage.items()))
+            first, reason = min(self.damage.items())
             message = f"{counted(len(self.damage), 'audio file')} unreadable: {quoted(self.paths[first])}: {reason}"
             yield np.isin(np.arange(len(self.paths)), list(self.damage)), message, "restore them, or delete the lines"
 
 
+def is_loadable(audio: AudioReadings) -> Flags:
+    """Unlike Kaldi, the toolkits take any format, and load whatever samples a truncated file has."""
+    return audio.having(*_LOADABLE)
+
+
 def read_audio_files(paths: Sequence[str], *, whole_samples: bool = False) -> AudioFiles:
-    """Files named pcm have no header; with `whole_samples`, one that ends in half a sample is unusable."""
-    results = overlapped(partial(_probe, whole_samples=whole_samples), paths)
-    seconds = np.array([result if isinstance(result, float) else math.nan for result in results])
-    damage = {row: result for row, result in enumerate(results) if isinstance(result, str)}
-    return AudioFiles(paths, seconds, np.array([result is None for result in results], bool), damage)
+    """A .pcm file has no header. With `whole_samples`, one that ends in half a sample is unusable."""
+    files = AudioFiles(paths, np.full(len(paths), np.nan), np.zeros(len(paths), bool), {})
+    files.missing[:] = [bool(_IMPOSSIBLE_IN_A_NAME.search(path)) for path in paths]
+    is_pcm = np.array([path.endswith("pcm") for path in paths], bool)
+    _read_pcm_sizes(files, np.flatnonzero(is_pcm & ~files.missing).tolist(), whole_samples)
+    if len(rows := np.flatnonzero(~is_pcm & ~files.missing)):
+        _read_headers(files, rows)
+    return files
 
 
-def _probe(path: str, whole_samples: bool) -> float | str | None:
-    """The seconds, or what is wrong, or None for a missing file."""
+def _read_headers(files: AudioFiles, rows: Ints) -> None:
+    audio = MediaReader(ReadSettings()).read_files(Column.of(files.paths[row] for row in rows.tolist()))
+    files.seconds[rows] = audio.seconds
+    for place in np.flatnonzero(~is_loadable(audio)).tolist():
+        row = int(rows[place])
+        if audio.fault[place] in (Fault.MISSING, Fault.NO_FINAL_BAR, Fault.BAD_ENTRY):
+            # The reader refuses some names that a toolkit opens. If such a file exists, its length stays unknown.
+            files.missing[row] = not os.path.exists(files.paths[row])
+        else:
+            files.damage[row] = audio.detail[place]
+
+
+def _read_pcm_sizes(files: AudioFiles, rows: list[int], whole_samples: bool) -> None:
+    sizes = overlapped(partial(_pcm_size, whole_samples=whole_samples), [files.paths[row] for row in rows])
+    for row, size in zip(rows, sizes):
+        if isinstance(size, int):
+            files.seconds[row] = size / _PCM_BYTES_PER_SECOND
+        elif size is None:
+            files.missing[row] = True
+        else:
+            files.damage[row] = size
+
+
+def _pcm_size(path: str, whole_samples: bool) -> int | str | None:
+    """The number of bytes, or what is wrong, or None for a missing file."""
     try:
-        return _pcm_seconds(path, whole_samples) if path.endswith("pcm") else _seconds(path)
+        with MediaFile(path) as file:
+            if not file.read(0, 1):
+                return "the file has 0 bytes"
+            if whole_samples and file.size % 2:
+                return f"{file.size:,} bytes is an odd number, so it cannot be mapped as 16-bit samples"
+            return file.size
     except Unusable as stop:
         return None if stop.fault == Fault.MISSING else stop.detail
-    except ValueError:  # a NUL or a lone surrogate, which no file name holds
-        return None
-
-
-def _pcm_seconds(path: str, whole_samples: bool) -> float | str:
-    with MediaFile(path) as file:
-        if not file.read(0, 1):
-            return "the file has 0 bytes"
-        if whole_samples and file.size % 2:
-            return f"{file.size:,} bytes is an odd number, so it cannot be mapped as 16-bit samples"
-        return file.size / _PCM_BYTES_PER_SECOND
-
-
-def _seconds(path: str) -> float | str:
-    sound = describe_file(path)
-    if not sound.container:
-        return "it is no known kind of audio"
-    if sound.samples == 0:
-        return "it has a header and no samples"
-    return sound.samples / sound.rate if sound.samples > 0 and sound.rate else math.nan

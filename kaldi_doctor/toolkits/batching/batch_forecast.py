@@ -55,15 +55,12 @@ class BatchForecast(Result):
 
     @property
     def verdict(self) -> str:
-        findings = super().verdict
-        if self.ignored and self.outcome != "ok":
-            # Ignoring a finding does not change the run, so "will fail: no errors" would mislead.
-            findings += ", apart from what is ignored"
+        """Follows the outcome and the counts, because ignoring a finding does not change the run."""
         if self.failed:
-            return f"{self.toolkit} will fail: {findings}"
+            return f"{self.toolkit} will fail: {super().verdict}"
         total = sum(split.examples for split in self.splits.values())
         lost = sum(split.filtered + split.dropped for split in self.splits.values())
         if self.outcome == "ok":
-            return f"{self.toolkit} will load {counted(total, 'example')}: {findings}"
+            return f"{self.toolkit} will load {counted(total, 'example')}: {super().verdict}"
         harm = f"lose {lost:,} of {counted(total, 'example')}" if lost else "lose or corrupt data"
-        return f"{self.toolkit} will run, but {harm}: {findings}"
+        return f"{self.toolkit} will run, but {harm}: {super().verdict}"

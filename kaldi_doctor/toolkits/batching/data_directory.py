@@ -47,9 +47,10 @@ class DirectoryExamples:
 
     def durations(self, options: MediaLoaderOptions, builder: ForecastBuilder) -> tuple[Floats, Flags]:
         """Each utterance's seconds, and whether its audio cannot be loaded."""
-        from kaldi_doctor.toolkits.batching.utterance_seconds import measure_durations
+        # Imported here, because shape files and manifests need none of the measuring code.
+        from kaldi_doctor.toolkits.batching.utterance_seconds import seconds_to_batch
 
-        seconds, unusable = measure_durations(self.data, options, builder)
+        seconds, unusable = seconds_to_batch(self.data, options, builder)
         unlisted = (0, len(self.ids) - len(seconds))
         return np.pad(seconds, unlisted), np.pad(unusable, unlisted)
 
