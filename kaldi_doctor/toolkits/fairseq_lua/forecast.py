@@ -24,7 +24,7 @@ from kaldi_doctor.toolkits.batching.filters import ExampleFilter, check_not_empt
 from kaldi_doctor.toolkits.batching.manifest_lines import line_blocks
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path, missing_file
 from kaldi_doctor.toolkits.fairseq_lua.fairseq_lua_options import FairseqLuaOptions
-from kaldi_doctor.toolkits.fairseq_lua.inputs import INDEX_DAMAGED, index_lengths, text_lengths
+from kaldi_doctor.toolkits.fairseq_lua.inputs import INDEX_DAMAGED, text_lengths, torchnet_lengths
 
 SOURCE_TOO_LONG = Rule(
     "fairseq-source-too-long",
@@ -46,7 +46,7 @@ def forecast_fairseq_lua(source: str | os.PathLike[str], options: FairseqLuaOpti
     if path.suffix in (".idx", ".bin"):
         path = path.parent
     binarized = path.is_dir() and not options.trainpref
-    read = partial(index_lengths, builder=builder) if binarized else text_lengths
+    read = partial(torchnet_lengths, builder=builder) if binarized else text_lengths
     for name, files in (_indexes if binarized else _texts)(path, options, builder):
         for file, side in zip(files, ("source", "target")):
             if not file.is_file():

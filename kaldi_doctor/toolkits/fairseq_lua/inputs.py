@@ -35,7 +35,7 @@ def text_lengths(path: Path) -> Ints:
     return np.concatenate(counts) + 1
 
 
-def index_lengths(path: Path, builder: ForecastBuilder) -> Ints | None:
+def torchnet_lengths(path: Path, builder: ForecastBuilder) -> Ints | None:
     """The lengths in an .idx file, whose .bin must hold that many tokens."""
     tokens = path.with_suffix(".bin")
     if not tokens.is_file():
