@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,7 @@ _MINIBATCH = "trainer.num-chunk-per-minibatch"
 _JOBS = "trainer.optimization.num-jobs"
 
 
-@dataclass(frozen=True)
-class OptionChange:
+class OptionChange(NamedTuple):
     option: str
     value: str
     phrase: str

@@ -30,7 +30,7 @@ def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:
     return parse_chain_args(shlex.split(given) if isinstance(given, str) else given)
 
 
-def fewest_frames(given: ChainOptions | Sequence[str] | str) -> int:
+def fewest_frames_for_eg(given: ChainOptions | Sequence[str] | str) -> int:
     """The length of the shortest utterance that yields an eg under these options."""
     options = chain_options(given)
     return TRAINERS[options.trainer_name].behaviour(options).fewest_frames

@@ -15,7 +15,7 @@ from kaldi_doctor.forecasting.advice import Advice, advise
 from kaldi_doctor.forecasting.command_line import chain_options
 from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, estimate_cost
 from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
-from kaldi_doctor.forecasting.gather import gather
+from kaldi_doctor.forecasting.gather import gather_inputs
 from kaldi_doctor.forecasting.inputs.ivectors import IVECTORS_UNREADABLE
 from kaldi_doctor.forecasting.inputs.preconditions import data_conditions, stage_conditions
 from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
@@ -42,7 +42,7 @@ def forecast(
     options: ChainOptions | Sequence[str] | str = (),
     settings: ReadSettings | None = None,
 ) -> Forecast:
-    """`options` are train.py's, as a list or as one string. Without a directory, their --feat-dir serves."""
+    """`options` are train.py's, as a list or as one string. Without a directory, their --feat-dir is used."""
     options = chain_options(options)
     if not (path := directory or options.feat_dir):
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
@@ -61,7 +61,7 @@ def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast
 def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool) -> tuple[Forecast, list[Finding]]:
     """The forecast, and apart from it the findings about the data directory itself."""
     trainer = TRAINERS[options.trainer_name]
-    inputs = gather(measured, options, trainer, open_audio=open_audio)
+    inputs = gather_inputs(measured, options, trainer, open_audio=open_audio)
     wrong = list(trainer.wrong_inputs(inputs))
     of_stage, of_data = list(stage_conditions(inputs)), list(data_conditions(measured, inputs))
     conditions = [condition.needed for condition in of_data + of_stage]

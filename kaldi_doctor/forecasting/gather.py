@@ -13,7 +13,7 @@ from kaldi_doctor.forecasting.inputs.network import check_network_inputs, read_c
 from kaldi_doctor.forecasting.inputs.preconditions import EGS_STAGE
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED, EGS_OVERRIDDEN
-from kaldi_doctor.forecasting.replay.corpus import LONGEST_SECONDS, Corpus
+from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import Trainer
 from kaldi_doctor.lengths.durations import seconds_of_frames
@@ -21,6 +21,8 @@ from kaldi_doctor.lengths.frame_shifts import fits
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.tables.arrays import Flags, Floats
+
+_LONGEST_SECONDS = 1e12
 
 OPTION_NOT_MODELLED = Rule(
     "option-not-modelled",
@@ -38,7 +40,7 @@ OPTION_WITHOUT_EFFECT = Rule(
 )
 
 
-def gather(measured: Measurements, options: ChainOptions, trainer: Trainer, *, open_audio: bool) -> RunInputs:
+def gather_inputs(measured: Measurements, options: ChainOptions, trainer: Trainer, *, open_audio: bool) -> RunInputs:
     """`open_audio` says whether audio may be opened just to learn the utterances' true durations."""
     from_lattices = trainer.behaviour(options).jobs_from_lattices
     if from_lattices and "nj" in dict(options.egs_opts):
@@ -71,6 +73,11 @@ def _durations_without_audio(measured: Measurements) -> Floats:
     return np.where(is_stale, seconds_of_frames(lengths.frames, lengths.frame_shift), lengths.durations)
 
 
+def _summable(durations: Floats) -> Floats:
+    """Unknown durations become 0 and absurd ones are capped, so that their sum is finite."""
+    return np.minimum(np.fmax(durations, 0), _LONGEST_SECONDS)
+
+
 def _data(measured: Measurements, options: ChainOptions, open_audio: bool) -> RunInputs:
     data = measured.data
     for name in ("utt2spk", "utt2uniq", "feats.scp" if "feats.scp" in data.names else "segments"):
@@ -90,11 +97,12 @@ def _data(measured: Measurements, options: ChainOptions, open_audio: bool) -> Ru
     # fix_data_dir.sh, which drops the utterances that got no features.
     rows: slice | Flags = slice(None) if extracted or known.all() else known
     groups = None if lengths.uniq is None else lengths.uniq.take(rows).first_rows()
-    durations = measured.lengths.durations if open_audio else _durations_without_audio(measured)
-    seconds = np.minimum(np.fmax(durations, 0), LONGEST_SECONDS)
+    true_durations = measured.lengths.durations if open_audio else _durations_without_audio(measured)
+    durations = _summable(lengths.durations)
+    seconds = durations if true_durations is lengths.durations else _summable(true_durations)
     corpus = Corpus(
         frames[rows].astype(np.int64),
-        np.nan_to_num(lengths.durations[rows]),
+        durations[rows],
         lengths.frame_shift,
         lengths.speaker_of[rows],
         seconds=seconds[rows],

@@ -1,7 +1,7 @@
 """Minibatch rules such as `128,64`, `1:64` and `150=128,64/300=64,32`."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Sizes = tuple[tuple[int, int], ...]
 """The allowed sizes, as inclusive ranges."""
@@ -12,8 +12,7 @@ _SIZES = r"\d{1,9}(:\d{1,9})?(,\d{1,9}(:\d{1,9})?)*"
 _RULE = rf"{_SIZES}|\d{{1,9}}={_SIZES}(/\d{{1,9}}={_SIZES})*"
 
 
-@dataclass(frozen=True)
-class MinibatchRule:
+class MinibatchRule(NamedTuple):
     clauses: tuple[tuple[int | None, Sizes], ...]
     """The eg size that each clause is meant for, if it names one, and its minibatch sizes."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
-from kaldi_doctor.forecasting.train_options import MOST_FRAMES_IN_CHUNK, MOST_JOBS, MOST_WIDTHS
+from kaldi_doctor.forecasting.train_options import MOST_FRAMES_IN_CHUNK, MOST_KALDI_JOBS, MOST_WIDTHS
 
 OptionTable = Mapping[str, tuple[str, Callable[[str], Any]] | None]
 """For each option's name, the field of ChainOptions that it sets and the parser of its value.
@@ -63,7 +63,7 @@ def _date(text: str) -> date:
 
 _context = whole_between(0, MOST_FRAMES_IN_CHUNK)
 _edge_context = whole_between(-MOST_FRAMES_IN_CHUNK, MOST_FRAMES_IN_CHUNK)
-_jobs = whole_between(1, MOST_JOBS)
+_jobs = whole_between(1, MOST_KALDI_JOBS)
 _signed = whole_between(-(2**31))
 
 _TRAIN_MODELLED: OptionTable = {
@@ -74,13 +74,13 @@ _TRAIN_MODELLED: OptionTable = {
     "egs.chunk-right-context-final": ("chunk_right_context_final", _edge_context),
     "egs.dir": ("egs_dir", _path),
     "egs.stage": ("egs_stage", _signed),
-    "egs.nj": ("first_split_jobs", whole_between(-1, MOST_JOBS)),
+    "egs.nj": ("first_split_jobs", whole_between(-1, MOST_KALDI_JOBS)),
     "chain.frame-subsampling-factor": ("subsampling", whole_between(1, 100)),
     "chain.alignment-subsampling-factor": ("alignment_subsampling", whole_between(1, 100)),
     "trainer.num-chunk-per-minibatch": ("minibatch_rule", lambda text: MinibatchRule.parse(_unspaced(text))),
     "trainer.frames-per-iter": ("frames_per_iter", whole_between(1, 10**15)),
     "trainer.num-epochs": ("num_epochs", _epochs),
-    "trainer.srand": ("srand", whole_between(-(2**31), 2**31 - 1 - MOST_JOBS)),
+    "trainer.srand": ("srand", whole_between(-(2**31), 2**31 - 1 - MOST_KALDI_JOBS)),
     "trainer.input-model": ("input_model", _path),
     "trainer.optimization.num-jobs-initial": ("num_jobs_initial", _jobs),
     "trainer.optimization.num-jobs-final": ("num_jobs_final", _jobs),

@@ -8,7 +8,7 @@ from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
 
 MOST_FRAMES_IN_CHUNK = 10_000
 MOST_WIDTHS = 16
-MOST_JOBS = 10_000
+MOST_KALDI_JOBS = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class ChainOptions:
     exit_stage: int | None = None
     egs_stage: int = 0
     first_split_jobs: int = 0
+    """--egs.nj, which sets only the split that train.py makes before it calls the egs script."""
 
     feat_dir: Path | None = None
     lat_dir: Path | None = None
@@ -54,12 +55,14 @@ class ChainOptions:
     num_train_egs_combine: int | None = None
     num_egs_diagnostic: int | None = None
     egs_script_jobs: int = 15
+    """The --nj inside --egs.opts."""
     compress: bool = True
     constrained: bool = True
 
     trainer_name: str = "chain"
     kaldi_date: date = date.max
     nj: int | None = None
+    """The lattices' job count."""
     per_utt: bool | None = None
     model_left_context: int | None = None
     model_right_context: int | None = None

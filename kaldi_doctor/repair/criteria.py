@@ -75,9 +75,9 @@ def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> 
     frames, seconds = np.where(measured.counts.frames >= 0, measured.counts.frames, np.nan), measured.durations.seconds
     fewest = None
     if criteria.chain is not None:
-        from kaldi_doctor.forecasting.command_line import fewest_frames
+        from kaldi_doctor.forecasting.command_line import fewest_frames_for_eg
 
-        fewest = fewest_frames(criteria.chain)
+        fewest = fewest_frames_for_eg(criteria.chain)
     for values, bound, sign, reason in (
         (frames, criteria.min_frames, -1, "fewer than {} frames"),
         (frames, criteria.max_frames, 1, "more than {} frames"),

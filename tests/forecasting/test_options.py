@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.command_line import fewest_frames, parse_chain_args, split_command_line
+from kaldi_doctor.forecasting.command_line import fewest_frames_for_eg, parse_chain_args, split_command_line
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
 
 
@@ -21,7 +21,7 @@ def test_a_recipes_whole_command_line():
         --egs.opts "--frames-overlap-per-eg 0 --constrained false" --trainer.num-epochs 2.5 --feat-dir data/train"""
     )
     assert (options.stage, options.egs_dir, options.feat_dir) == (-10, None, Path("data/train"))
-    assert (options.rounded_widths, fewest_frames(options)) == ((141, 102, 162), 102)
+    assert (options.rounded_widths, fewest_frames_for_eg(options)) == ((141, 102, 162), 102)
     assert (options.num_epochs, options.constrained, options.trainer_name) == (2.5, False, "chain")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from chain_support import SMALL_RUN, lattice_bytes, lengths, write_data, write_matrices
-from support import codes, kaldi_recipe, need, run, write_tables
+from support import codes, kaldi_recipe, need, run, write_tables, write_wav
 
 from kaldi_doctor import forecast
 from kaldi_doctor.forecasting.rules import RULES
@@ -118,3 +118,12 @@ def test_the_offered_script_removes_the_finding(code, args):
     write_tables("data", {"wav.scp": [f"{utt} {utt}.wav" for utt in FRAMES]})
     (finding,) = (found for found in forecast("data", [*SMALL_RUN, *args]).findings if found.code == code)
     assert code not in codes(forecast(follow(finding), [*SMALL_RUN, *args]))
+
+
+def test_the_offered_script_prepares_data_for_flat_start():
+    frames = lengths(12, median=150, speakers=3)
+    audio = [f"{utt} {write_wav(f'{utt}.wav', 160 * n)}" for utt, n in frames.items()]
+    write_data("small", frames, **{"wav.scp": audio, "text": [f"{utt} yes" for utt in frames]})
+    result = forecast("small", FLAT_START)
+    assert codes(result) == ["no-allowed-lengths"]
+    assert "no-allowed-lengths" not in codes(forecast(follow(result.findings[0]), FLAT_START))

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.forecasting.train_options import MOST_JOBS
+from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS
 
 
 def read_job_counts(inputs: RunInputs, *, from_lattices: bool) -> None:
     options = inputs.options
     if options.tree_dir:
-        inputs.corpus = replace(inputs.corpus, tree_jobs=whole_number(options.tree_dir / "num_jobs", MOST_JOBS))
+        inputs.corpus = replace(inputs.corpus, tree_jobs=whole_number(options.tree_dir / "num_jobs", MOST_KALDI_JOBS))
     if not from_lattices:
         if options.nj and "nj" not in dict(options.egs_opts):
             inputs.assume(
                 f'{options.egs_script_jobs} egs jobs, the default of this script; --egs.opts "--nj N" sets them'
             )
         return
-    if options.lat_dir and (jobs := whole_number(options.lat_dir / "num_jobs", MOST_JOBS)):
+    if options.lat_dir and (jobs := whole_number(options.lat_dir / "num_jobs", MOST_KALDI_JOBS)):
         per_utt = (options.lat_dir / "per_utt").is_file()
         inputs.corpus = replace(inputs.corpus, lattice_jobs=(jobs, per_utt))
         inputs.options = replace(

@@ -11,7 +11,7 @@ from kaldi_doctor.forecasting.inputs.fst_archives import read_fst_archive, recor
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.replay.corpus import usual_ratio
-from kaldi_doctor.forecasting.train_options import MOST_JOBS
+from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS
 
 _LATTICE_BYTES_LISTED = 200_000_000
 _LATTICE_BYTES_MEASURED = 10_000_000
@@ -53,7 +53,7 @@ def _stated_subsampling(lat_dir: Path | None) -> int | None:
 def _read_archives(inputs: RunInputs, everything: bool) -> bool:
     """Returns whether any lattice was found."""
     folder = inputs.options.lat_dir
-    jobs = whole_number(folder / "num_jobs", MOST_JOBS) if folder else None
+    jobs = whole_number(folder / "num_jobs", MOST_KALDI_JOBS) if folder else None
     if not folder or not jobs:
         return False
     paths = [folder / f"lat.{job}.gz" for job in range(1, jobs + 1)]

@@ -5,8 +5,8 @@ then says that the run will finish once it is there.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,8 +52,7 @@ FEATURES_NOT_AT_HAND = Rule(
 )
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     needed: str
     """Completes "The run will finish once"."""
     finding: Finding

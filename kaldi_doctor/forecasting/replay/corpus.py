@@ -7,9 +7,6 @@ import numpy as np
 
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 
-LONGEST_SECONDS = 1e12
-"""Durations are capped at this, so that a sum of absurd ones stays finite."""
-
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
@@ -47,7 +44,7 @@ class Corpus:
     @cached_property
     def num_frames(self) -> int:
         """What get_num_frames.sh prints. The durations are added one by one, so that the sum rounds as in awk."""
-        return round(float(np.cumsum(np.minimum(self.durations, LONGEST_SECONDS))[-1]) / self.frame_shift)
+        return round(float(np.cumsum(self.durations)[-1]) / self.frame_shift)
 
     @cached_property
     def speakers_in_order(self) -> Ints:

@@ -45,7 +45,7 @@ class LengthIndex(NamedTuple):
     """For each utterance, the index of its length in `distinct`."""
 
 
-def index_lengths(frames: Ints) -> LengthIndex:
+def length_index(frames: Ints) -> LengthIndex:
     if frames.max() > 16 * len(frames):
         return LengthIndex(frames, *np.unique(frames, return_inverse=True))
     # Counting gives the same as np.unique, and saves its sort.

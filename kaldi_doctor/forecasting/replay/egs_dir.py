@@ -10,7 +10,7 @@ import numpy as np
 from kaldi_doctor.forecasting.replay.archives import Archives
 from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, EgType, index_lengths
+from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, EgType, length_index
 from kaldi_doctor.forecasting.replay.generators import subset
 from kaldi_doctor.forecasting.replay.partition import HoldOut
 from kaldi_doctor.forecasting.train_options import ChainOptions
@@ -59,7 +59,9 @@ class Egs:
     train_subset_job: EgsJob
     archives: Ints
     multiple: int
+    """Into how many final archives each archive that the jobs write is divided."""
     repeatable: bool
+    """Whether two real runs would put the same numbers of each type in each archive."""
     combine: Ints
     train_diagnostic: Ints
     valid_diagnostic: Ints
@@ -99,7 +101,7 @@ def make_egs(
 ) -> Egs:
     """`members` are the utterances of each job."""
     frames, fates = _supervised_frames(corpus, options)
-    lengths = index_lengths(frames)
+    lengths = length_index(frames)
     cutter, subset_cutter = behaviour.cutters(lengths, corpus, options)
     if cutter.too_short is not None:
         fates[cutter.too_short & (fates == Fate.USED)] = Fate.TOO_SHORT
@@ -111,8 +113,8 @@ def make_egs(
         if len(reached) < len(rows):
             own_fates[rows[len(reached)] :] = Fate.NOT_REACHED
         own_fates[reached[cut.chunk_frames == 0]] = Fate.TOO_SHORT
-        covered = np.minimum(cut.chunk_frames, frames[utts[reached]])
-        used = corpus.frames[utts[own_fates == Fate.USED]]
+        used = np.where(cut.chunk_frames > 0, frames[utts[reached]], 0)
+        covered = np.minimum(cut.chunk_frames, used)
         return EgsJob(utts, own_fates, len(cut.egs), int(used.sum()), int(covered.sum())), cut
 
     archives = Archives(corpus.num_frames, options, behaviour.most_open_archives, len(cutter.types))
