@@ -76,9 +76,8 @@ class DirectoryExamples:
                 self.remove(filters, self._rows(name) < 0, f"no line in {name}")
         if self.data.segmented and self.data.get("wav.scp"):
             recordings = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
-            self.remove(
-                filters, np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0, "no recording in wav.scp"
-            )
+            has_no_recording = np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0
+            self.remove(filters, has_no_recording, "no recording in wav.scp")
 
     def remove(self, filters: ExampleFilter, broken: Flags, lack: str) -> None:
         filters.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))

@@ -30,7 +30,7 @@ def seconds_to_batch(data: DataDir, options: MediaLoaderOptions, builder: Foreca
         if unknown.any():
             builder.assume(f"the median duration for {counted(int(unknown.sum()), 'unmeasured utterance')}")
             seconds[unknown] = np.nanmedian(seconds)
-    return np.minimum(np.nan_to_num(seconds), LARGEST_NUMBER), unusable
+    return np.where(seconds > 0, np.minimum(seconds, LARGEST_NUMBER), 0), unusable
 
 
 def _with_refused_segments_cut(measured: Measurements) -> Floats:
@@ -38,7 +38,8 @@ def _with_refused_segments_cut(measured: Measurements) -> Floats:
     seconds, data = measured.durations.measured, measured.data
     if times := segment_times(data):
         starts, ends = times
-        seconds = np.where((ends >= 0) & (ends <= starts), 0, seconds)
+        if (is_empty := (ends >= 0) & (ends <= starts)).any():
+            seconds = np.where(is_empty, 0, seconds)
         if measured.audio:
             rest_of_recording = picked(measured.audio.seconds, audio_rows(data), np.nan) - starts
             seconds = np.maximum(np.fmin(seconds, rest_of_recording), 0)

@@ -48,9 +48,8 @@ def halve(
     smallest_halved = 2 if options.current else 1
     while True:
         longest: Floats = parts.longest(trimmed) if options.current and rounds else padded_to[origins]
-        over = (
-            (parts.sizes * longest > halving_threshold(options)) & (parts.sizes >= smallest_halved) & (rounds < limit)
-        )
+        can_be_halved = (parts.sizes >= smallest_halved) & (rounds < limit)
+        over = can_be_halved & (parts.sizes * longest > halving_threshold(options))
         ends, kept = origins[~over], parts.total(counted)[~over]
         np.minimum.at(fewest_kept, ends, kept)
         np.maximum.at(most_kept, ends, kept)

@@ -181,9 +181,9 @@ class _SplitReplay:
         message = f"the ranks get {min(counts):,} to {max(counts):,} {self.name} batches in the first epoch"
         if not self._stops_with_shortest():
             self.builder.add_fatal(UNEVEN_RANKS.finding(message, file=self.file))
-        elif (
-            lost := in_some_batch(sampled.ranks(), len(self.kept)) & ~in_some_batch(trained.ranks(), len(self.kept))
-        ).any():
+            return
+        lost = in_some_batch(sampled.ranks(), len(self.kept)) & ~in_some_batch(trained.ranks(), len(self.kept))
+        if lost.any():
             effect = f"all ranks stop with the first to finish, which leaves out {self._count(lost)}"
             self.builder.add(self.examples.finding(UNEVEN_RANKS, lost, message, effect=effect))
 
