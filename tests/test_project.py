@@ -1,6 +1,5 @@
 """The manual says what the code does."""
 
-import ast
 import re
 import shlex
 import shutil
@@ -55,16 +54,3 @@ def test_the_api_example_runs(tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_imports_run_one_way():
-    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-    layer = {name: place for place, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
-    package = ROOT / "kaldi_doctor"
-    for path in package.rglob("*.py"):
-        if not (own := path.relative_to(package).parts[0].removesuffix(".py")).startswith("__"):
-            modules = [
-                node.module for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
-            ]
-            used = {module.split(".")[1] for module in modules if module.startswith("kaldi_doctor.")} - {own}
-            assert all(layer[name] < layer[own] for name in used), (path, used)

@@ -10,6 +10,10 @@ from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import Level
 from kaldi_doctor.tables.schema import KNOWN
 
+_PLAIN_MFCCS = 13
+_DEFAULT_JOBS = 4
+"""Of the scripts that make features and voice decisions. They stop if there are fewer speakers than jobs."""
+
 
 def fix_hint(media: DirectoryMedia, text: str, *options: Word, at_least: Level | None = None) -> Hint:
     return Hint(text, doctor_command(media, "fix", *options, at_least=at_least))
@@ -33,9 +37,16 @@ def unused_path(wanted: Path) -> Path:
 
 
 def maker_hint(media: DirectoryMedia, text: str, name: str) -> Hint:
-    """Offers the Kaldi script that writes a table."""
-    config = media.settings.feat_config if name == "feats.scp" else None
-    options: list[Word] = ["--mfcc-config", config] if config else []
+    """Offers the Kaldi script that writes a table, unless it would make features of another kind than the present."""
+    options: list[Word] = []
+    if name == "feats.scp":
+        config = media.settings.feat_config
+        if config and "mfcc" in Path(config).name:
+            options += ["--mfcc-config", config]
+        elif config or media.feature_dimension not in (None, _PLAIN_MFCCS):
+            return Hint(f"{text}, with the script and the config that your recipe uses")
+    if KNOWN[name].points_at in ("matrix", "vector") and 0 < len(media.data.speakers) < _DEFAULT_JOBS:
+        options += ["--nj", str(len(media.data.speakers))]
     return Hint(text, [str(KNOWN[name].maker), *options, media.data.path])
 
 

@@ -173,3 +173,17 @@ def test_a_bad_config_names_its_line(line):
 )
 def test_bad_options_exit_with_2(options):
     assert run("frames", directory(audio(3440)), *options).returncode == 2
+
+
+def test_counts_say_when_they_are_second_hand_and_what_they_assume():
+    result = frames(directory({"wav.scp": {"spk-1": "gone.wav"}, "utt2dur": {"spk-1": 1}}))
+    assert [finding.code for finding in result.findings] == ["frames-second-hand", "framing-assumed"]
+    assert (list(result.frames), result.exact) == ([98], False)
+
+
+def test_perturbation_warns_where_its_prefix_would_break_the_order_of_speakers():
+    directory(
+        {"utt2dur": {"a-1": 1, "z-1": 1}, "utt2spk": {"a-1": "x", "z-1": "y"}, "spk2utt": {"x": "a-1", "y": "z-1"}}
+    )
+    result = frames("data", ReadSettings(speed_perturb=("0.9", "1.0")))
+    assert "perturbed-speaker-order" in [finding.code for finding in result.findings]

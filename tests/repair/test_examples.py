@@ -245,3 +245,9 @@ def test_conversion_keeps_the_channel_of_each_side(make, tmp_path):
     write_tables(data, {"reco2file_and_channel": ["a call A", "b call B"]})
     assert fix(data, RepairOptions(convert_audio=True)).ok
     assert [line[-9:] for line in lines(data, "wav.scp")] == ["remix 1 |", "remix 2 |"]
+
+
+def test_filter_says_what_it_did_not_copy_and_which_rule_matched_nothing(make, tmp_path):
+    result = filter_directory(make(**{"notes.md": "mine\n"}), tmp_path / "subset", Criteria(exclude_codes=["crlf"]))
+    assert codes(result, "warning", "note") == ["code-unmatched", "files-not-copied"]
+    assert "notes.md" in result.findings[1].message
