@@ -16,6 +16,7 @@ from kaldi_doctor.core.wording import visible
 
 COMMANDS = ("check", "frames", "egs", "fix", "undo", "filter", "batches", "explain", "report", "rules")
 _DROP_INS = ("validate-data-dir", "fix-data-dir")  # what the scripts of those names run
+_ON_ARRAYS = {*COMMANDS, *_DROP_INS} - {"explain", "rules", "undo"}
 
 
 class _Commands(click.Group):
@@ -67,6 +68,9 @@ def main() -> None:
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     # The data lives in arrays, so searching for cycles, during imports and again at exit, finds next to nothing.
     gc.set_threshold(200_000)
+    if sys.argv[1:] and sys.argv[1] in _ON_ARRAYS:
+        # Reached through click and a chain of other imports, numpy takes a third longer to load.
+        importlib.import_module("numpy")
     try:
         cli(prog_name="kaldi-doctor")
     finally:

@@ -15,6 +15,9 @@ from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.column import Column, padded_buffer
 from kaldi_doctor.tables.schema import MediaKind
 
+LARGEST_MATRIX = 2**31 - 1
+"""In bytes, which Kaldi's compressed matrices count in 32 bits."""
+
 
 class Shard(NamedTuple):
     kind: MediaKind

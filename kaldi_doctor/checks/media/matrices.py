@@ -1,6 +1,5 @@
 """Matrices and vectors that Kaldi cannot read, in feats.scp, cmvn.scp and vad.scp alike."""
 
-import string
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,8 +11,7 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.matrices.headers import LARGEST_MATRIX
-from kaldi_doctor.media.readings import MatrixReadings
+from kaldi_doctor.media.readings import LARGEST_MATRIX, MatrixReadings
 from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.schema import KNOWN
@@ -67,7 +65,7 @@ MATRIX_NOT_FINITE = Rule(
 
 _SAMPLE = 2000
 _TELLING_LENGTH = 5
-_ID_BYTES = list(f"{string.ascii_letters}{string.digits}-_.".encode())
+_ID_BYTES = [byte for byte in range(128) if chr(byte).isalnum() or chr(byte) in "-_."]
 
 
 def check_matrices(subject: Subject) -> Iterator[Finding]:

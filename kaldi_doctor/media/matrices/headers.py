@@ -8,12 +8,11 @@ import numpy as np
 
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.files import DENSE, MediaFile, overlapped
+from kaldi_doctor.media.readings import LARGEST_MATRIX
 from kaldi_doctor.tables.arrays import Bytes, Flags, Ints
 
 HEADER = 24
 """Enough bytes for any header."""
-LARGEST_MATRIX = 2**31 - 1
-"""In bytes, which Kaldi's compressed matrices count in 32 bits."""
 
 _BLOCK_BITS = 19
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kaldi_doctor.media.faults import Fault, Unusable
-from kaldi_doctor.media.matrices.headers import HEADER, LARGEST_MATRIX, decode_headers
+from kaldi_doctor.media.matrices.headers import HEADER, decode_headers
 from kaldi_doctor.media.matrices.values import LONGEST_TEXT, binary_values, text_values, too_much_text, what_else
+from kaldi_doctor.media.readings import LARGEST_MATRIX
 from kaldi_doctor.media.running.commands import Command
 
 
