@@ -29,10 +29,12 @@ def detect(subject: Subject, detectors: Sequence[Detector] = DETECTORS) -> list[
     chosen = [detector for detector in detectors if LEVELS.index(detector.level) <= depth]
     found: list[list[Finding]] = [[] for _ in chosen]
     for name in sorted(data.names, key=lambda name: (name != "text", name not in _READ_ONCE)):
+        is_read = False
         for detector, findings in zip(chosen, found):
             if isinstance(detector, TableDetector) and (detector.tables is None or name in detector.tables):
                 findings += _in_table(subject, detector, name)
-        if name in _READ_ONCE and data.alignment(name).exact:
+                is_read = True
+        if is_read and name in _READ_ONCE and data.alignment(name).exact:
             subject.release(name)
     for detector, findings in zip(chosen, found):
         if isinstance(detector, DirectoryDetector):

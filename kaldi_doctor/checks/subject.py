@@ -9,7 +9,7 @@ from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.odd_spaces import odd_spaces, spaces_made_plain
+from kaldi_doctor.tables.odd_spaces import ODD_SPACES, spaces_made_plain
 from kaldi_doctor.tables.table import Table
 
 
@@ -52,8 +52,8 @@ def subject_of(data: DataDir, options: CheckOptions, settings: ReadSettings | No
     """
     text = data.get("text")
     if text and not (alignment := data.alignment("text")).exact:
-        unknown_ids = bytes(text.keys.take(alignment.places < 0).as_lines())
-        if not unknown_ids.isascii() and (spaces := odd_spaces(text)):
+        beyond_ascii = bytes(text.keys.take(alignment.places < 0).as_lines()).translate(None, bytes(range(0x20, 0x80)))
+        if spaces := [space for space in ODD_SPACES if space.encode() in beyond_ascii]:
             view = data.with_table("text", spaces_made_plain(data, text, spaces))
             return Subject(Measurements(view, settings, profile), options, text_as_saved=text)
     return Subject(Measurements(data, settings, profile), options)
