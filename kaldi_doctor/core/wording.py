@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from typing import NamedTuple
 
 _LONGEST_QUOTE = 80
 
@@ -49,11 +50,23 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"did you mean {' or '.join(similar)}?" if similar else ""
 
 
-def duration(seconds: float) -> str:
-    """An amount of speech in hours, or in minutes or seconds where hours would round to nothing."""
+class TimeUnit(NamedTuple):
+    name: str
+    seconds: int
+    decimals: int
+
+
+def unit_for(seconds: float) -> TimeUnit:
+    """Hours, or minutes or seconds where hours would round to nothing."""
     if seconds >= 360:
-        return f"{seconds / 3600:,.2f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.1f} s"
+        return TimeUnit("h", 3600, 2)
+    return TimeUnit("min", 60, 1) if seconds >= 60 else TimeUnit("s", 1, 1)
+
+
+def duration(seconds: float, like: float | None = None) -> str:
+    """An amount of speech. With `like`, in the unit of that other amount, so that the two can be compared."""
+    unit = unit_for(seconds if like is None else like)
+    return f"{seconds / unit.seconds:,.{unit.decimals}f} {unit.name}"
 
 
 def command(*words: str | PathLike[str]) -> str:

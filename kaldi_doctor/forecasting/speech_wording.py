@@ -2,6 +2,7 @@
 
 import math
 
+from kaldi_doctor.core.wording import unit_for
 from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
 
 LOSS_LABELS = {
@@ -24,9 +25,8 @@ def speech_amounts(speech: SpeechUse) -> dict[str, str]:
 
     All have the unit in which `duration` gives the total, and the parts are rounded so that they add up to it.
     """
-    seconds = speech.total * 3600
-    unit, per_hour, decimals = ("h", 1, 2) if seconds >= 360 else ("min", 60, 1) if seconds >= 60 else ("s", 3600, 1)
-    scale = 10**decimals
+    unit, seconds, decimals = unit_for(speech.total * 3600)
+    per_hour, scale = 3600 / seconds, 10**decimals
     total = round(round(speech.total * per_hour, decimals) * scale)
     parts = _rounded_to_sum(
         {name: getattr(speech, name) * per_hour * scale for name in ("trained", *LOSS_LABELS)}, total

@@ -41,4 +41,5 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
     yield Prose(f"{visible(summary.directory)}: {', '.join(parts)}")
     if summary.seconds:
         percentiles = ", ".join(f"{name} {seconds:.2f}" for name, seconds in summary.seconds.items())
-        yield Prose(f"  seconds: {percentiles} (frames from {summary.length_source})")
+        yield Prose(f"  seconds: {percentiles}")
+        yield Prose(f"  frames from {summary.length_source}")

@@ -78,7 +78,7 @@ class Repair(Result):
         kept = f"{share} {counted(self.utterances_before, 'utterance')}"
         if self.hours_kept is not None and self.hours_before is not None:
             of_all = f" of {duration(self.hours_before * 3600)}" if self.hours_kept < self.hours_before else ""
-            kept += f" ({duration(self.hours_kept * 3600)}{of_all})"
+            kept += f" ({duration(self.hours_kept * 3600, like=self.hours_before * 3600)}{of_all})"
         done = {"unchanged": "nothing to repair; kept", "planned": "dry run: would keep"}.get(self.outcome)
         return f"{done or f'{self.outcome}: kept'} {kept}; {self.tally}"
 

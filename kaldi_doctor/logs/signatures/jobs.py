@@ -5,6 +5,7 @@ import re
 from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
+from kaldi_doctor.tables.schema import KNOWN
 
 _KILLED = [
     "Ended (code 137)",
@@ -21,11 +22,8 @@ _KILLED = [
     "Signal 9 (SIGKILL)",
 ]
 _MAKERS = {
-    r"feats\.scp": "steps/make_mfcc.sh",
-    r"cmvn\.scp": "steps/compute_cmvn_stats.sh",
-    r"vad\.scp": "steps/compute_vad_decision.sh",
+    **{re.escape(name): spec.maker for name, spec in KNOWN.items() if spec.maker},
     r"spk2utt": "utils/utt2spk_to_spk2utt.pl",
-    r"utt2dur": "utils/data/get_utt2dur.sh",
     r"oov\.(int|txt)|L(_disambig)?\.fst|topo|words\.txt|phones/\w+\.(int|csl|txt)": "utils/prepare_lang.sh",
     r"G\.fst": "utils/format_lm.sh",
     r"HCLG\.fst": "utils/mkgraph.sh",
