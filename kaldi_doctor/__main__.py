@@ -1,3 +1,3 @@
-from kaldi_doctor.cli.main import main
+from kaldi_doctor.cli import main
 
 main()

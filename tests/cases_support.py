@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from media_support import archive, matrix, noise, wav_bytes
 from support import speaker_tables, write_tables, write_wav
 
-from kaldi_doctor.cli.main import cli
+from kaldi_doctor.cli.group import cli
 
 UTTS = ["ann-1", "ann-2", "bob-1", "bob-2"]
 FRAMES = [158, 168, 178, 188]

@@ -70,7 +70,7 @@ def parse_entries(values: Column) -> Entries:
 def file_entries(paths: Column) -> Entries:
     """Names that are plain files whatever they end in, as those of a manifest are."""
     nowhere, bounds = np.zeros(len(paths), bool), np.broadcast_to(np.int32(-1), (len(paths), 4))
-    return Entries(paths, paths, np.full(len(paths), -1), nowhere, bounds, refused=paths.ends_with(b"|"))
+    return Entries(paths, paths, np.full(len(paths), -1), nowhere, bounds, refused=nowhere)
 
 
 def names_nothing(values: Column) -> Flags:

@@ -37,7 +37,7 @@ class MediaReader:
 
     def read_files(self, paths: Column) -> AudioReadings:
         """At least one audio file, named outside an scp table. No name is taken for a command or an offset."""
-        return cast(AudioReadings, self._read("audio", "audio", paths, file_entries(paths)))
+        return cast(AudioReadings, self._read("audio", "audio", paths, file_entries(paths), plain_names=True))
 
     def _read_table(self, table: Table, kind: MediaKind) -> Readings:
         """A repair asks again after each change to a table. If no line is new, nothing is opened again."""
@@ -51,11 +51,12 @@ class MediaReader:
         self._remembered[table.name] = table, readings
         return readings
 
-    def _read(self, name: str, kind: MediaKind, keys: Column, entries: Entries) -> Readings:
+    def _read(self, name: str, kind: MediaKind, keys: Column, entries: Entries, plain_names: bool = False) -> Readings:
         from kaldi_doctor.media.running.workers import read_locally, unwinding_on_termination
 
         settings = self._settings
-        whole = Shard(kind, settings.level == "full", settings.pipe_timeout, int(keys.lengths.max()), keys, entries)
+        is_full, longest_key = settings.level == "full", int(keys.lengths.max())
+        whole = Shard(kind, is_full, settings.pipe_timeout, longest_key, keys, entries, plain_names)
         if (order := reading_order(entries)) is not None:
             whole = whole.take(order)
         progress = settings.progress(name, len(keys)) if settings.progress else contextlib.nullcontext(_unwatched)

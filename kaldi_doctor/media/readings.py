@@ -27,6 +27,8 @@ class Shard(NamedTuple):
     """Of the whole table, so that what is read does not depend on where the shards are cut."""
     keys: Column
     entries: Entries
+    plain_names: bool = False
+    """Whether each entry is a file name, even if it looks like a command."""
 
     def take(self, rows: Ints | slice) -> "Shard":
         return self._replace(keys=self.keys.take(rows), entries=self.entries.take(rows))

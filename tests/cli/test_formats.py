@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support import ask, kaldi_recipe, run, speaker_tables, write_tables
 
-from kaldi_doctor.cli.main import COMMANDS
+from kaldi_doctor.cli.group import COMMANDS
 
 HOSTILE = "it's $(touch hacked) \x1b[31m\n"
 

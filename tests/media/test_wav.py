@@ -10,6 +10,9 @@ from media_support import chunk, directory, faults, is_plain_wav, kaldi_samples,
 from support import need
 
 from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.tables.column import Column
 
 BODY = noise(2000)
 PCM_GUID = struct.pack("<HHI4I", 22, 16, 4, 1, 0x00100000, 0xAA000080, 0x719B3800)
@@ -116,3 +119,11 @@ def test_mutated_files_that_pass_are_read_alike_by_kaldi():
     passed = np.flatnonzero((audio.samples > 0) & is_plain_wav(audio))[:50]
     assert len(passed) == 50
     assert [audio.samples[index] for index in passed] == [kaldi_samples(f"{index}.wav") for index in passed]
+
+
+def test_a_name_outside_an_scp_table_is_always_a_file():
+    names = ["a|b.wav", "~c.wav", "d.wav:12", "touch ran |"]
+    for name in names:
+        Path(name).write_bytes(wav_bytes(BODY))
+    audio = MediaReader(ReadSettings("full")).read_files(Column.of([*names, "cat gone.wav"]))
+    assert (list(audio.samples), faults(audio)[-1], Path("ran").exists()) == ([2000] * 4 + [-1], Fault.MISSING, False)

@@ -21,7 +21,7 @@ from recorded_support import (
 from support import kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor import RepairOptions, fix
-from kaldi_doctor.cli.main import cli
+from kaldi_doctor.cli.group import cli
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 # Where we differ from Kaldi, and docs/recipes.md does not say so.

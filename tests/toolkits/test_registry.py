@@ -66,7 +66,7 @@ def test_a_toolkit_takes_one_new_file_and_one_line(tmp_path):
 @pytest.mark.parametrize("name", TOOLKIT_MODULES)
 def test_only_the_chosen_toolkit_is_imported(name):
     program = (
-        "import json, sys; from kaldi_doctor.cli.main import cli;"
+        "import json, sys; from kaldi_doctor.cli.group import cli;"
         f"cli(['batches', '{name}', '--help'], standalone_mode=False); print(json.dumps(list(sys.modules)))"
     )
     modules = json.loads(subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1])

@@ -38,24 +38,27 @@ class _EntryReader:
     def __init__(self, shard: Shard) -> None:
         self._full = shard.full
         self._time_limit = shard.time_limit
+        self._plain_names = shard.plain_names
         self._pipes = PipeReader()
 
     def read(self, entry: tuple[str, int, bool]) -> Row:
         target, offset, refused = entry
         try:
-            if refused:
+            if self._plain_names:
+                return self._file(target, offset)
+            if target.endswith("|") and not refused:
+                return self._pipe(target[:-1])
+            if refused or "|" in target or target.startswith("~"):
                 raise Unusable(Fault.BAD_ENTRY)
-            return self._pipe(target[:-1]) if target.endswith("|") else self._file(target, offset)
+            return self._file(target, offset)
         except Unusable as stop:
             return stop.detail, stop.source, format_text(AudioFormat()), stop.fault, 0, 0, -1, *_NOT_HEARD
 
     def _file(self, path: str, offset: int) -> Row:
-        if "|" in path or path.startswith("~"):
-            raise Unusable(Fault.BAD_ENTRY)
         try:
             sound = describe_file(path, offset)
         except Unusable as stop:
-            if stop.fault == Fault.MISSING and is_command(path):
+            if stop.fault == Fault.MISSING and not self._plain_names and is_command(path):
                 raise Unusable(Fault.NO_FINAL_BAR) from None
             raise
         if not self._full or sound.format.unlike_plain_wav or sound.samples <= 0:

@@ -10,10 +10,11 @@ from kaldi_doctor.tables.column import Column, joined
 
 
 def read_audio(shard: Shard) -> AudioReadings:
-    """Plain files need only their headers, and take a short way."""
+    """Plain files need only their headers, and are read many at a time."""
     entries = shard.entries
-    is_file = ~(entries.refused | entries.ranged | entries.piped | entries.targets.starts_with(b"~"))
-    rows = np.flatnonzero(is_file & (entries.offsets < 0) & (not shard.full))
+    may_be_plain = ~(entries.refused | entries.ranged | entries.piped | entries.targets.starts_with(b"~"))
+    may_be_plain &= ~entries.targets.ends_with(b".flac")  # it would only be opened twice
+    rows = np.flatnonzero(may_be_plain & (entries.offsets < 0) & (not shard.full))
     rate, samples = read_plain_wavs(entries.targets.take(rows))
     plain = rows[rate > 0]
     readings = _of_plain_files(entries.targets.take(plain), rate[rate > 0], samples[rate > 0])

@@ -1,6 +1,5 @@
 """The audio files that a manifest names: their lengths, and which of them a toolkit cannot load."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -63,9 +62,8 @@ def _read_headers(files: AudioFiles, rows: Ints) -> None:
     files.seconds[rows] = audio.seconds
     for place in np.flatnonzero(~is_loadable(audio)).tolist():
         row = int(rows[place])
-        if audio.fault[place] in (Fault.MISSING, Fault.NO_FINAL_BAR, Fault.BAD_ENTRY):
-            # The reader refuses some names that a toolkit opens. If such a file exists, its length stays unknown.
-            files.missing[row] = not os.path.exists(files.paths[row])
+        if audio.fault[place] == Fault.MISSING:
+            files.missing[row] = True
         else:
             files.damage[row] = audio.detail[place]
 

@@ -1,10 +1,7 @@
-"""The `kaldi-doctor` command. Each subcommand lives in the module of its name and is imported only to run."""
+"""The subcommands. Each subcommand lives in the module of its name and is imported only to run."""
 
-import gc
 import importlib
-import os
 import signal
-import sys
 from typing import Any
 
 import click
@@ -16,7 +13,6 @@ from kaldi_doctor.core.wording import visible
 
 COMMANDS = ("check", "frames", "egs", "fix", "undo", "filter", "batches", "explain", "report", "rules")
 _DROP_INS = ("validate-data-dir", "fix-data-dir")  # what the scripts of those names run
-_ON_ARRAYS = {*COMMANDS, *_DROP_INS} - {"explain", "rules", "undo"}
 
 
 class _Commands(click.Group):
@@ -60,18 +56,3 @@ def cli() -> None:
 
     Exit codes: 0 no error found, 1 an error found, 2 could not run.
     """
-
-
-def main() -> None:
-    # No linear algebra is done here, and starting its threads costs more than checking a small directory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
-    # The data lives in arrays, so searching for cycles, during imports and again at exit, finds next to nothing.
-    gc.set_threshold(200_000)
-    if sys.argv[1:] and sys.argv[1] in _ON_ARRAYS:
-        # Reached through click and a chain of other imports, numpy takes a third longer to load.
-        importlib.import_module("numpy")
-    try:
-        cli(prog_name="kaldi-doctor")
-    finally:
-        gc.freeze()
