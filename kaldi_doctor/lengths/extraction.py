@@ -66,7 +66,8 @@ def in_single_precision(seconds: Floats) -> Floats:
 def seconds_in(data: DataDir, name: str, index: int = 1) -> Floats:
     """A field of a table for each id, NaN where there is none, held within bounds that keep arithmetic finite."""
     seconds = data.numbers(name, index)
-    return np.clip(seconds, -_MOST_SECONDS, _MOST_SECONDS) if (np.abs(seconds) > _MOST_SECONDS).any() else seconds
+    is_absurd = (seconds > _MOST_SECONDS).any() or (seconds < -_MOST_SECONDS).any()
+    return np.clip(seconds, -_MOST_SECONDS, _MOST_SECONDS) if is_absurd else seconds
 
 
 def segment_times(data: DataDir) -> tuple[Floats, Floats] | None:

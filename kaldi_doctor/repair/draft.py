@@ -41,6 +41,8 @@ class Draft:
         self.data = data
         self.settings = settings
         self.profile = profile
+        self.notes_dropped_lines = True
+        """`filter` turns this off, since its source keeps every line."""
         self._reader = MediaReader(settings, data.path)
         self.line_groups: list[LineGroup] = []
         self.files: dict[str, Content | None] = {}

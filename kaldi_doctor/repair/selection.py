@@ -34,7 +34,8 @@ def _kept_rows(draft: Draft, drops: Drops, name: str) -> Ints:
     alignment = data.alignment(name)
     wanted = kept_ids(data, spec.space, drops.kept)
     keep = picked(wanted, alignment.places, False)
-    _note_dropped(draft, drops, table, spec, ~keep)
+    if draft.notes_dropped_lines:
+        _note_dropped(draft, drops, table, spec, ~keep)
     if not alignment.exact:
         _, identical, conflicting = repeats(table, alignment)
         if spec.role == "side":

@@ -80,6 +80,7 @@ def filter_directory(
         why = f"no utterance would remain: {', '.join(f'{loss.utterances:,} {loss.reason}' for loss in result.dropped)}"
         result.findings = refused(data.path, why, options, settings, profile)
         return result
+    plan.draft.notes_dropped_lines = False
     plan.contents()
     tables = {name: table for name in data.names if (table := data.get(name)) and data.spec(name)}
     copies = [name for name in WITHOUT_IDS if name in data.files]

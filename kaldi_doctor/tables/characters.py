@@ -51,7 +51,7 @@ def _line_lengths(lines: bytes) -> Ints:
 def _beyond_ascii(table: Table, block: slice, ideographs: bool = True) -> tuple[Ints, NDArray[np.uint32]]:
     """The offset of each character of several bytes in a valid block, and its bytes as one big-endian number."""
     is_lead = table.data[block] >= _FIRST_LEAD_BYTE
-    if not ideographs:
+    if not ideographs and np.count_nonzero(is_lead) > len(is_lead) // 50:
         is_lead &= table.data[block] - np.uint8(_IDEOGRAPH_LEADS.start) >= len(_IDEOGRAPH_LEADS)
     offsets = np.flatnonzero(is_lead) + block.start
     quads = np.ndarray((len(table.data) - 3,), ">u4", table.data.data, strides=(1,))[offsets].astype(np.uint32)
@@ -62,7 +62,7 @@ def _beyond_ascii(table: Table, block: slice, ideographs: bool = True) -> tuple[
 def unusual_characters(table: Table, *, ideographs: bool = True) -> dict[str, int]:
     """How often each character other than printable ASCII and separators occurs in a UTF-8 table.
 
-    Leaving out the common Chinese `ideographs`, which are never a fault, saves most of the work on such text.
+    Without `ideographs`, the common Chinese characters may be left out. That saves most of the work on such text.
     """
 
     def count(block: slice) -> tuple[NDArray[np.uint32], Ints]:

@@ -44,5 +44,5 @@ def parse_decimals(window: Bytes, lengths: Ints, whole: Callable[[int], bytes]) 
     for row in others[~negative & _IN_NUMBERS[window[others]].all(axis=1)]:
         if _NUMBER.fullmatch(text := whole(row)):
             values[row] = float(text)
-    values[np.abs(values) > _LARGEST] = np.nan
+    values[others[np.abs(values[others]) > _LARGEST]] = np.nan
     return values

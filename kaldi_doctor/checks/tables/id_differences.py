@@ -47,6 +47,9 @@ def describe_difference(found: Column, wanted: Column, found_in: str, wanted_in:
 
 def _lowest(ids: Column) -> list[str]:
     """Sorted samples of two spellings of one list mostly hold the same items."""
+    if len(ids) > _SAMPLE:
+        heads = ids.window(8).view(">u8")[:, 0].astype(np.uint64)
+        ids = ids.take(heads <= np.partition(heads, _SAMPLE)[_SAMPLE])
     return list(ids.take(ids.argsort()[:_SAMPLE]))
 
 
