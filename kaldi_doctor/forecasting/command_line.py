@@ -1,5 +1,6 @@
 """Reading a trainer's command line: which trainer it is for, and the values of that trainer's options."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from kaldi_doctor.forecasting.trainer import Trainer
 from kaldi_doctor.forecasting.trainers import TRAINERS
 
 _SWITCHES = ("per-utt", "ivectors")
+_REPEATABLE = ("trainer.add-option",)
 _SCRIPTS = {trainer.script: trainer for trainer in TRAINERS.values()}
 _ALL_OPTIONS = {f"--{name}" for trainer in TRAINERS.values() for name in (*trainer.options, *STAND_INS)}
 
@@ -49,7 +51,23 @@ def parse_chain_args(args: Sequence[str], base: ChainOptions | None = None) -> C
         else:
             options = _with_value(options, table, name, value)
     trainer.validate(options)
-    return options
+    own = [(name, value) for name, value in given if name in trainer.options]
+    return replace(options, given=(*options.given, *own))
+
+
+def trainer_args(options: ChainOptions) -> list[str]:
+    """The trainer's own options, as its script takes them. Of a repeated one, only the value that counts is kept."""
+    last = {name: place for place, (name, _) in enumerate(options.given)}
+    args = []
+    for place, (name, value) in enumerate(options.given):
+        if place == last[name] or name in _REPEATABLE:
+            args += [f"--{name}={value}"] if _looks_like_option(value) else [f"--{name}", value]
+    return args
+
+
+def _looks_like_option(value: str) -> bool:
+    """Whether argparse would take this word for an option, and so not for the value of the one before it."""
+    return len(value) > 1 and value[0] == "-" and " " not in value and not re.fullmatch(r"-(\d+|\d*\.\d+)", value)
 
 
 def _read(

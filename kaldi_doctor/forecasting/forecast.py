@@ -12,7 +12,7 @@ from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.advice import Advice, advise
-from kaldi_doctor.forecasting.command_line import chain_options
+from kaldi_doctor.forecasting.command_line import chain_options, trainer_args
 from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, estimate_cost
 from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
 from kaldi_doctor.forecasting.gather import gather_inputs
@@ -82,6 +82,7 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
         advice=advice,
         exact=not inputs.doubts,
         assumed=inputs.assumed,
+        trainer_args=trainer_args(replace(options, given=(*options.given, ("feat-dir", str(inputs.directory))))),
         length_source=measured.lengths_for_kaldi.source,
         num_utts=len(inputs.utts),
         chunk_widths=trainer.eg_widths(run),

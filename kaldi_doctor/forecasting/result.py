@@ -44,6 +44,8 @@ class Forecast(Result):
     exact: bool
     assumed: list[str]
     """What was not known, and what was taken in its place."""
+    trainer_args: list[str]
+    """The command line that was forecast, without the script's name and the stand-ins."""
     length_source: str
     num_utts: int
     chunk_widths: tuple[int, ...]

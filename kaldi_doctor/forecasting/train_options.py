@@ -1,6 +1,6 @@
 """The options of a training run, once they have been read from the trainer's command line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -59,6 +59,8 @@ class ChainOptions:
     compress: bool = True
     constrained: bool = True
 
+    given: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Each of the trainer's own options that was given, with its full name and its value as it was written."""
     trainer_name: str = "chain"
     kaldi_date: date = date.max
     nj: int | None = None

@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.command_line import fewest_frames_for_eg, parse_chain_args, split_command_line
+from kaldi_doctor.forecasting.command_line import (
+    fewest_frames_for_eg,
+    parse_chain_args,
+    split_command_line,
+    trainer_args,
+)
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
 
 
@@ -31,6 +36,11 @@ def test_the_last_option_wins_and_egs_opts_add_up():
         "--egs.opts '--num_utts_subset 50 --frames-overlap-per-eg 3' --egs.opts '--num-utts-subset 70'"
     )
     assert (options.chunk_widths, options.num_utts_subset, options.overlap) == ((150,), 70, 3)
+
+
+def test_trainer_args_are_what_the_script_itself_takes():
+    options = parse("--stage 1 --nj 4 --egs.chunk-w=90 --stage -10 --feat.cmvn-opts=--norm-means=false")
+    assert trainer_args(options) == ["--egs.chunk-width", "90", "--stage", "-10", "--feat.cmvn-opts=--norm-means=false"]
 
 
 def test_an_unambiguous_prefix_names_an_option():
