@@ -29,7 +29,7 @@ def test_the_example_fails_at_combine_as_its_readme_says():
 def test_the_directory_may_come_first_last_or_as_feat_dir(data):
     first = ask("egs", data, *SMALL_RUN)
     assert first[0] == 0 and first == ask("egs", *SMALL_RUN, data)
-    assert first == ask("egs", "steps/nnet3/chain/train.py", "--cmd", "run.pl --mem 4G", *SMALL_RUN, "--feat-dir", data)
+    assert first == ask("egs", "steps/nnet3/chain/train.py", *SMALL_RUN, "--feat-dir", data)
 
 
 def test_untidy_tables_give_the_same_forecast(data):
