@@ -15,12 +15,14 @@ _HOMES = {
     "core.errors": ("DoctorError",),
     "core.findings": ("Finding",),
     "core.results": ("Result",),
-    "lengths.frames": ("Frames", "frames"),
+    "lengths.frames": ("Frames",),
     "media.settings": ("ReadSettings",),
     "logs.explain": ("Explanation", "explain"),
     "repair.criteria": ("Criteria",),
+    "repair.frames": ("frames",),
     "repair.fix": ("Repair", "fix"),
     "repair.repair_options": ("RepairOptions",),
+    "repair.prune": ("Pruning", "prune"),
     "repair.subset": ("filter_directory",),
     "repair.undo": ("Undo", "undo"),
     "profiles.check_options": ("CheckOptions",),
@@ -50,7 +52,6 @@ if TYPE_CHECKING:
     from kaldi_doctor.forecasting.forecast import Forecast as Forecast
     from kaldi_doctor.forecasting.forecast import forecast as forecast
     from kaldi_doctor.lengths.frames import Frames as Frames
-    from kaldi_doctor.lengths.frames import frames as frames
     from kaldi_doctor.logs.explain import Explanation as Explanation
     from kaldi_doctor.logs.explain import explain as explain
     from kaldi_doctor.media.settings import ReadSettings as ReadSettings
@@ -59,6 +60,9 @@ if TYPE_CHECKING:
     from kaldi_doctor.repair.criteria import Criteria as Criteria
     from kaldi_doctor.repair.fix import Repair as Repair
     from kaldi_doctor.repair.fix import fix as fix
+    from kaldi_doctor.repair.frames import frames as frames
+    from kaldi_doctor.repair.prune import Pruning as Pruning
+    from kaldi_doctor.repair.prune import prune as prune
     from kaldi_doctor.repair.repair_options import RepairOptions as RepairOptions
     from kaldi_doctor.repair.subset import filter_directory as filter_directory
     from kaldi_doctor.repair.undo import Undo as Undo

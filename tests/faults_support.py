@@ -46,7 +46,7 @@ def _at(change):
 ORDER_FAULTS = {
     "shuffled": lambda lines, rng: rng.sample(lines, len(lines)),
     "repeated": _at(lambda line: [line, line]),
-    "stranger": lambda lines, rng: [*lines, f"zzz {lines[0].partition(' ')[2]}"],
+    "stranger": lambda lines, rng: [*lines, f"zzz9-00 {lines[0].partition(' ')[2]}"],
     "lost": _at(lambda line: []),
 }
 FAULTS = ORDER_FAULTS | {

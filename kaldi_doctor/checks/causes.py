@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from kaldi_doctor.checks.content.transcripts import TEXT_HOLDS_PATHS, words_for_audio
+from kaldi_doctor.checks.content.transcripts import TEXT_HOLDS_PATHS, TRANSCRIPT_EMPTY, words_for_audio
+from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.detectors import DETECTORS
 from kaldi_doctor.checks.lang.unknown_words import OOV_WORDS
-from kaldi_doctor.checks.tables import entries
+from kaldi_doctor.checks.tables import entries, layout, order, speakers, values
 from kaldi_doctor.checks.tables.coverage import IDS_DIFFER, IDS_MISSING, IDS_UNUSED
 from kaldi_doctor.checks.tables.speakers import SPK2UTT_MISMATCH
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
@@ -16,14 +17,47 @@ from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 
 _CauseOf = Callable[[Finding], Finding | None]
+_DAMAGE = {rule.code for rule in lines.DETECTOR.rules}
+_OF_ANY_LINE = {
+    rule.code
+    for rule in (order.UNSORTED, layout.CRLF, layout.NO_FINAL_NEWLINE, *values.DETECTOR.rules, *entries.DETECTOR.rules)
+}
+_OF_THE_IDS = {
+    rule.code
+    for rule in (IDS_MISSING, IDS_UNUSED, IDS_DIFFER, SPK2UTT_MISMATCH, speakers.SPEAKER_ORDER, TRANSCRIPT_EMPTY)
+}
 
 
 def with_causes(data: DataDir, findings: list[Finding]) -> list[Finding]:
-    for search in (_lines_lacking_in_utt2spk, _lines_lacking_in_segments, _paths_in_text, _same_split_folder):
+    for search in (
+        _damaged_lines,
+        _lines_lacking_in_utt2spk,
+        _lines_lacking_in_segments,
+        _paths_in_text,
+        _same_split_folder,
+    ):
         cause_of = search(data, findings)
         causes = [None if finding.caused_by else cause_of(finding) for finding in findings]
         findings = [replace(each, caused_by=cause.as_cause) if cause else each for each, cause in zip(findings, causes)]
     return findings
+
+
+def _damaged_lines(data: DataDir, findings: list[Finding]) -> _CauseOf:
+    """A header, or a glued, wrapped or cut line, makes ids go missing and others appear, also in other tables."""
+    damage = [finding for finding in findings if finding.code in _DAMAGE]
+    explained = stacked(*(finding.ids for finding in damage if isinstance(finding.ids, Column)))
+
+    def cause_of(finding: Finding) -> Finding | None:
+        near = [each for each in damage if each.table == finding.table or each.table in finding.shared_with]
+        if near and finding.code in _OF_ANY_LINE and (finding.count <= sum(each.count + 1 for each in near)):
+            return near[0]
+        causes = near or [each for each in damage if each.table in ("utt2spk", "segments")]
+        if not causes or finding.code not in _OF_THE_IDS or not isinstance(finding.ids, Column):
+            return None
+        is_of_those_lines = finding.space != "utterance" and causes[0].table in ("utt2spk", "segments")
+        return causes[0] if is_of_those_lines or (explained.find(finding.ids) >= 0).all() else None
+
+    return cause_of
 
 
 def _gaps_in(name: str, findings: list[Finding]) -> tuple[list[Finding], Column]:

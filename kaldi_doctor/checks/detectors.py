@@ -1,6 +1,7 @@
 """Every detector of a data directory. Findings keep this order, which puts causes before their effects."""
 
 from kaldi_doctor.checks.content import characters, short_utterances, sound, transcript_length, transcripts
+from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.detector import Detector
 from kaldi_doctor.checks.lang import unknown_words
 from kaldi_doctor.checks.media import audio, feature_lengths, features, matrices, segments, stale_caches, unopened
@@ -20,6 +21,7 @@ from kaldi_doctor.checks.tables import (
 DETECTORS: list[Detector] = [
     unfinished.DETECTOR,
     presence.DETECTOR,
+    lines.DETECTOR,
     layout.DETECTOR,
     characters.DETECTOR,
     values.DETECTOR,

@@ -30,10 +30,16 @@ def clean_copy_of(directory: Path) -> Path:
     return unused_path(Path(f"{named}_clean"))
 
 
-def unused_path(wanted: Path) -> Path:
-    """The path, with a number at its end if that is needed to overwrite nothing."""
-    numbered = (Path(f"{wanted}{number}") for number in itertools.count(2))
-    return next(path for path in itertools.chain([wanted], numbered) if not os.path.lexists(path))
+def unused_path(wanted: Path, ending: str = "") -> Path:
+    """The path, with a number before its ending if that is needed to overwrite nothing."""
+    paths = (Path(f"{wanted}{number}{ending}") for number in itertools.chain([""], itertools.count(2)))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def edit_hint(text: str, script: str, path: Path) -> Hint:
+    """Offers a Perl script that edits a table, and keeps the table as it was under a name that is still free."""
+    copy = unused_path(Path(f"{path}.bak"))
+    return Hint(f"{text}, keeping a copy as {copy.name}", ["perl", f"-i{copy.suffix}", "-pe", script, path])
 
 
 def maker_hint(media: DirectoryMedia, text: str, name: str) -> Hint:

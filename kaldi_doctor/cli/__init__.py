@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-_WITHOUT_ARRAYS = ("explain", "undo")
+_WITHOUT_ARRAYS = ("explain",)
 
 
 def main() -> None:
@@ -17,6 +17,9 @@ def main() -> None:
         import numpy  # noqa: F401 (at the end of a long chain of imports, it takes a third longer to load)
     from kaldi_doctor.cli.group import cli
 
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, as with >&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     sys.stdout.reconfigure(errors="surrogateescape")  # type: ignore[union-attr]
     try:
         cli(prog_name="kaldi-doctor")

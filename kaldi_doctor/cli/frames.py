@@ -4,9 +4,10 @@ import click
 
 from kaldi_doctor.cli.output import Output, echo_lines, output_options
 from kaldi_doctor.cli.reading import reading_options
-from kaldi_doctor.lengths.frames import Frames, frames
+from kaldi_doctor.lengths.frames import Frames
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.render.frames import frames_table, remark_lines
+from kaldi_doctor.repair.frames import frames
 
 
 @click.command("frames", epilog="Example: kaldi-doctor frames data/train --feat-config conf/mfcc.conf")

@@ -21,6 +21,7 @@ Circumstance = Literal[
     "nothing-changed",  # an interrupted repair had not yet touched a table
     "all-shorter",  # the features are shorter than their audio throughout, as after removing silence
     "surplus",  # statistics cover more frames than the directory has
+    "ambiguous",  # the evidence allows more than one reading, so only the owner can mend it
     "few",  # a small share is affected
     "most",  # more than half is affected
     "all",  # everything is affected

@@ -69,6 +69,13 @@ def duration(seconds: float, like: float | None = None) -> str:
     return f"{seconds / unit.seconds:,.{unit.decimals}f} {unit.name}"
 
 
+def byte_size(size: float) -> str:
+    """For example "12 kB" or "1.5 GB"."""
+    if size >= 1e9:
+        return f"{size / 1e9:,.1f} GB"
+    return f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
+
+
 def command(*words: str | PathLike[str]) -> str:
     """A shell command that is safe to paste."""
     return shlex.join(map(str, words))

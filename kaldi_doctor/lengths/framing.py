@@ -119,7 +119,7 @@ def _with_option(framing: Framing, text: str) -> Framing:
 def stated_shift(data: DataDir) -> float | None:
     """The seconds in the directory's frame_shift file, if it holds a sound value."""
     try:
-        numbers = read_table(data.path / "frame_shift").words.numbers()
+        numbers = read_table(data.home / "frame_shift").words.numbers()
     except DoctorError:
         return None
     return float(numbers[0]) if len(numbers) == 1 and 1e-5 <= numbers[0] < 1 else None
@@ -131,7 +131,7 @@ def framing_of(data: DataDir, config: str | PathLike[str] | None) -> Framing:
         return read_framing(config)
     for name in _STORED_CONFIGS if "conf" in data.files else ():
         try:
-            stored = read_framing(data.path / name)
+            stored = read_framing(data.home / name)
         except DoctorError:
             continue
         # The next extraction may use another rate, so this one binds only if it says what to do with others.

@@ -7,7 +7,6 @@ RULES = (
     count_findings.FRAMES_SECOND_HAND,
     count_findings.FRAMING_ASSUMED,
     frames.NO_FRAMES,
-    frames.NOT_WRITTEN,
     perturbation.COPY_SKIPPED,
     perturbation.PERTURBED_ORDER,
 )

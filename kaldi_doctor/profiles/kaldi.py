@@ -65,7 +65,7 @@ def _is_read_by_programs(table: str) -> bool:
 
 
 def as_warning(ruling: Ruling) -> Ruling:
-    """For the stand-ins, which stop only where Kaldi's scripts do, and print no notes."""
+    """For the stand-ins, which stop only where Kaldi's scripts do, and print no notes on the tables."""
     return ruling._replace(severity="warning" if ruling.severity in ("error", "warning") else None)
 
 

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from kaldi_doctor.core.findings import Circumstance, Finding, Severity, folded, ranked
 from kaldi_doctor.media.audio.formats import AudioFormat
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.tables.datadir import DataDir
 
 ANY_RULE = "*"
@@ -36,7 +39,17 @@ class Profile:
     selecting_tables: tuple[str, ...] = ()
     """Tables that are not essential, and in which a missing line drops the utterance all the same."""
     keeps_first_of_conflicts = False
-    """Whether a table that is not essential keeps the first of an id's differing lines, or is set aside."""
+    """Whether the first of an id's differing lines is kept. Otherwise its utterance goes, or its table is set aside."""
+    keeps_every_table = False
+    """Whether the utterances that a cache cannot be completed for are dropped, or the cache is set aside."""
+    drops_segment_channels = False
+    """Whether a fifth field of segments is removed, or left as an error."""
+    stops_when_ambiguous = True
+    """Whether a repair refuses if damaged lines or respelt ids have more than one reading."""
+
+    def tolerated_ids(self, data: DataDir, name: str) -> Flags:
+        """The ids whose faulty or missing line in a table is no reason to drop anything."""
+        return np.zeros(len(data.rows(name)), bool)
 
     def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
         raise NotImplementedError

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from kaldi_doctor.checks.content.sound import first_with_same_samples
+from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, repeated_utterances
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Space
 from kaldi_doctor.core.wording import counted, listed, quoted
 from kaldi_doctor.forecasting.train_options import ChainOptions
+from kaldi_doctor.lengths.count_findings import FRAMES_UNKNOWN, explain_counts
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.losses import Drops, utterances_of
 from kaldi_doctor.tables.arrays import flags_at
@@ -36,6 +39,8 @@ class Criteria:
     """Leave out what the findings of these rules name."""
     chain: ChainOptions | Sequence[str] | str | None = None
     """Keep the utterances that give at least one eg under these options."""
+    drop_repeats: bool = False
+    """Of the utterances that have the same audio, keep the first."""
 
     def __post_init__(self) -> None:
         if any(bound != bound for bound in (self.min_duration, self.max_duration)):
@@ -63,7 +68,7 @@ def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
             # Read as a stream, so that a list can come from <(...).
             names = parse_table(Path(path), Path(path).read_bytes()).keys
             is_listed = flags_at(ids.find(names), len(ids))
-            if len(names) and not is_listed.any() and not is_exclusion:
+            if len(names) and not is_listed.any():
                 raise DoctorError(
                     f"{path}: names no {space} of {drops.data.path}: {listed(names)} against {listed(ids)}"
                 )
@@ -88,8 +93,23 @@ def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> 
         if bound is None:
             continue
         if len(unknown := drops.data.utterances.take(np.isnan(values) & drops.kept)):
+            causes = [
+                f"{each.message}; {each.hint}"
+                for each in explain_counts(measured, measured.counts)
+                if each.code == FRAMES_UNKNOWN.code
+            ]
             raise DoctorError(
                 f"{drops.data.path}: no length is known for {counted(len(unknown), 'utterance')}, such as "
-                f"{quoted(unknown[0])}; --level headers drops unusable audio, and --level full also runs the pipes"
+                f"{quoted(unknown[0])}: {'; '.join(causes[:1])}"
             )
         drops.drop(sign * (values - bound) > _SLACK, reason.format(bound))
+
+
+def drop_repeats(drops: Drops, measured: Measurements) -> None:
+    """Call it last, so that the first copy that is still there is the one that stays."""
+    if not (table := drops.data.get("wav.scp")):
+        raise DoctorError(f"{drops.data.path}: has no wav.scp, so --drop-repeats cannot tell which audio is the same")
+    firsts = table.values.first_rows()
+    if measured.audio:
+        firsts = first_with_same_samples(measured.audio, firsts == np.arange(len(table)))[firsts]
+    drops.drop(repeated_utterances(drops.data, firsts, drops.kept) >= 0, AUDIO_REPEATED.code)

@@ -17,9 +17,13 @@ from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Content, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.reader import UnreadableTable
 from kaldi_doctor.tables.table import Table
 
 Action = Literal["changed", "added", "dropped", "sorted", "rebuilt", "set aside"]
+
+_ADDED = np.iinfo(np.int64).max
+"""The origin of a row that the repair has added."""
 
 
 class LineGroup(NamedTuple):
@@ -44,6 +48,8 @@ class Draft:
         self.notes_dropped_lines = True
         """`filter` turns this off, since its source keeps every line."""
         self._reader = MediaReader(settings, data.path)
+        self.new_archive_ids = Column.of([])
+        """The speakers whose statistics are in an archive that is not written yet."""
         self.line_groups: list[LineGroup] = []
         self.files: dict[str, Content | None] = {}
         """The new content of each file that has changed, and None for what is set aside."""
@@ -59,6 +65,17 @@ class Draft:
 
     def detect(self, *detectors: Detector) -> list[Finding]:
         return detect(Subject(self.measure(), CheckOptions()), detectors)
+
+    def is_out_of_reach(self, name: str) -> bool:
+        """As a link to a disk that is not mounted is. Nothing is known to be wrong with such a table, so it stays."""
+        refusal = self.data.load(name) if name in self.data.names else None
+        return isinstance(refusal, UnreadableTable) and refusal.cause == "not-a-file"
+
+    def table(self, name: str) -> Table:
+        """A table that is known to have lines, as it is now."""
+        table = self.data.get(name)
+        assert table
+        return table
 
     def original(self, name: str) -> Table | None:
         if name not in self._originals:
@@ -93,6 +110,8 @@ class Draft:
     def append_lines(self, name: str, lines: Column, reason: str) -> None:
         if len(lines):
             self.line_groups.append(LineGroup(name, "added", reason, np.zeros(len(lines), int), lines))
+            if name in self._origins:
+                self._origins[name] = np.append(self._origins[name], np.full(len(lines), _ADDED))
             self.replace(name, stacked(table.lines, lines) if (table := self.data.get(name)) else lines)
 
     def replace(self, name: str, lines: Column) -> None:
@@ -103,14 +122,26 @@ class Draft:
         self.files[name] = content.packed_bytes() if isinstance(content, Column) else content
         self.data.substitute(name, content)
 
+    def add_file(self, name: str, content: Content, reason: str) -> None:
+        """Write a file that is no table."""
+        self.files[name] = content
+        self.note(name, "added", reason)
+
+    def drop_rows(self, table: Table, rows: Ints, reason: str) -> None:
+        self.note(table.name, "dropped", reason, rows)
+        self.keep_rows(table, np.delete(np.arange(len(table)), rows))
+
     def keep_rows(self, table: Table, rows: Ints) -> None:
         """Leave only these rows, in this order."""
         name = table.name
         self.original(name)
         if not len(rows):
-            self.put_aside(name, "none of its ids is left")
+            if self.profile.keeps_every_table:
+                self.store(name, b"")
+            else:
+                self.put_aside(name, "none of its ids is left")
             return
-        # Lines that stay together are copied together. Each has its newline, as the layout has been tidied.
+        # Lines that stay together are copied together. A newline follows each, since the reader adds the last.
         breaks = np.flatnonzero(np.diff(rows) != 1)
         firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
         self.store(name, joined(Column(table.data, table.lines.starts[firsts], table.lines.ends[lasts] + 1)))

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,25 +13,29 @@ from kaldi_doctor.checks.offers import maker_hint
 from kaldi_doctor.checks.runner import all_but, diagnose
 from kaldi_doctor.checks.subject import Subject, subject_of
 from kaldi_doctor.checks.tables import unfinished
+from kaldi_doctor.checks.tables.presence import near_miss
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
 from kaldi_doctor.core.findings import Finding, ranked
-from kaldi_doctor.core.hints import Hint
+from kaldi_doctor.core.hints import Hint, Word
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.version import __version__
 from kaldi_doctor.core.wording import counted, duration
+from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.repair.locking import locked
 from kaldi_doctor.repair.losses import Dropped
 from kaldi_doctor.repair.plan import Plan, Refusal
+from kaldi_doctor.repair.prune import note_large_backups
 from kaldi_doctor.repair.record import TableChange, changes, line_record
 from kaldi_doctor.repair.repair_options import RepairOptions
-from kaldi_doctor.repair.transaction import commit, discard_unfinished, locked, snapshot
+from kaldi_doctor.repair.transaction import commit, discard_unfinished, snapshot, stamp
 from kaldi_doctor.tables.backups import backups
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.schema import KNOWN, REFERENCES
 
 REFUSED = Rule(
     "repair-refused",
@@ -47,6 +50,13 @@ SET_ASIDE = Rule(
     "A table could not be completed, so the repair took it out of the directory and kept the utterances.",
     effect="steps that need this table will not find it",
     advice="complete the copy in the backup and move it back",
+)
+WITHOUT_TABLE = Rule(
+    "repaired-without-table",
+    "note",
+    "A directory without text or wav.scp was repaired as if it needed none.",
+    effect="`check` passes it only with --no-text or --no-wav",
+    advice="add the table; if there is none by design, give those options to `fix` too",
 )
 
 _OF_THE_CONTENT = all_but(unfinished.DETECTOR, short_utterances.DETECTOR)
@@ -80,7 +90,7 @@ class Repair(Result):
             of_all = f" of {duration(self.hours_before * 3600)}" if self.hours_kept < self.hours_before else ""
             kept += f" ({duration(self.hours_kept * 3600, like=self.hours_before * 3600)}{of_all})"
         done = {"unchanged": "nothing to repair; kept", "planned": "dry run: would keep"}.get(self.outcome)
-        return f"{done or f'{self.outcome}: kept'} {kept}; {self.tally}"
+        return f"{done or f'{self.outcome}: kept'} {kept}; {self.tally}{' left' if not self.ok else ''}"
 
 
 def fix(
@@ -106,21 +116,21 @@ def fix_for(
     dry_run: bool = False,
 ) -> Repair:
     path = DataDir(directory).path
-    with locked(path):
+    with locked(path) as is_locked:
         if not dry_run:
-            discard_unfinished(path)
+            discard_unfinished(path, is_locked)
         elif any(backup.half_done for backup in backups(path)):
             return refused_as_unfinished(path, options, profile)
         files_as_read = snapshot(path)
         data = DataDir(path, repair.extra_tables, guess_tables=profile.guesses_side_tables)
-        as_read = {name: files_as_read.get(name) for name in data.names}
+        as_read = {name: files_as_read.get(name) for name in (*data.names, *REFERENCES)}
         try:
             plan = Plan(data, repair, settings, profile)
         except Refusal as refusal:
             return Repair(refused(path, str(refusal), options, settings, profile), "refused")
         result = outline(plan, "refused")
         if why := _too_much_loss(result, repair.max_loss):
-            hint = REFUSED.advice if result.utterances_kept else None
+            hint = _allowing_the_loss(plan, dry_run) if result.utterances_kept else None
             result.findings = refused(path, why, options, settings, profile, hint)
             return result
         files = plan.contents()
@@ -133,7 +143,9 @@ def fix_for(
             result.record = commit(
                 path, files, line_record(plan.draft.line_groups), summary(result), as_read, judge
             ).path
-        result.findings = ranked([*judge(), *set_aside(result, plan, result.record and result.record / "before")])
+        aside = set_aside(result, plan, result.record and result.record / "before")
+        unmended = profile.judge(plan.unmended, data, options)
+        result.findings = ranked([*judge(), *unmended, *aside, *note_large_backups(path)])
         return result
 
 
@@ -153,12 +165,23 @@ def _too_much_loss(result: Repair, max_loss: float) -> str | None:
     return f"the repair would drop {share}, more than the --max-loss of {max_loss:.0%}, mostly for {cause}"
 
 
+def _allowing_the_loss(plan: Plan, dry_run: bool) -> Hint:
+    arguments: list[Word] = [*plan.options.arguments(), "--max-loss", "1", *(["--dry-run"] if dry_run else [])]
+    again = doctor_command(plan.draft.measure(), "fix", *arguments, at_least="tables")
+    return Hint("mend the errors below, or if the loss is intended, allow it", again)
+
+
 def _with_what_is_there(data: DataDir, options: CheckOptions) -> CheckOptions:
-    return dataclasses.replace(options, no_text="text" not in data.names, no_wav="wav.scp" not in data.names)
+    """Many directories have no text or no audio by design, but not those that have it under another name."""
+    return dataclasses.replace(
+        options,
+        no_text=options.no_text or not near_miss(data, "text"),
+        no_wav=options.no_wav or not near_miss(data, "wav.scp"),
+    )
 
 
 def refused(
-    path: Path, why: str, options: CheckOptions, settings: ReadSettings, profile: Profile, hint: str | None = None
+    path: Path, why: str, options: CheckOptions, settings: ReadSettings, profile: Profile, hint: Hint | None = None
 ) -> list[Finding]:
     """The refusal, then what `check` says of the directory, where its cause will be."""
     data = DataDir(path)
@@ -173,7 +196,17 @@ def refused_as_unfinished(path: Path, options: CheckOptions, profile: Profile) -
 
 def remaining(plan: Plan, options: CheckOptions) -> list[Finding]:
     """What `check` will say of the repaired directory."""
-    return diagnose(Subject(plan.draft.measure(), _with_what_is_there(plan.data, options)), _OF_THE_CONTENT)
+    data, draft = plan.data, plan.draft
+    excused = _with_what_is_there(data, options)
+    findings = diagnose(Subject(draft.measure(), excused), _OF_THE_CONTENT)
+    absent = draft.profile.required_tables(data, options) - draft.profile.required_tables(data, excused) - {*data.names}
+    notes = [WITHOUT_TABLE.finding(f"there is no {name}", file=data.path / name, table=name) for name in sorted(absent)]
+
+    def is_of_the_new_archive(finding: Finding) -> bool:
+        is_new = finding.table == "cmvn.scp" and len(finding.ids) > 0 and len(draft.new_archive_ids) > 0
+        return is_new and bool((draft.new_archive_ids.find(Column.of(finding.ids)) >= 0).all())
+
+    return [*(each for each in findings if not is_of_the_new_archive(each)), *draft.profile.judge(notes, data, options)]
 
 
 def set_aside(result: Repair, plan: Plan, kept_in: Path | None) -> Iterator[Finding]:
@@ -192,8 +225,7 @@ def set_aside(result: Repair, plan: Plan, kept_in: Path | None) -> Iterator[Find
 def summary(result: Repair) -> dict[str, object]:
     """What record.json says of a repair, besides its format and files."""
     return {
-        "written_by": f"kaldi-doctor {__version__}",
-        "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        **stamp(),
         "utterances_before": result.utterances_before,
         "utterances_kept": result.utterances_kept,
         "dropped": {loss.reason: loss.utterances for loss in result.dropped},

@@ -22,7 +22,7 @@ from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.remedies import Remedy, costs_its_utterances, remedy_for
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
@@ -58,13 +58,14 @@ class Drops:
             self.reason_of[fresh] = self.reasons.index(reason)
 
     def drop_rows(self, table: Table, rows: Flags, rule: Rule) -> None:
+        """Of an id's several lines, only the first counts."""
         if rows.any():
-            alignment = self.data.alignment(table.name)
-            self.drop_ids(table.name, flags_at(alignment.places[rows], len(alignment.rows)), rule)
+            self.drop_ids(table.name, picked(rows, self.data.rows(table.name), False), rule)
 
     def drop_ids(self, name: str, ids: Flags, rule: Rule) -> None:
         """Drop the utterances that depend on these ids of a known table's key space, if that is the remedy."""
-        if remedy_for(rule, self.profile) is Remedy.DROP:
+        if ids.any() and remedy_for(rule, self.profile) is Remedy.DROP:
+            ids = ids & ~self.profile.tolerated_ids(self.data, name)
             self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{rule.code} in {name}")
 
     def losses(self, seconds: Floats) -> list[Dropped]:
@@ -109,7 +110,9 @@ def drop_unusable(drops: Drops) -> None:
         alignment = data.alignment(table.name)
         if not alignment.exact:
             drops.drop_ids(table.name, alignment.rows < 0, IDS_MISSING)
-            drops.drop_rows(table, repeats(table, alignment).conflicting, CONFLICTING_LINES)
+            if not drops.profile.keeps_first_of_conflicts:
+                conflicting = alignment.places[repeats(table, alignment).conflicting]
+                drops.drop_ids(table.name, flags_at(conflicting, len(alignment.rows)), CONFLICTING_LINES)
         if table.name != "text":
             drops.drop_rows(table, table.field_counts == 1, ID_WITHOUT_VALUE)
     for name in drops.profile.selecting_tables:
@@ -137,11 +140,6 @@ def drop_unreadable(drops: Drops, draft: Draft) -> None:
 
 
 def orphans(data: DataDir) -> Column:
-    """Utterances that every essential table has but utt2spk. They are lost speech too, unlike other spare lines."""
-    tables = [table for table in essential_tables(data) if table.name != "utt2spk"]
-    tables = [table for table in tables if table.name != "wav.scp" or not data.segmented]
-    spare = [table.keys.take(data.alignment(table.name).places < 0) for table in tables]
-    common = spare[0].distinct()[0] if spare else Column.of([])
-    for keys in spare[1:]:
-        common = common.take(keys.find(common) >= 0)
-    return common
+    """Utterances that utt2spk lacks and another essential table has. Removing their lines loses speech too."""
+    tables = [table for table in essential_tables(data) if table.name != "wav.scp" or not data.segmented]
+    return stacked(*(table.keys.take(data.alignment(table.name).places < 0) for table in tables)).distinct()[0]

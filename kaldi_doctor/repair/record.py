@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kaldi_doctor.core.wording import visible
 from kaldi_doctor.repair.draft import Action, LineGroup
-from kaldi_doctor.repair.transaction import RECORD_FORMAT
+from kaldi_doctor.repair.transaction import LINES_HEADING
 from kaldi_doctor.tables.column import Column, joined
 
 
@@ -27,7 +27,7 @@ def changes(line_groups: list[LineGroup]) -> list[TableChange]:
 
 def line_record(line_groups: list[LineGroup]) -> bytes:
     """Tab-separated. The line comes last and unescaped, so `cut -f5-` gives it back."""
-    parts: list[bytes | memoryview] = [b"# format %d: table, line number, action, reason, line\n" % RECORD_FORMAT]
+    parts: list[bytes | memoryview] = [LINES_HEADING]
     for group in line_groups:
         table, why = (visible(text).encode() for text in (group.table, group.reason))
         middle = b"\t%s\t%s\t" % (group.action.encode(), why)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from kaldi_doctor.checks.media import stale_caches
+from kaldi_doctor.checks.media.matrices import MATRIX_EMPTY
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.lengths.cache_values import cache_values
-from kaldi_doctor.lengths.counts import cached_frames
+from kaldi_doctor.lengths.counts import cached_frames, feature_frames
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.repair.losses import named_ids
+from kaldi_doctor.repair.losses import Drops, named_ids
 from kaldi_doctor.repair.remedies import Remedy, remedy_for
 from kaldi_doctor.repair.side_tables import kept_ids, without_good_line
 from kaldi_doctor.tables.arrays import Flags, picked
@@ -18,36 +19,52 @@ from kaldi_doctor.tables.schema import KNOWN
 
 _CACHES = ("utt2num_frames", "utt2dur", "reco2dur")
 """In this order, since each may be worked out from the one before."""
-_REMEASURED = "stale or invalid, so measured again"
+REMEASURED = "stale or invalid, so measured again"
+
+
+def drop_unmeasurable(drops: Drops, draft: Draft) -> None:
+    """The utterances whose features turn out to be empty, and if every table must stay, all that a cache lacks."""
+    data = draft.data
+    if data.get("utt2num_frames") and (is_zero := data.numbers("utt2num_frames") == 0).any():
+        frames = feature_frames(draft.measure(with_media=True))
+        drops.drop(is_zero & (frames == 0), f"{MATRIX_EMPTY.code} in feats.scp")
+    for name in _CACHES[:2] if draft.profile.keeps_every_table else ():
+        if data.get(name) and (wrong := without_good_line(draft, name)).any():
+            unknown = wrong & ~_remeasured(draft, name, wrong)[1] & ~draft.profile.tolerated_ids(data, name)
+            if (drops.kept & ~unknown).any():
+                drops.drop(unknown, f"no usable line in {name}")
 
 
 def rebuild_caches(draft: Draft, kept: Flags, retimed: Flags) -> None:
     data = draft.data
     findings = draft.detect(stale_caches.DETECTOR)
     stale = {finding.table: finding for finding in findings if remedy_for(finding, draft.profile) is Remedy.MEND}
-    for name in [name for name in _CACHES if name in data.names]:
+    for name in [name for name in _CACHES if name in data.names and not draft.is_out_of_reach(name)]:
         space = KNOWN[name].space
         wrong = without_good_line(draft, name)
         if name in stale:
             wrong |= named_ids(data, stale[name])
         if name == "utt2dur":
             wrong |= retimed
-        if not (wrong := wrong & kept_ids(data, space, kept)).any():
+        if not (wanted := wrong & kept_ids(data, space, kept)).any():
             continue
-        measured = draft.measure(with_media=name != "utt2dur" or not data.segmented)
-        values, ids = cache_values(measured, name), data.ids(space)
-        unknown = wrong & ~((values.numbers() > 0) & _measurable(measured, name, wrong))
-        if unknown.any():
-            lost = ids.take(unknown)
+        values, is_known = _remeasured(draft, name, wrong)
+        if lost := data.ids(space).take(wanted & ~is_known & ~draft.profile.tolerated_ids(data, name)):
             draft.put_aside(name, f"{counted(len(lost), space)} could not be measured here: {listed(lost)}")
         else:
-            _write(draft, name, ids, values, wrong)
+            _write(draft, name, data.ids(space), values, wanted & is_known)
 
 
-def _measurable(measured: Measurements, name: str, wrong: Flags) -> Flags:
-    """Frames counted from audio depend on the config, so they serve only if they agree with the sound lines."""
-    if name != "utt2num_frames":
-        return np.ones(len(wrong), bool)
+def _remeasured(draft: Draft, name: str, wrong: Flags) -> tuple[Column, Flags]:
+    """The value for each id, and whether it can be trusted."""
+    measured = draft.measure(with_media=name != "utt2dur" or not draft.data.segmented)
+    values = cache_values(measured, name)
+    is_known = values.numbers() > 0
+    return values, is_known & _counted_reliably(measured, wrong) if name == "utt2num_frames" else is_known
+
+
+def _counted_reliably(measured: Measurements, wrong: Flags) -> Flags:
+    """Frames counted from audio depend on the config, so they count only if they agree with the right lines."""
     counts, nowhere = measured.counts, np.zeros(len(wrong), bool)
     cached = cached_frames(measured.data)
     agrees = cached is not None and (~wrong).any() and (cached == counts.frames)[~wrong].mean() > 0.9
@@ -59,6 +76,6 @@ def _write(draft: Draft, name: str, ids: Column, values: Column, wrong: Flags) -
     alignment = draft.data.alignment(name)
     if table := draft.data.get(name):
         rows = np.flatnonzero(picked(wrong, alignment.places, False))
-        draft.rewrite_values(table, rows, values.take(alignment.places[rows]), _REMEASURED)
+        draft.rewrite_values(table, rows, values.take(alignment.places[rows]), REMEASURED)
     absent = wrong & (alignment.rows < 0)
     draft.append(name, ids.take(absent), values.take(absent), IDS_MISSING.code)

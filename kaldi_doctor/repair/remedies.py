@@ -3,8 +3,9 @@
 from enum import Enum
 
 from kaldi_doctor.checks.content import characters, transcripts
+from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.media import audio, features, matrices, segments, stale_caches, unopened
-from kaldi_doctor.checks.tables import coverage, entries, glued, layout, order, segment_times, values
+from kaldi_doctor.checks.tables import coverage, entries, layout, order, segment_times, values
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.profiles.profile import Profile
@@ -25,7 +26,7 @@ _REMEDIES = {
         stale_caches.UTT2NUM_FRAMES_STALE,
         stale_caches.RECO2DUR_STALE,
         characters.ODD_SPACE,
-        glued.LINES_GLUED,
+        *(lines.HEADER_ROW, lines.LINES_GLUED, lines.LINE_WRAPPED),
         entries.ENTRY_TILDE,
         values.BAD_VALUE,
         segment_times.DECIMAL_COMMA,
@@ -37,7 +38,7 @@ _REMEDIES = {
         *(segment_times.BAD_TIME, segment_times.NEGATIVE_START, segment_times.BACKWARDS, segment_times.TOO_SHORT),
         *(entries.RANGE_MALFORMED, unopened.FILE_MISSING, unopened.PIPE_FAILS),
         *(audio.AUDIO_EMPTY, audio.AUDIO_DAMAGED, audio.AUDIO_CUT_SHORT, audio.AUDIO_TOO_SHORT),
-        segments.SEGMENT_PAST_END,
+        *(segments.SEGMENT_PAST_END, lines.LAST_LINE_CUT),
         *matrices.DETECTOR.rules,
         features.FEATURE_DIMS,
     ),
@@ -48,6 +49,8 @@ _BY_CODE = {rule.code: remedy for remedy, rules in _REMEDIES.items() for rule in
 
 def remedy_for(fault: Rule | Finding, profile: Profile) -> Remedy:
     """Order, repeats and unused lines need no entry: they go whenever a repair writes the lines that it keeps."""
+    if isinstance(fault, Finding) and fault.circumstance == "ambiguous":
+        return Remedy.REFUSE if profile.stops_when_ambiguous else Remedy.LEAVE
     return Remedy.LEAVE if fault.code in profile.unrepaired else _BY_CODE.get(fault.code, Remedy.LEAVE)
 
 

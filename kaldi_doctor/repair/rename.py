@@ -5,6 +5,7 @@ import numpy as np
 from kaldi_doctor.checks.tables.speakers import SPEAKER_ORDER
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.repair.draft import Draft
+from kaldi_doctor.repair.references import follow_renaming
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import lists_utterances
@@ -29,6 +30,7 @@ def prefixed_ids(data: DataDir) -> Column:
 def rename_utterances(draft: Draft, tables: list[str], new_ids: Column) -> None:
     """Rename in every table at once, since each is lined up with the others by the old ids."""
     data = draft.data
+    follow_renaming(draft, new_ids)
     old_ids, renamings = data.utterances, []
     for name in tables:
         table, spec = data.get(name), data.spec(name)

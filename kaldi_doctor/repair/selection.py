@@ -38,7 +38,7 @@ def _kept_rows(draft: Draft, drops: Drops, name: str) -> Ints:
         _note_dropped(draft, drops, table, spec, ~keep)
     if not alignment.exact:
         _, identical, conflicting = repeats(table, alignment)
-        if spec.role == "side":
+        if spec.role == "side" and not (name in data.extra_tables and draft.profile.keeps_first_of_conflicts):
             # A table that Kaldi does not know may have several lines for a key by design.
             identical, conflicting = identical & ~conflicting.any(), np.zeros(len(table), bool)
         draft.note(name, "dropped", DUPLICATE_LINE.code, np.flatnonzero(keep & identical))
@@ -77,6 +77,8 @@ def _prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
 
 def rebuild_spk2utt(draft: Draft) -> None:
     data = draft.data
+    if draft.is_out_of_reach("spk2utt"):
+        return
     by_speaker = np.argsort(data.speaker_of, kind="stable")
     lines = _lists(data.speakers, data.speaker_of[by_speaker], data.utterances.take(by_speaker))
     table = data.get("spk2utt")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -60,15 +61,25 @@ def _implied_originals(utt2uniq: Table, absent: Column) -> Column:
     return Column.of(map(original_of, absent))
 
 
-def complete_or_set_aside(draft: Draft, kept: Flags) -> None:
+def complete_or_set_aside(draft: Draft, kept: Flags, folder: Path) -> None:
+    """`folder` is where the directory will be."""
     data = draft.data
     for name in list(data.names):
         spec = KNOWN.get(name)
-        if not spec or spec.role not in ("descriptive", "derived") or spec.inverse:
+        if not spec or spec.role not in ("descriptive", "derived") or spec.inverse or draft.is_out_of_reach(name):
             continue
         wanted = kept_ids(data, spec.space, kept)
         if name == "utt2uniq" and (table := data.get(name)):
             absent = data.utterances.take(wanted & (data.rows(name) < 0))
             draft.append(name, absent, _implied_originals(table, absent), IDS_MISSING.code)
-        if len(ids := data.ids(spec.space).take(np.flatnonzero(wanted & without_good_line(draft, name)))):
+        if (
+            name == "cmvn.scp"
+            and not draft.profile.keeps_every_table
+            and (gaps := wanted & without_good_line(draft, name)).any()
+        ):
+            from kaldi_doctor.repair.statistics import complete_statistics
+
+            complete_statistics(draft, gaps, kept, folder)
+        lacking = wanted & without_good_line(draft, name) & ~draft.profile.tolerated_ids(data, name)
+        if len(ids := data.ids(spec.space).take(np.flatnonzero(lacking))):
             draft.put_aside(name, f"no usable line for {counted(len(ids), spec.space)}: {listed(ids)}")

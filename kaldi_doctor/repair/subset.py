@@ -2,15 +2,11 @@
 
 import json
 import os
-import re
-import shutil
-import tempfile
 from pathlib import Path
 
 from kaldi_doctor.checks.runner import detect
 from kaldi_doctor.checks.subject import subject_of
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
-from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed, visible
@@ -20,20 +16,21 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.toolkits import profile_named
-from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists
+from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, drop_repeats
 from kaldi_doctor.repair.fix import Repair, outline, refused, refused_as_unfinished, remaining, set_aside, summary
 from kaldi_doctor.repair.losses import named_utterances
 from kaldi_doctor.repair.plan import Plan, Refusal
+from kaldi_doctor.repair.prune import note_large_backups
+from kaldi_doctor.repair.publishing import publish, require_free
 from kaldi_doctor.repair.record import changes
+from kaldi_doctor.repair.references import reference_names
 from kaldi_doctor.repair.repair_options import RepairOptions
 from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
-from kaldi_doctor.tables.arrays import Content, in_threads
+from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.backups import BACKUP, backups
 from kaldi_doctor.tables.column import joined
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import BY_FILE_ID, WITHOUT_IDS
-from kaldi_doctor.tables.table import Table
-from kaldi_doctor.tables.writing import write_synced
+from kaldi_doctor.tables.schema import WITHOUT_IDS
 
 NOT_COPIED = Rule(
     "files-not-copied",
@@ -50,9 +47,6 @@ CODE_UNMATCHED = Rule(
     advice="give filter the --level, --lang and --feat-config with which check reported it",
 )
 
-_MEDIA = (".ark", ".wav", ".flac", ".sph")
-_REMADE_FOLDERS = re.compile(r"\..*|conf|log|split\d+\w*")
-
 
 def filter_directory(
     source: str | os.PathLike[str],
@@ -67,11 +61,12 @@ def filter_directory(
     criteria, options, settings = criteria or Criteria(), options or CheckOptions(), settings or ReadSettings("tables")
     profile, destination = profile_named(options.toolkit), Path(destination)
     data = DataDir(source, guess_tables=profile.guesses_side_tables)
-    _require_free(data.path, destination, overwrite)
+    data.claims_supersets = True  # the source keeps its own
+    require_free(data.path, destination, overwrite)
     if any(backup.half_done for backup in backups(data.path)):
         return refused_as_unfinished(data.path, options, profile)
     try:
-        plan = Plan(data, RepairOptions(), settings, profile)
+        plan = Plan(data, RepairOptions(), settings, profile, waived=criteria.exclude_codes)
     except Refusal as refusal:
         return Repair(refused(data.path, str(refusal), options, settings, profile), "refused")
     notes = _select(plan, criteria, options)
@@ -81,34 +76,33 @@ def filter_directory(
         result.findings = refused(data.path, why, options, settings, profile)
         return result
     plan.draft.notes_dropped_lines = False
-    plan.contents()
-    tables = {name: table for name in data.names if (table := data.get(name)) and data.spec(name)}
+    changed = plan.contents(destination)
+    files: dict[str, Content] = {
+        name: (data.path / name).read_bytes() for name in reference_names(data) if name not in changed
+    }
+    files |= {name: content for name, content in changed.items() if content is not None}
+    files |= {name: table.content.data for name in data.names if (table := data.get(name)) and data.spec(name)}
     copies = [name for name in WITHOUT_IDS if name in data.files]
-    files: dict[str, Content] = {name: table.content.data for name, table in tables.items()}
-    files |= {name: _lines_of_recordings(data, name) for name in BY_FILE_ID if (data.path / name).is_file()}
-    strays = [name for name in data.files if name[0] != "." and name not in (*files, *copies)]
-    if strays := [name for name in strays if (data.path / name).is_file()]:
+    strays = [name for name in data.files if name[0] != "." and name not in (*files, *copies, *changed)]
+    if strays := [name for name in strays if not (data.path / name).is_dir()]:
         notes.append(NOT_COPIED.finding(f"not copied: {listed(strays, 8)}", file=data.path))
     mends = [change for change in changes(plan.draft.line_groups) if change.action not in ("dropped", "rebuilt")]
     result.changes = [change for change in mends if change.reason != SPLIT_STALE.code]
     result.record = destination / BACKUP / "filter"
-    _publish(data.path, destination, files, copies, result)
-    data.relocate(destination)
-    result.findings = ranked([*remaining(plan, options), *set_aside(result, plan, Path(source)), *notes])
+    data.relocate(destination, [*files, *copies])
+    findings = [*remaining(plan, options), *set_aside(result, plan, data.home), *notes]
+    publish(data.home, destination, files | _record(result, data.home), copies)
+    result.findings = ranked([*findings, *note_large_backups(destination)])
     return result
 
 
-def _require_free(source: Path, destination: Path, overwrite: bool) -> None:
-    if source.resolve().is_relative_to(destination.resolve()):
-        raise DoctorError(f"{destination}: is the source or holds it; name a new directory")
-    if os.path.lexists(destination) and (not destination.is_dir() or any(destination.iterdir())):
-        if not overwrite:
-            raise DoctorError(f"{destination}: exists; pass --overwrite to replace it")
-        if not (destination / "utt2spk").exists():
-            raise DoctorError(f"{destination}: has no utt2spk, and --overwrite replaces only data directories")
-        for path in destination.iterdir():
-            if path.suffix in _MEDIA or (path.is_dir() and not _REMADE_FOLDERS.fullmatch(path.name)):
-                raise DoctorError(f"{path}: other tables may point into this, so {destination} is not replaced")
+def _record(result: Repair, source: Path) -> dict[str, Content]:
+    left_out = [joined(loss.ids, f"\t{visible(loss.reason)}\n".encode()).packed_bytes() for loss in result.dropped]
+    described = {"format": RECORD_FORMAT, "source": str(source), **summary(result)}
+    return {
+        f"{BACKUP}/filter/left_out.tsv": b"".join(left_out),
+        f"{BACKUP}/filter/{RECORD}": json.dumps(described, indent=1).encode() + b"\n",
+    }
 
 
 def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Finding]:
@@ -124,7 +118,11 @@ def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Findi
             if not matches:
                 notes.append(CODE_UNMATCHED.finding(f"no {code} at level {settings.level}"))
     if criteria.needs_frames or criteria.needs_seconds:
-        drop_by_length(plan.drops, criteria, _best_lengths(plan, criteria))
+        measured = _best_lengths(plan, criteria)
+        drop_by_length(plan.drops, criteria, measured)
+        plan.seconds = measured.durations.seconds
+    if criteria.drop_repeats:
+        drop_repeats(plan.drops, plan.draft.measure())
     return notes
 
 
@@ -136,35 +134,3 @@ def _best_lengths(plan: Plan, criteria: Criteria) -> Measurements:
     if is_settled and criteria.needs_seconds:
         is_settled = fits(counts.frames, durations.seconds, durations.frame_shift)[kept].all()
     return measured if is_settled else plan.draft.measure(with_media=True)
-
-
-def _lines_of_recordings(data: DataDir, name: str) -> bytes:
-    """Scoring references go by the file ids of reco2file_and_channel."""
-    channels: Table | None = data.get("reco2file_and_channel")
-    file_ids = set(bytes((channels.field(1) if channels else data.recordings).as_lines()).split())
-    lines = (data.path / name).read_bytes().splitlines(keepends=True)
-    return b"".join(line for line in lines if line.startswith(b";;") or not file_ids.isdisjoint(line.split()[:1]))
-
-
-def _publish(source: Path, destination: Path, files: dict[str, Content], copies: list[str], result: Repair) -> None:
-    """Build the directory beside its place and rename it there. What it replaces moves into its .backup."""
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    workshop = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", dir=destination.parent))
-    staged = workshop / "new"
-    replaced = staged / BACKUP / "replaced"
-    try:
-        (record := staged / BACKUP / "filter").mkdir(parents=True)
-        in_threads(lambda name: write_synced(staged / name, files[name], source / name, writable=True), list(files))
-        for name in copies:
-            (shutil.copytree if (source / name).is_dir() else shutil.copyfile)(source / name, staged / name)
-        left_out = [joined(loss.ids, f"\t{visible(loss.reason)}\n".encode()).packed_bytes() for loss in result.dropped]
-        write_synced(record / "left_out.tsv", b"".join(left_out))
-        described = {"format": RECORD_FORMAT, "source": str(source), **summary(result)}
-        write_synced(record / RECORD, json.dumps(described, indent=1).encode() + b"\n")
-        if destination.is_symlink() or (destination.is_dir() and any(destination.iterdir())):
-            destination.rename(replaced)
-        staged.rename(destination)
-    finally:
-        if os.path.lexists(replaced):
-            replaced.rename(destination)
-        shutil.rmtree(workshop)

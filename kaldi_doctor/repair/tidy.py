@@ -7,8 +7,7 @@ import numpy as np
 
 from kaldi_doctor.checks.content.characters import ODD_SPACE
 from kaldi_doctor.checks.tables.entries import ENTRY_TILDE
-from kaldi_doctor.checks.tables.glued import LINES_GLUED, glued_lines
-from kaldi_doctor.checks.tables.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, NO_FINAL_NEWLINE
+from kaldi_doctor.checks.tables.layout import BLANK_LINE, BYTE_ORDER_MARK, CRLF, DOS_END_MARK, NO_FINAL_NEWLINE
 from kaldi_doctor.checks.tables.segment_times import DECIMAL_COMMA, time_faults, with_points
 from kaldi_doctor.checks.tables.speakers import UNEVEN_SPACING
 from kaldi_doctor.checks.tables.values import BAD_VALUE, invalid_rows, misshapen_rows
@@ -22,6 +21,8 @@ from kaldi_doctor.tables.scan import CR, SPACE
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
+CHANNEL_REMOVED = "fields after the fourth removed"
+
 Step = Callable[[Draft, Table], None]
 
 
@@ -31,7 +32,6 @@ def tidy_table(draft: Draft, name: str) -> None:
     steps: list[tuple[object, Rule, Step]] = [
         (True, CRLF, tidy_layout),
         (name == "text", ODD_SPACE, tidy_spaces),
-        (spec and spec.may_be_glued, LINES_GLUED, split_glued),
         (spec and spec.points_at == "audio", ENTRY_TILDE, tidy_paths),
         (name == "segments", DECIMAL_COMMA, tidy_times),
         (spec and spec.values, BAD_VALUE, tidy_values),
@@ -42,20 +42,25 @@ def tidy_table(draft: Draft, name: str) -> None:
 
 
 def tidy_layout(draft: Draft, table: Table) -> None:
-    """Remove byte order marks, CRs and blank lines, and end the last line. Other spacing is the user's."""
+    """Remove byte order marks, CRs, end marks and blank lines, and end the last line. Other spacing is the user's."""
     layout, name = table.layout, table.name
     marked, returned = table.rows_holding(layout.marks + 3), table.rows_holding(layout.returns)
-    if not (len(marked) or len(returned) or len(layout.blank_lines) or table.lacks_final_newline):
+    if not (
+        len(marked) or len(layout.end_marks) or len(returned) or len(layout.blank_lines) or table.lacks_final_newline
+    ):
         return
     draft.note(name, "changed", BYTE_ORDER_MARK.code, marked)
     draft.note(name, "changed", CRLF.code, returned)
+    draft.note(name, "changed", DOS_END_MARK.code, table.rows_holding(layout.end_marks + 1))
     if table.lacks_final_newline:
         draft.note(name, "changed", NO_FINAL_NEWLINE.code, np.array([len(table) - 1]))
     if count := len(layout.blank_lines):
         numbers = np.searchsorted(table.rows.starts, layout.blank_lines) + np.arange(count) + 1
         blanks = Column(table.data, layout.blank_lines, layout.blank_lines)
         draft.line_groups.append(LineGroup(name, "dropped", BLANK_LINE.code, numbers, blanks))
-    ends = np.where(flags_at(returned, len(table)), table.rows.ends, table.lines.ends)
+    ends = np.where(
+        flags_at(np.append(returned, table.rows_at(layout.end_marks)), len(table)), table.rows.ends, table.lines.ends
+    )
     lines = joined(Column(table.data, table.rows.starts, ends))
     lines.data[lines.data == CR] = SPACE
     draft.replace(name, lines)
@@ -106,12 +111,11 @@ def tidy_paths(draft: Draft, audio: Table) -> None:
     draft.rewrite_values(audio, np.array(list(paths), int), Column.of(paths.values()), "path spelled for Kaldi")
 
 
-def split_glued(draft: Draft, table: Table) -> None:
-    if glued := glued_lines(draft.data, table):
-        rows, cuts = glued
-        lines = table.lines.take(rows)
-        draft.rewrite(table, rows, Column(table.data, lines.starts, cuts), LINES_GLUED.code)
-        draft.append_lines(table.name, Column(table.data, cuts, lines.ends), LINES_GLUED.code)
+def drop_channels(draft: Draft, segments: Table) -> None:
+    """Remove the fields after the fourth, as fix_data_dir.sh does so that its validator passes the table."""
+    rows = np.flatnonzero(segments.field_counts > 4)
+    lines = Column(segments.data, segments.lines.starts[rows], segments.field(3).ends[rows])
+    draft.rewrite(segments, rows, lines, CHANNEL_REMOVED)
 
 
 def single_space(draft: Draft, table: Table) -> None:

@@ -4,25 +4,28 @@ New files are written to `after/` in a backup folder. From then on there are onl
 `before/` and the new ones into place. Undo makes the same moves backwards, and can start from any point of either.
 """
 
-import fcntl
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.core.version import __version__
+from kaldi_doctor.repair.locking import claim, require_abandoned
 from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP, Backup, State, backups
-from kaldi_doctor.tables.writing import write_synced
+from kaldi_doctor.tables.writing import give_owner_of, write_synced
 
 RECORD_FORMAT = 1
 RECORD = "record.json"
 LINES = "lines.tsv"
+LINES_HEADING = b"# format %d: table, line number, action, reason, line\n" % RECORD_FORMAT
 
 
 class Move(NamedTuple):
@@ -30,26 +33,6 @@ class Move(NamedTuple):
     existed: bool
     sha256: str | None
     """Of the file that the repair wrote; None if it only set the old one aside."""
-
-
-@contextmanager
-def locked(directory: Path) -> Iterator[None]:
-    """The lock is the directory itself, so taking it writes nothing and a killed holder leaves none behind."""
-    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        _lock(descriptor, directory)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _lock(descriptor: int, directory: Path) -> None:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError as error:
-        raise DoctorError(f"{directory}: another repair is running here; try again when it has ended") from error
-    except OSError:
-        pass  # Some cluster file systems have no locks. There only `commit` noticing a changed table guards.
 
 
 def snapshot(directory: Path) -> dict[str, tuple[int, ...]]:
@@ -73,8 +56,13 @@ def commit(
     backup = Backup(directory, max((old.number for old in backups(directory)), default=0) + 1, "staging")
     had_backups = (directory / BACKUP).exists()
     (directory / BACKUP).mkdir(exist_ok=True)
+    is_ours = False
     try:
         backup.path.mkdir()
+        is_ours = True
+        claim(backup)
+        if any(other != backup and other.state not in ("done", "undone") for other in backups(directory)):
+            raise DoctorError(f"{directory}: another repair is running here; try again when it has ended")
         with ThreadPoolExecutor(1) as pool:
             staging = pool.submit(_stage, backup, files, lines, summary)
             meanwhile()
@@ -90,14 +78,32 @@ def commit(
                 os.rename(backup.path / "after" / move.name, directory / move.name)
         return _advance(backup, "done")
     except BaseException as error:
-        if not isinstance(error, FileExistsError):
-            discard_unfinished(directory)
+        for own in backups(directory) if is_ours else ():
+            if own.number == backup.number:
+                discard(own)
         if not had_backups:
             with suppress(OSError):
                 (directory / BACKUP).rmdir()
         if isinstance(error, OSError):
             raise DoctorError(f"{directory}: could not write the repair ({error.strerror}); nothing changed") from error
         raise
+
+
+def replace_files(
+    directory: Path, contents: Mapping[str, Content], reason: str, as_read: Mapping[str, tuple[int, ...] | None]
+) -> None:
+    """Commit those of some whole files that differ from what is there."""
+    is_same = {
+        name: (directory / name).is_file() and (directory / name).read_bytes() == contents[name] for name in contents
+    }
+    if files := {name: content for name, content in contents.items() if not is_same[name]}:
+        lines = LINES_HEADING + "".join(f"{name}\t0\trebuilt\t{reason}\t\n" for name in files).encode()
+        changes = [{"table": name, "action": "rebuilt", "reason": reason, "lines": 0} for name in files]
+        commit(directory, files, lines, {**stamp(), "changes": changes}, as_read, lambda: None)
+
+
+def stamp() -> dict[str, str]:
+    return {"written_by": f"kaldi-doctor {__version__}", "time": time.strftime("%Y-%m-%dT%H:%M:%S%z")}
 
 
 def _stage(
@@ -110,6 +116,7 @@ def _stage(
         current, content = backup.directory / name, files[name]
         if content is not None:
             write_synced(backup.path / "after" / name, content, mode_of=current)
+            give_owner_of(current if current.is_file() else backup.directory, backup.path / "after" / name)
         return Move(name, os.path.lexists(current), None if content is None else hashlib.sha256(content).hexdigest())
 
     moves = in_threads(write, list(files))
@@ -118,8 +125,10 @@ def _stage(
     write_synced(
         backup.path / LINES, lines, mode_of=min(quoted, key=lambda path: path.stat().st_mode & 0o044, default=None)
     )
-    record = {"format": RECORD_FORMAT, **summary, "files": [move._asdict() for move in moves]}
+    others = {name: state[1] for name, state in snapshot(backup.directory).items() if name not in files}
+    record = {"format": RECORD_FORMAT, **summary, "files": [move._asdict() for move in moves], "other_sizes": others}
     write_synced(backup.path / RECORD, json.dumps(record, indent=1).encode() + b"\n")
+    give_owner_of(backup.directory, backup.path.parent, backup.path, *backup.path.iterdir())
     _sync(backup.path / "after")
     _sync(backup.path)
     return moves
@@ -176,6 +185,7 @@ def edited_since(backup: Backup) -> list[str]:
 def roll_back(backup: Backup) -> tuple[Backup, list[str]]:
     """Put the old files back, and keep what they replace in `after/`."""
     moves = _outstanding(backup)
+    claim(backup)
     backup = _advance(backup, "undoing")
     _move_back(backup, moves)
     return _advance(backup, "undone"), [move.name for move in moves]
@@ -190,18 +200,39 @@ def _move_back(backup: Backup, moves: list[Move]) -> None:
             os.rename(backup.path / "before" / move.name, current)
 
 
-def discard_unfinished(directory: Path) -> None:
+def discard_unfinished(directory: Path, is_locked: bool) -> None:
     """Return to the state before a repair that did not finish, leaving no trace of it; finish an unfinished undo."""
     for backup in backups(directory):
+        require_abandoned(backup, is_locked)
         if backup.half_done and (edited := edited_since(backup)):
             raise DoctorError(
                 f"{directory / edited[0]}: was edited after a repair was interrupted; "
                 "run `kaldi-doctor undo --force` on the directory first, which keeps the edited copy"
             )
-        if backup.state == "undoing":
-            roll_back(backup)
-        elif backup.state == "applying":
-            _move_back(backup, _outstanding(backup))
-            shutil.rmtree(_advance(backup, "staging").path)
-        elif backup.state == "staging":
-            shutil.rmtree(backup.path)
+        discard(backup)
+
+
+def discard(backup: Backup) -> None:
+    """A backup that is done or undone stays."""
+    if backup.state == "undoing":
+        roll_back(backup)
+    elif backup.state == "applying":
+        _move_back(backup, _outstanding(backup))
+        delete(backup)
+    elif backup.state == "staging":
+        delete(backup)
+
+
+def delete(backup: Backup) -> None:
+    """It is renamed first, so that nobody can try to undo a folder that is half deleted."""
+    shutil.rmtree(backup.path if backup.state == "staging" else _advance(backup, "staging").path)
+
+
+def made_since(backup: Backup) -> list[str]:
+    """The files that the repair did not touch, and that have appeared or changed their size since."""
+    touched, now = {move.name for move in read_moves(backup)}, snapshot(backup.directory)
+    path = backup.path / RECORD
+    if (sizes := json.loads(path.read_bytes()).get("other_sizes")) is None:
+        # The first release recorded no sizes. The margin allows for a copy of the whole directory.
+        return [name for name in now if name not in touched and now[name][2] > path.stat().st_mtime_ns + 2 * 10**9]
+    return [name for name in now if name not in touched and now[name][1] != sizes.get(name)]

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, cast
 from kaldi_doctor.core.errors import DoctorError
 
 BACKUP = ".backup"
+REPLACED = "replaced"
 
 State = Literal["staging", "applying", "done", "undoing", "undone"]
 
@@ -36,6 +37,12 @@ def backups(directory: Path) -> list[Backup]:
     names = os.listdir(folder) if folder.is_dir() and os.access(folder, os.R_OK) else []
     matches = filter(None, map(_FOLDER.fullmatch, names))
     return sorted(Backup(directory, int(match[1]), cast(State, match[2] or "done")) for match in matches)
+
+
+def replaced_directories(directory: Path) -> list[Path]:
+    """What `filter --overwrite` has replaced, oldest first: replaced-0001 and so on, and then the latest, replaced."""
+    numbered = sorted((directory / BACKUP).glob(f"{REPLACED}-[0-9][0-9][0-9][0-9]"))
+    return [*numbered, *filter(os.path.lexists, [directory / BACKUP / REPLACED])]
 
 
 def require_whole(directory: Path) -> None:

@@ -16,8 +16,10 @@ from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
 from kaldi_doctor.tables.schema import (
     KNOWN,
+    REFERENCES,
     UTTERANCE_SOURCES,
     Spec,
+    has_plain_name,
     is_spare_copy,
     lists_utterances,
     may_be_side_table,
@@ -58,7 +60,11 @@ class DataDir:
         if not self.path.is_dir():
             raise DoctorError(f"{self.path}: {'not a' if self.path.exists() else 'no such'} directory")
         self.files = sorted(os.listdir(self.path))
-        extra = set(extra_tables).difference(KNOWN)
+        self.home = self.path
+        """Where the files are. It differs from `path` only after `relocate`."""
+        self.extra_tables = extra = set(extra_tables).difference(KNOWN)
+        self.claims_supersets = False
+        """Whether a file such as text.lc is a side table even if it also has ids that the directory never had."""
         side = [name for name in self.files if may_be_side_table(name, guess_tables) or name in extra]
         self.names = [name for name in KNOWN if name in self.files]
         """The known tables that exist, in the schema's order, then the files that may be side tables."""
@@ -70,7 +76,7 @@ class DataDir:
     def load(self, name: str) -> Table | UnreadableTable:
         """An existing table, or why it cannot be read."""
         if name not in self._tables:
-            path, keep_words = self.path / name, name in KNOWN and KNOWN[name].all_fields_used
+            path, keep_words = self.home / name, name in KNOWN and KNOWN[name].all_fields_used
             longest = LONGEST_LIST_LINE if lists_utterances(name) else LONGEST_LINE
             try:
                 if name in self._substitutes:
@@ -79,6 +85,7 @@ class DataDir:
                     self._tables[name] = read_table(path, keep_words=keep_words, longest_line=longest)
             except UnreadableTable as refusal:
                 self._tables[name] = refusal
+            self._tables[name].path = self.path / name
         return self._tables[name]
 
     def substitute(self, name: str, content: bytes | Column | None) -> None:
@@ -108,15 +115,15 @@ class DataDir:
 
     def include_tables_of_utterances(self) -> None:
         """Take every other file whose lines mostly start with utterances for a side table, whatever its name."""
-        for name in [name for name in self.files if name not in self.names and not is_spare_copy(name)]:
+        for name in [name for name in self.files if name not in (*self.names, *REFERENCES) and not is_spare_copy(name)]:
             self.names.append(name)
             if not self.get(name) or (self.alignment(name, "utterance").places >= 0).mean() < 0.5:
                 self.names.remove(name)
                 self.release(name)
 
-    def relocate(self, path: Path) -> None:
-        """Say that the tables have been written to another directory, whose name findings should carry."""
-        self.path, self.files = path, sorted(os.listdir(path))
+    def relocate(self, path: Path, files: Iterable[str]) -> None:
+        """Say that these files will be written to another directory, whose name findings should carry."""
+        self.path, self.files = path, sorted(files)
         self.names = [name for name in self.names if name in self.files]
         for table in self._tables.values():
             table.path = path / table.path.name
@@ -216,7 +223,17 @@ class DataDir:
                 best, most = Spec(space, "side", f"<{space}> <value>"), shared
             if alignment.exact:
                 break
-        return best
+        return None if best and self._is_of_a_larger_set(name, best.space) else best
+
+    def _is_of_a_larger_set(self, name: str, space: Space) -> bool:
+        """Whether a file that only might be a side table has ids that no essential table has. Then it is left alone."""
+        alignment, table = self.alignment(name, space), self.get(name)
+        if alignment.exact or self.claims_supersets or has_plain_name(name) or name in self.extra_tables or not table:
+            return False
+        foreign = table.keys.take(alignment.places < 0)
+        for other in filter(None, map(self.get, UTTERANCE_SOURCES)) if len(foreign) else ():
+            foreign = foreign.take(other.keys.take(self.alignment(other.name, space).places < 0).find(foreign) < 0)
+        return len(foreign) > 0
 
     def alignment(self, name: str, space: Space | None = None) -> Alignment:
         space = space or (self.spec(name) or KNOWN["text"]).space

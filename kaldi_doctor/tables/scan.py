@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads, offset_type
+from kaldi_doctor.tables.column import WINDOW
 
 BOM = b"\xef\xbb\xbf"
-TAB, NEWLINE, CR, SPACE = 9, 10, 13, 32
+TAB, NEWLINE, CR, END_MARK, SPACE = 9, 10, 13, 26, 32
 
 
 class Scan(NamedTuple):
@@ -26,18 +27,25 @@ class Scan(NamedTuple):
     controls: Ints
     marks: Ints
     """Byte order marks at the start of a line, which files joined with `cat` have past their first line too."""
+    end_marks: Ints
+    """Ctrl-Z, with which DOS ends a file: at the very end, or at the start of a line where files were joined."""
 
 
 def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
-    """Split `data[span]`, which ends in a newline, on spaces, tabs, CRs and byte order marks."""
+    """Split `data[span]`, which ends in a newline, on spaces, tabs, CRs, byte order marks and end marks."""
     block = data[span]
     breaks = np.flatnonzero(block <= SPACE)
     kinds = block.take(breaks)
-    returns = controls = nothing = breaks[:0]
+    returns = controls = end_marks = nothing = breaks[:0]
     is_newline = kinds == NEWLINE
     if not (is_newline | (kinds == SPACE)).all():
         returns = breaks[kinds == CR]
         is_control = ~is_newline & (kinds != SPACE) & (kinds != TAB) & (kinds != CR)
+        if len(suspects := np.flatnonzero(kinds == END_MARK)):
+            places = breaks[suspects]
+            is_last = (span.stop == len(data) - WINDOW) & (places == len(block) - 2)
+            suspects = suspects[is_last | (block.take(places - 1) == NEWLINE)]
+            end_marks, is_control[suspects] = breaks[suspects], False
         controls = breaks[is_control]
         if len(controls):
             breaks, is_newline = breaks[~is_control], is_newline[~is_control]
@@ -81,6 +89,7 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
         returns=placed(returns),
         controls=placed(controls),
         marks=placed(marks),
+        end_marks=placed(end_marks),
     )
 
 

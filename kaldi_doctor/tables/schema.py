@@ -40,8 +40,6 @@ class Spec(NamedTuple):
     """The table that holds the same pairs the other way round."""
     is_split: bool = False
     """Whether split_data.sh copies its lines into the split folders."""
-    may_be_glued: bool = False
-    """Whether two lines joined into one would still look like a line of this table."""
     is_often_misnamed: bool = False
     other_names: tuple[str, ...] = ()
     """What people call the file by mistake, besides small misspellings."""
@@ -72,7 +70,6 @@ KNOWN: dict[str, Spec] = {
         "essential",
         "<utterance> <word>...",
         is_split=True,
-        may_be_glued=True,
         is_often_misnamed=True,
         other_names=("transcript", "transcripts", "transcription", "trans"),
     ),
@@ -91,7 +88,6 @@ KNOWN: dict[str, Spec] = {
         "<recording> <file or command |>",
         points_at="audio",
         is_split=True,
-        may_be_glued=True,
         is_often_misnamed=True,
         other_names=("wav", "audio.scp"),
     ),
@@ -103,7 +99,6 @@ KNOWN: dict[str, Spec] = {
         points_at="matrix",
         maker="steps/make_mfcc.sh",
         is_split=True,
-        may_be_glued=True,
         is_often_misnamed=True,
     ),
     "cmvn.scp": Spec(
@@ -139,13 +134,13 @@ UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames
 """The tables that say which utterances there are if utt2spk and spk2utt do not, best first."""
 WITHOUT_IDS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
 """Files and folders that describe the whole directory, so that a subset needs them as they are."""
-BY_FILE_ID = ("stm", "ctm")
-"""Scoring references, whose lines start with the file ids of reco2file_and_channel."""
+REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2)}
+"""The files that scoring reads, each with the fields that may hold ids of the directory."""
 
 _SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*\.scp")
-# Copies that people and editors leave beside a table are theirs to keep as they are.
+# Full lists, and the copies that people and editors leave beside a table, are theirs to keep as they are.
 _SPARE_COPY = re.compile(
-    r".*(~|[._-](bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)",
+    r".*(~|[._-](all|full|complete|unfiltered|bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)",
     re.IGNORECASE,
 )
 
@@ -160,8 +155,13 @@ def holds_paths(name: str) -> bool:
     return name.endswith(".scp")
 
 
+def has_plain_name(name: str) -> bool:
+    """As utt2emo has. A name such as utt2spk_dev or text.lc may also be that of another set's table."""
+    return bool(re.fullmatch(r"(utt|spk|reco)2\w+", name)) and not any(name.startswith(f"{known}_") for known in KNOWN)
+
+
 def may_be_side_table(name: str, guess: bool) -> bool:
-    if not guess and not re.fullmatch(r"(utt|spk|reco)2\w+", name):
+    if not guess and not has_plain_name(name):
         return False
     return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not is_spare_copy(name)
 

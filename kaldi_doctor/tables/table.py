@@ -46,6 +46,11 @@ class Table:
     def lacks_final_newline(self) -> bool:
         return len(self.content) > 0 and self.content[-1] != NEWLINE
 
+    @property
+    def last_line_is_open(self) -> bool:
+        """Whether nothing at all follows the last field, not even a blank or a mark."""
+        return len(self) > 0 and self.rows.ends[-1] == len(self.content)
+
     @cached_property
     def is_tidy(self) -> bool:
         """Whether the file is nothing but its trimmed rows, each followed by a newline."""

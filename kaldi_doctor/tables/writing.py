@@ -1,5 +1,6 @@
 """Write files so that a crash or a full disk leaves the old content or the new, never a part."""
 
+import contextlib
 import os
 import stat
 from pathlib import Path
@@ -21,6 +22,16 @@ def write_synced(path: Path, content: Content, mode_of: Path | None = None, *, w
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def give_owner_of(model: Path, *paths: Path) -> None:
+    """Only root may give a file away, but its owner may choose among the groups to which they belong."""
+    status = model.stat()
+    for path in paths:
+        for owner in (status.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.chown(path, owner, status.st_gid)
+                break
 
 
 def replace_file(path: Path, content: Content) -> None:

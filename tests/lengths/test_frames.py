@@ -7,9 +7,9 @@ import pytest
 from media_support import archive, directory, matrix, measure, numbered, numbers, table
 from support import ask, codes, run, write_wav
 
+from kaldi_doctor import frames
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.lengths.cache_values import cache_values
-from kaldi_doctor.lengths.frames import frames
 from kaldi_doctor.lengths.framing import read_framing
 from kaldi_doctor.media.settings import ReadSettings
 
@@ -58,7 +58,7 @@ def test_level_tables_opens_and_imports_no_media():
     os.mkfifo("never")
     directory({"wav.scp": numbered(["never"]), "feats.scp": numbered(["never:5"]), "utt2num_frames": numbered([7])})
     script = (
-        "import sys; from kaldi_doctor.lengths.frames import *; print(frames('data', ReadSettings('tables')).verdict);"
+        "import sys; from kaldi_doctor import ReadSettings, frames; print(frames('data', ReadSettings('tables')).verdict);"
         "print({'soundfile', 'kaldiio', 'tqdm', 'multiprocessing', 'kaldi_doctor.media.files'} & set(sys.modules))"
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

@@ -15,7 +15,7 @@ from faults_support import contents, healthy_tables
 from support import codes, run, write_tables
 
 from kaldi_doctor import DoctorError, ReadSettings, check, fix, undo
-from kaldi_doctor.repair.transaction import locked
+from kaldi_doctor.repair.locking import locked
 
 CHANGES = {"os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.chmod"}
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

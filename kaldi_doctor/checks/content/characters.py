@@ -36,14 +36,14 @@ ODD_SPACE = Rule(
 NON_PRINTABLE = Rule(
     "non-printable",
     "error",
-    "A transcript holds a control character. --non-print allows them.",
+    "A transcript holds a control character, or one that Unicode has not assigned. --non-print allows them.",
     effect="validate_data_dir.sh stops",
     advice="remove the characters",
 )
 SUSPECT_CHARACTER = Rule(
     "suspect-character",
     "warning",
-    "A transcript holds an invisible or unassigned character, or the mark of a failed conversion.",
+    "A transcript holds an invisible character, or the mark of a failed conversion.",
     effect="a word with one looks right but is not in the lexicon",
     advice="remove the characters, or convert the transcripts again from their source",
 )
@@ -56,9 +56,9 @@ def _rule_for(character: str) -> Rule | None:
     if character in ODD_SPACES:
         return ODD_SPACE
     category = unicodedata.category(character)
-    if category == "Cc":
+    if category in ("Cc", "Cn"):
         return NON_PRINTABLE
-    return SUSPECT_CHARACTER if category == "Cn" or character in _SUSPECT else None
+    return SUSPECT_CHARACTER if character in _SUSPECT else None
 
 
 def _characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:

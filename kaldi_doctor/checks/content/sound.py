@@ -7,10 +7,12 @@ import numpy as np
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.offers import filter_hint
 from kaldi_doctor.checks.subject import Subject
-from kaldi_doctor.checks.tables.entries import AUDIO_REPEATED, repeated_audio
+from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, repeated_audio
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.tables.arrays import Flags, Ints
 
 AUDIO_SILENT = Rule(
     "audio-silent",
@@ -53,11 +55,18 @@ def check_sound(subject: Subject) -> Iterator[Finding]:
     yield from scp.report(AUDIO_CLIPPED, clipped, "whose audio is heavily clipped", share_of, hint=hint)
 
     # Equal entries are reported at every level, so only the first of them takes part here.
-    firsts = np.arange(len(heard))
-    rows = np.flatnonzero(heard & scp.in_use & (scp.table.values.first_rows() == firsts))
-    _, earliest, groups = np.unique(audio.digest[rows], return_index=True, return_inverse=True)
-    firsts[rows] = rows[earliest][groups]
+    is_first = scp.table.values.first_rows() == np.arange(len(heard))
+    firsts = first_with_same_samples(audio, scp.in_use & is_first)
     yield from repeated_audio(subject.measured, scp.table, firsts, "samples", "full")
+
+
+def first_with_same_samples(audio: AudioReadings, rows: Flags) -> Ints:
+    """For each of these rows of wav.scp, the first of them that sounds the same. Silence repeats nothing."""
+    firsts = np.arange(len(rows))
+    heard = np.flatnonzero(rows & (audio.swing > _DITHER_SWING) & (audio.fault == 0))
+    _, earliest, groups = np.unique(audio.digest[heard], return_index=True, return_inverse=True)
+    firsts[heard] = heard[earliest][groups]
+    return firsts
 
 
 DETECTOR = DirectoryDetector((AUDIO_SILENT, AUDIO_CLIPPED, AUDIO_REPEATED), "full", check_sound)

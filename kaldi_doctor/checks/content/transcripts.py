@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.checks.detector import TableDetector
-from kaldi_doctor.checks.offers import filter_hint, unused_path
+from kaldi_doctor.checks.offers import edit_hint, filter_hint, unused_path
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
@@ -85,7 +85,7 @@ def check_transcripts(subject: Subject, text: Table) -> Iterator[Finding]:
     if len(rows := text.rows_holding(np.concatenate(reserved))):
         words = " and ".join(word.decode() for word, found in zip(_RESERVED, reserved) if len(found))
         message = f"{words} in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"
-        remove = Hint("remove those words", ["perl", "-i.bak", "-pe", r"s/\h+(<s>|<\/s>|#0)(?=\s)//g", text.path])
+        remove = edit_hint("remove those words", r"s/\h+(<s>|<\/s>|#0)(?=\s|$)//g", text.path)
         yield text.finding(RESERVED_WORD, rows, message, hint=remove)
     if len(rows := text.rows_holding(epsilon)):
         message = f"<eps> in {counted(len(rows), 'transcript')}: {quoted(text.rows[rows[0]])}"

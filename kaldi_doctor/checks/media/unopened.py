@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -11,18 +12,19 @@ import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.scp_table import ScpTable
-from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.offers import filter_hint, fix_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.entries import SCP_TABLES
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.core.hints import Hint, Word, as_hint
+from kaldi_doctor.core.hints import Hint, as_hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import command, listed, quoted
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.tables.arrays import Flags, flags_at
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.relocation import relocated_entry
 
 _EITHER = "feature extraction skips such audio; with features, training loses the rest of the job; both may exit 0"
 
@@ -156,14 +158,10 @@ def _missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
 def _partly_missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
     """Only a file that is plainly gone costs its utterance; a wrong spelling or an absent disk can be put right."""
     paths, places = Column.of(scp.files(rows)).distinct()
-    folders = [os.path.dirname(path) for path in paths]
-    entries = Counter(map(folders.__getitem__, places.tolist()))
-    absent = {
-        folder for folder, count in entries.items() if count > 1 and os.path.isabs(folder) and not os.path.isdir(folder)
-    }
+    is_absent = _in_absent_folders(list(paths), np.bincount(places))
     misspelt, unmounted = rows.copy(), rows.copy()
     misspelt[rows] = np.array([_spelling(path) is not None for path in paths])[places]
-    unmounted[rows] = np.array([folder in absent for folder in folders])[places] & ~misspelt[rows]
+    unmounted[rows] = is_absent[places] & ~misspelt[rows]
     if misspelt.any():
         spelling = _spelling(paths[places[np.argmax(misspelt[rows])]])
         yield from scp.report_unusable(
@@ -175,7 +173,8 @@ def _partly_missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
             effect=scp.effect,
         )
     mend = "mount the disk or correct the paths; if the files are gone, leave those utterances out"
-    hint = filter_hint(scp.measured, mend, FILES_ELSEWHERE.code, at_least="headers")
+    away = list(scp.files(unmounted)[:: np.count_nonzero(unmounted) // _SAMPLE + 1])
+    hint = (away and _moved(scp, away)) or filter_hint(scp.measured, mend, FILES_ELSEWHERE.code, at_least="headers")
     yield from scp.report_unusable(
         FILES_ELSEWHERE, unmounted, "whose whole folder does not exist", scp.name, hint=hint, effect=scp.effect
     )
@@ -183,6 +182,28 @@ def _partly_missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
     yield from scp.report_unusable(
         FILE_MISSING, gone, "whose file does not exist", scp.name, mend="restore the files", effect=scp.effect
     )
+
+
+def _in_absent_folders(paths: list[str], entries: Ints) -> Flags:
+    """Which missing files seem to be on a disk that is not mounted. `entries` counts the entries that name each."""
+    targets = [os.path.realpath(path) for path in paths]
+    folders, in_folder = list(map(os.path.dirname, targets)), Counter[str]()
+    for folder, count in zip(folders, entries.tolist()):
+        in_folder[folder] += count
+    absent = {folder for folder in in_folder if not os.path.isdir(folder) or not _has_files(folder)}
+    return np.array(
+        [
+            folder in absent and (target != os.path.abspath(path) or (in_folder[folder] > 1 and os.path.isabs(path)))
+            for path, target, folder in zip(paths, targets, folders)
+        ]
+    )
+
+
+def _has_files(folder: str) -> bool:
+    """A mount point is an empty folder while its disk is away."""
+    with suppress(OSError), os.scandir(folder) as names:
+        return next(names, None) is not None
+    return True
 
 
 def _around(directory: Path) -> list[Path]:
@@ -199,13 +220,19 @@ def _working_directory(directory: Path, paths: list[str]) -> Path | None:
 
 
 def _moved(scp: ScpTable, paths: list[str]) -> Hint | None:
-    """The edit that mends the paths, if their ends are found near the directory, as after a move or a copy."""
+    """The relocation that mends the paths, if their ends are found near the directory, as after a move or a copy."""
     parts = PurePath(paths[0]).parts
     for kept in range(min(len(parts) - 1, _MOST_PARENTS), 0, -1):
-        old = os.path.join(*parts[:-kept], "")
-        if base := _working_directory(scp.data.path, [path.removeprefix(old) for path in paths]):
-            edit: list[Word] = ["perl", "-i.bak", "-spe", r"s/\Q$old/$new/", "--", f"-old={old}", f"-new={base}/"]
-            return Hint(f"files of these names are now in {base}, so rewrite the paths", [*edit, scp.table.path])
+        old = os.path.join(*parts[:-kept])
+        for base in _around(scp.data.path) if old != "/" else ():
+            if _mostly_exist(Path(), [relocated_entry(path, old, str(base)) for path in paths]):
+                return fix_hint(
+                    scp.measured,
+                    f"files of these names are now in {base}, so rewrite the paths",
+                    "--relocate",
+                    old,
+                    base,
+                )
     return None
 
 

@@ -1,6 +1,5 @@
 """Whether every table has exactly the ids that it should."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -9,8 +8,7 @@ import numpy as np
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.offers import fix_hint, maker_hint
 from kaldi_doctor.checks.subject import Subject
-from kaldi_doctor.checks.tables.glued import LINES_GLUED, glued_lines
-from kaldi_doctor.checks.tables.id_differences import describe_difference
+from kaldi_doctor.checks.tables.id_differences import describe_difference, respelt_pairs
 from kaldi_doctor.checks.tables.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
 from kaldi_doctor.core.findings import Cause, Finding, Space
 from kaldi_doctor.core.hints import Hint
@@ -19,7 +17,7 @@ from kaldi_doctor.core.wording import counted, listed, quoted
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import Spec
+from kaldi_doctor.tables.schema import KNOWN, Spec
 from kaldi_doctor.tables.table import Table
 
 IDS_MISSING = Rule(
@@ -44,6 +42,8 @@ IDS_DIFFER = Rule(
     advice="make the script that writes these tables use the same ids in both",
 )
 
+_MOST_PAIRED = 20_000
+
 
 class _Gap(NamedTuple):
     """One kind of mismatch of one table. Tables with the same `identity` share a cause."""
@@ -57,6 +57,8 @@ class _Gap(NamedTuple):
     """Rows of the table."""
     how: str = ""
     caused_by: Cause | None = None
+    is_explained: bool = False
+    """For ids that differ: whether it is known how."""
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -69,20 +71,16 @@ def check_coverage(subject: Subject) -> Iterator[Finding]:
     causes: dict[tuple[object, ...], list[_Gap]] = {}
     for name in data.names:
         for gap in _gaps(data, name):
-            if gap.kind == "missing" and (glued := glued_lines(data, gap.table)):
-                places = data.alignment(name).places[glued[0]] + 1
-                yield _glued(subject, gap, glued[0], data.ids(gap.spec.space).take(places))
-                gap = gap._replace(missing=np.setdiff1d(gap.missing, places))
-                if not len(gap.missing):
-                    continue
             causes.setdefault(gap.identity, []).append(gap)
     for gaps in causes.values():
         yield {"differ": _differ, "missing": _missing, "unused": _unused}[gaps[0].kind](subject, gaps)
 
 
-def _glued(subject: Subject, gap: _Gap, rows: Ints, ids: Column) -> Finding:
-    message = f"the line of {quoted(ids[0])} is glued to the end of this one: {quoted(gap.table.rows[rows[0]], 120)}"
-    return gap.table.finding(LINES_GLUED, rows, message, ids=ids, hint=fix_hint(subject.measured, "split such lines"))
+def respelt_ids(subject: Subject) -> Iterator[Finding]:
+    """Those findings of `check_coverage` in which an essential table has the right lines under other ids."""
+    data = subject.data
+    for name in [name for name in data.names if name in KNOWN and KNOWN[name].role == "essential"]:
+        yield from (_differ(subject, [gap]) for gap in _gaps(data, name) if gap.kind == "differ" and gap.is_explained)
 
 
 def _source(data: DataDir, space: Space) -> str:
@@ -101,9 +99,21 @@ def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
         spec = spec._replace(space="utterance")
     missing, unused = np.flatnonzero(alignment.rows < 0), np.flatnonzero(alignment.places < 0)
     unused = unused[table.keys.take(unused).first_rows() == np.arange(len(unused))]
-    if len(missing) and len(unused) and (how := _how_they_differ(data, table, spec, missing, unused)):
-        yield _Gap("differ", table, spec, missing, unused, how, cause)
-        return
+    if len(missing) and len(unused):
+        found, wanted = table.keys.take(unused), data.ids(spec.space).take(missing)
+        few_shared = len(missing) > len(alignment.rows) / 2 and len(unused) > len(table) / 2
+        how = _how_they_differ(data, table, spec, found, wanted, few_shared)
+        rows, places = respelt_pairs(found[:_MOST_PAIRED], wanted[:_MOST_PAIRED])
+        if len(rows) and (not how or _MOST_PAIRED > len(rows) * 2 > min(len(found), len(wanted))):
+            # Only the pairs differ. Whatever else is missing or unused is a fault of its own.
+            how = describe_difference(found.take(rows), wanted.take(places), name, _source(data, spec.space))
+            how = how or f"{name} has {quoted(found[rows[0]])} for {quoted(wanted[places[0]])}"
+            yield _Gap("differ", table, spec, np.unique(missing[places]), unused[rows], how, cause, is_explained=True)
+            missing, unused = np.delete(missing, places), np.delete(unused, rows)
+        elif how or few_shared:
+            vague = f"{name} has {listed(found)}, where {_source(data, spec.space)} has {listed(wanted)}"
+            yield _Gap("differ", table, spec, missing, unused, how or vague, cause, is_explained=bool(how))
+            return
     if len(missing):
         yield _Gap("missing", table, spec, missing, unused[:0], caused_by=cause)
     if len(unused):
@@ -118,15 +128,15 @@ def _disputed_speakers(data: DataDir, table: Table) -> Cause | None:
     return None
 
 
-def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unused: Ints) -> str | None:
-    source, ids = _source(data, spec.space), data.ids(spec.space)
-    found, wanted = table.keys.take(unused), ids.take(missing)
-    few_shared = len(missing) > len(ids) / 2 and len(unused) > len(table) / 2
+def _how_they_differ(
+    data: DataDir, table: Table, spec: Spec, found: Column, wanted: Column, few_shared: bool
+) -> str | None:
+    source = _source(data, spec.space)
 
     def mostly_in(known: Column, sample: Column) -> bool:
         return few_shared and bool((known.find(sample[:1000]) >= 0).mean() > 0.5)
 
-    if mostly_in(wanted, table.values.take(unused)):
+    if mostly_in(wanted, table.values.take(data.alignment(table.name).places < 0)):
         return f"the columns of {table.name} are swapped: its lines should be {spec.form}"
     if spec.space != "speaker" and mostly_in(data.speakers, found):
         cause = (
@@ -140,7 +150,7 @@ def _how_they_differ(data: DataDir, table: Table, spec: Spec, missing: Ints, unu
     if how := describe_difference(found, wanted, table.name, source):
         in_parts = table.name == "wav.scp" and not data.segmented and len(found) < len(wanted) / 2
         return f"{how}; if the utterances are parts of these recordings, segments is missing" if in_parts else how
-    return f"{table.name} has {listed(found)}, where {source} has {listed(wanted)}" if few_shared else None
+    return None
 
 
 def _report(
@@ -156,11 +166,9 @@ def _report(
         table=table.name,
         space=gap.spec.space,
         shared_with=[each.table.name for each in gaps],
-        circumstance="side-table" if gap.spec.role == "side" else None,
+        circumstance="side-table" if gap.spec.role == "side" else "ambiguous" if gap.is_explained else None,
         caused_by=gap.caused_by,
-        unchecked=f"what the lines of {_tables(gaps)} with other ids point at"
-        if gap.how and gap.spec.points_at
-        else "",
+        unchecked=f"whether the lines of {_tables(gaps)} with other ids are complete and right" if gap.how else "",
     )
 
 
@@ -185,7 +193,7 @@ def _differ(subject: Subject, gaps: list[_Gap]) -> Finding:
     place = gap.table, gap.table.line(gap.unused[0])
     if utt2spk := _outvoted_source(data, gaps):
         place = utt2spk, utt2spk.line(data.rows("utt2spk")[gap.missing[0]])
-    hint = Hint(f"make the ids of {place[0].name} match; a repair before that would drop these utterances")
+    hint = Hint(f"make the ids of {place[0].name} match, since a repair would have to drop these utterances")
     return _report(IDS_DIFFER, gaps, message, affected, place, hint)
 
 
@@ -244,11 +252,7 @@ def _unused(subject: Subject, gaps: list[_Gap]) -> Finding:
     lacks = "that no segment uses" if space == "recording" else f"that {source} lacks"
     message = f"{_tables(gaps)} {have} {counted(len(ids), space)} {lacks}: {listed(ids)}"
     hint = fix_hint(subject.measured, "remove those lines")
-    if gap.table.name == "text" and not re.search(r"\d", ids[0]) and re.search(r"\d", data.utterances[0]):
-        what = "a header row" if gap.unused[0] == 0 else "the rest of a wrapped line"
-        message += f"; {quoted(gap.table.rows[gap.unused[0]])} looks like {what}"
-        hint = hint if gap.unused[0] == 0 else Hint("join each wrapped line to the one before it")
     return _report(IDS_UNUSED, gaps, message, ids, (gap.table, line), hint)
 
 
-DETECTOR = DirectoryDetector((LINES_GLUED, IDS_MISSING, IDS_UNUSED, IDS_DIFFER), "tables", check_coverage)
+DETECTOR = DirectoryDetector((IDS_MISSING, IDS_UNUSED, IDS_DIFFER), "tables", check_coverage)

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.checks.detector import TableDetector
-from kaldi_doctor.checks.offers import filter_hint
+from kaldi_doctor.checks.offers import edit_hint
 from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, repeated_audio
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.lengths.directory_media import DirectoryMedia
 from kaldi_doctor.media.entries import names_nothing, parse_ranges
-from kaldi_doctor.media.settings import Level
-from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
-from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.arrays import Flags, flags_at
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
@@ -42,13 +39,6 @@ RANGE_MALFORMED = Rule(
     effect=_LOST,
     advice="write [first:last] or [first:last,first:last], counting from 0 with both ends included; : takes all",
 )
-AUDIO_REPEATED = Rule(
-    "audio-repeated",
-    "warning",
-    "Different ids have the same audio: the same entry or, at level full, the same samples.",
-    effect="the same speech is trained more than once, perhaps under a transcript that is not its own",
-    advice="correct the entries; ignore this if you repeat data on purpose",
-)
 
 SCP_TABLES = [name for name, spec in KNOWN.items() if spec.points_at]
 
@@ -73,9 +63,7 @@ def _names(table: Table) -> Iterator[Finding]:
     values = table.values
     is_file = ~values.ends_with(b"|")
     if (tildes := values.starts_with(b"~") & is_file).any():
-        expand = Hint(
-            "write your home directory out", ["perl", "-i.bak", "-pe", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path]
-        )
+        expand = edit_hint("write your home directory out", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path)
         message = f"{_entries(tildes)} starting with ~, which Kaldi does not expand: {_such_as(table, tildes)}"
         yield table.finding(ENTRY_TILDE, tildes, message, hint=expand)
     if is_file.any() and (bars := _misplaced_bars(table, is_file)).any():
@@ -107,44 +95,6 @@ def _ranges(table: Table, ranged: Flags) -> Iterator[Finding]:
     if bad.any():
         message = f"{_entries(bad)} with a range that is malformed or runs backwards: {_such_as(table, bad)}"
         yield table.finding(RANGE_MALFORMED, bad, message)
-
-
-def repeated_audio(
-    media: DirectoryMedia, table: Table, firsts: Ints, what: str, level: Level | None = None
-) -> Iterator[Finding]:
-    """`firsts` gives, for each row of wav.scp, the first row with the same audio, as `level` shows."""
-    data = media.data
-    later = np.flatnonzero(firsts != np.arange(len(table)))
-    later = later[(table.values.lengths[later] > 0) & ~table.keys.take(later).equals(table.keys.take(firsts[later]))]
-    if len(later) and data.segmented:
-        later = later[np.isin(firsts[later], _heard_twice(data, firsts))]
-    elif len(later) and (copies := data.get("utt2uniq")):
-        # Augmented copies, such as those with shifted frames, say so in utt2uniq.
-        rows = picked(data.rows(copies.name), data.alignment(table.name).places, -1)
-        own, earlier = rows[later], rows[firsts[later]]
-        later = later[(own < 0) | (earlier < 0) | ~copies.values.take(own).equals(copies.values.take(earlier))]
-    if not len(later):
-        return
-    row, first = later[0], firsts[later[0]]
-    message = (
-        f"{counted(len(later), 'id')} with the same {what} as an earlier one: {quoted(table.keys[row])} and "
-        f"{quoted(table.keys[first])} (line {table.line(first)}), which is {quoted(table.values[first])}"
-    )
-    ids = table.keys.take(flags_at(np.concatenate([later, firsts[later]]), len(table)))
-    hint = filter_hint(media, "correct the entries, or leave them all out", AUDIO_REPEATED.code, at_least=level)
-    yield table.finding(AUDIO_REPEATED, later, message, ids=ids, hint=hint)
-
-
-def _heard_twice(data: DataDir, firsts: Ints) -> Ints:
-    """The first rows of the audio whose recordings cut the same stretch. Ids that share a file out are sound."""
-    rows = picked(data.rows("wav.scp"), data.recording_of, -1)
-    starts, ends = (data.numbers("segments", index)[rows >= 0] for index in (2, 3))
-    rows = rows[rows >= 0]
-    order = np.lexsort((starts, firsts[rows]))
-    rows, starts, ends = rows[order], starts[order], ends[order]
-    shared = np.minimum(ends[1:], ends[:-1]) - starts[1:]
-    mostly = 2 * shared > np.maximum(ends[1:], ends[:-1]) - starts[:-1]
-    return firsts[rows[1:][mostly & (rows[1:] != rows[:-1]) & (firsts[rows[1:]] == firsts[rows[:-1]])]]
 
 
 DETECTOR = TableDetector(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
 
 _SAMPLE = 2000
@@ -22,6 +23,31 @@ _SPELLINGS: dict[str, Callable[[str], str]] = {
     "punctuation, such as - against _": lambda text: re.sub(r"[\W_]", "", text),
     "a directory or file extension": lambda text: os.path.splitext(re.split(r"[/\\]", text)[-1])[0],
 }
+
+
+def respelt_pairs(found: Column, wanted: Column) -> tuple[Ints, Ints]:
+    """The rows of `found` and of `wanted` that are one id in two spellings, whatever the other ids are."""
+    plain_found, plain_wanted = _plain(found), _plain(wanted)
+    places = plain_wanted.find(plain_found)
+    places = np.where(places < 0, plain_wanted.find(_without_last_part(plain_found)), places)
+    places = np.where(places < 0, _without_last_part(plain_wanted).find(plain_found), places)
+    return np.flatnonzero(places >= 0), places[places >= 0]
+
+
+def _plain(ids: Column) -> Column:
+    """In lower case and NFC, with no folder in front and one mark for all of - . and _."""
+    lines = unicodedata.normalize("NFC", str(ids.as_lines(), "utf-8", "surrogateescape")).lower()
+    lines = re.sub(r"(?m)^.*[/\\](?=.)", "", lines) if "/" in lines or "\\" in lines else lines
+    return _column_of_lines(lines.replace("_", "-").replace(".", "-"))
+
+
+def _without_last_part(ids: Column) -> Column:
+    """Without a suffix such as -wav or -16k. A number stays, since it tells utterances apart."""
+    return _column_of_lines(re.sub(r"-[0-9]*[a-z][a-z0-9]*\n", "\n", str(ids.as_lines(), "utf-8", "surrogateescape")))
+
+
+def _column_of_lines(lines: str) -> Column:
+    return Column.of(lines.encode(errors="surrogateescape").split(b"\n")[:-1])
 
 
 def describe_difference(found: Column, wanted: Column, found_in: str, wanted_in: str) -> str | None:

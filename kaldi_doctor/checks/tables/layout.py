@@ -41,6 +41,13 @@ NO_FINAL_NEWLINE = Rule(
     effect="validate_data_dir.sh stops, and joining this table to another would glue two lines together",
     advice="kaldi-doctor fix DIR",
 )
+DOS_END_MARK = Rule(
+    "dos-end-mark",
+    "error",
+    "A table holds the Ctrl-Z with which DOS programs, such as `copy`, end a file.",
+    effect="Kaldi takes the mark for an id, or for a part of the last field",
+    advice="kaldi-doctor fix DIR",
+)
 
 
 def check_layout(subject: Subject, table: Table) -> Iterator[Finding]:
@@ -53,12 +60,21 @@ def check_layout(subject: Subject, table: Table) -> Iterator[Finding]:
         yield table.finding(BYTE_ORDER_MARK, rows, message + more, hint=fix_hint(measured, "remove it"))
     if len(layout.returns):
         yield _returns(subject, table)
-    if len(layout.blank_lines):
-        yield BLANK_LINE.finding(
-            counted(len(layout.blank_lines), "blank line"),
+    if len(marks := layout.end_marks):
+        yield DOS_END_MARK.finding(
+            "a DOS end mark (Ctrl-Z, byte 1a)",
             file=table.path,
-            line=table.line_at(layout.blank_lines[0]),
-            count=len(layout.blank_lines),
+            line=table.line_at(marks[0]),
+            count=len(marks),
+            table=table.name,
+            hint=fix_hint(measured, "remove it"),
+        )
+    if len(blanks := layout.blank_lines) and len(blanks := blanks[~np.isin(blanks - 1, marks)]):
+        yield BLANK_LINE.finding(
+            counted(len(blanks), "blank line"),
+            file=table.path,
+            line=table.line_at(blanks[0]),
+            count=len(blanks),
             table=table.name,
             hint=fix_hint(measured, "remove them"),
         )
@@ -76,4 +92,4 @@ def _returns(subject: Subject, table: Table) -> Finding:
     return table.finding(CRLF, rows, message, hint=hint, circumstance="line-ends" if at_line_end else None)
 
 
-DETECTOR = TableDetector((BYTE_ORDER_MARK, CRLF, BLANK_LINE, NO_FINAL_NEWLINE), "tables", check_layout)
+DETECTOR = TableDetector((BYTE_ORDER_MARK, CRLF, DOS_END_MARK, BLANK_LINE, NO_FINAL_NEWLINE), "tables", check_layout)

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.offers import fix_hint, maker_hint
 from kaldi_doctor.checks.subject import Subject
-from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.checks.tables.speaker_patterns import likely_speaker_pattern
+from kaldi_doctor.core.findings import Cause, Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed, quoted
+from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable
 from kaldi_doctor.tables.schema import KNOWN
@@ -63,9 +65,7 @@ def check_presence(subject: Subject) -> Iterator[Finding]:
     data = subject.data
     required = subject.measured.profile.required_tables(data, subject.options)
     absent = [name for name in KNOWN if name not in data.names]
-    near_misses = {
-        name: found for name in absent if KNOWN[name].is_often_misnamed and (found := _near_miss(data, name))
-    }
+    near_misses = {name: found for name in absent if KNOWN[name].is_often_misnamed and (found := near_miss(data, name))}
     if not near_misses and len(absent) == len(KNOWN):
         yield _no_tables(data)
         return
@@ -78,7 +78,9 @@ def check_presence(subject: Subject) -> Iterator[Finding]:
             if name == "wav.scp" and data.segmented:
                 message += "; segments needs it"
             hint = rename or _how_to_make(subject, name)
-            yield TABLE_MISSING.finding(message, file=data.path / name, table=name, hint=hint)
+            follows = name == "spk2utt" and "utt2spk" in absent and not rename
+            cause = Cause(TABLE_MISSING.code, str(data.path / "utt2spk")) if follows else None
+            yield TABLE_MISSING.finding(message, file=data.path / name, table=name, hint=hint, caused_by=cause)
         elif rename and name in ("segments", "spk2gender"):
             yield TABLE_MISNAMED.finding(message, file=data.path / near_misses[name], table=name, hint=rename)
     # A side table that cannot be read may be any other kind of file.
@@ -114,11 +116,25 @@ def _how_to_make(subject: Subject, name: str) -> Hint:
         return fix_hint(subject.measured, "rebuild it")
     if spec.maker:
         return maker_hint(subject.measured, "make it", name)
+    if name == "utt2spk" and len(data.utterances):
+        return _how_to_make_speakers(subject)
     if name == "spk2utt":
         return Hint("write utt2spk first; `kaldi-doctor fix` then makes spk2utt from it")
     flag = {"text": "--no-text", "wav.scp": None if data.segmented else "--no-wav"}.get(name)
     by_design = f", or pass {flag} if there is none by design" if flag and name not in data.names else ""
     return Hint(f"write it with lines of the form {spec.form}{by_design}")
+
+
+def _how_to_make_speakers(subject: Subject) -> Hint:
+    each = doctor_command(subject.measured, "fix", "--speakers", "each")
+    if pattern := likely_speaker_pattern(subject.data):
+        by_pattern = doctor_command(subject.measured, "fix", "--speakers", pattern)
+        return Hint(
+            "take the speakers from the start of the ids if they stand there, or make each utterance its own",
+            by_pattern,
+            each,
+        )
+    return Hint("write lines of the form <utterance> <speaker>, or make each utterance its own speaker", each)
 
 
 def _no_tables(data: DataDir) -> Finding:
@@ -130,12 +146,12 @@ def _no_tables(data: DataDir) -> Finding:
     return NO_TABLES.finding(message, file=data.path, hint=hint, unchecked="everything in it")
 
 
-def _near_miss(data: DataDir, name: str) -> str | None:
+def near_miss(data: DataDir, name: str) -> str | None:
     """A file whose name differs by case, punctuation, an extension, a prefix or one slip of the fingers."""
     wanted = _letters(name)
     aliases = {_letters(alias) for alias in KNOWN[name].other_names}
     for file in data.files:
-        if file in KNOWN or file.startswith(".") or not os.path.isfile(data.path / file):
+        if file in KNOWN or file.startswith(".") or not os.path.isfile(data.home / file):
             continue
         stem = re.sub(r"(\.(txt|csv|tsv|lst|list|scp|gz))+$", "", file.lower().strip())
         forms = {_letters(file), _letters(stem)}

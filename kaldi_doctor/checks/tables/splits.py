@@ -1,5 +1,6 @@
 """Split folders that no longer match the tables they were cut from."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +11,13 @@ from kaldi_doctor.checks.detector import TableDetector
 from kaldi_doctor.checks.offers import fix_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable, parse_table
-from kaldi_doctor.tables.schema import KNOWN
+from kaldi_doctor.tables.schema import KNOWN, WITHOUT_IDS, may_be_side_table
 from kaldi_doctor.tables.table import Table
 
 SPLIT_STALE = Rule(
@@ -34,12 +36,22 @@ def split_folders(data: DataDir) -> list[Path]:
     return [path for path in paths if path.is_dir()]
 
 
+def holds_only_copies(folder: Path) -> bool:
+    """Whether nothing can point into the folder, as entries do into one in which features were extracted."""
+    names = (name for _, _, files in os.walk(folder) for name in files)
+    return all(name in KNOWN or name in WITHOUT_IDS or may_be_side_table(name, guess=True) for name in names)
+
+
 def check_splits(subject: Subject, table: Table) -> Iterator[Finding]:
     """One finding for each folder whose copies of this table differ from it."""
     for folder in split_folders(subject.data):
         if len(ids := stale_ids(folder, table)):
             message = f"{folder.name} is out of date: {table.name} differs for {counted(len(ids), 'id')}"
             hint = fix_hint(subject.measured, "set the folder aside, so that Kaldi splits again")
+            if not holds_only_copies(folder):
+                hint = Hint(
+                    "split the directory again by hand; a repair leaves this folder, as it holds other files too"
+                )
             yield SPLIT_STALE.finding(
                 f"{message}, such as {quoted(ids[0])}",
                 file=folder,

@@ -124,7 +124,7 @@ def check_frame_shift(subject: Subject) -> Iterator[Finding]:
         return
     path = data.path / "frame_shift"
     try:
-        table = read_table(path)
+        table = read_table(data.home / "frame_shift")
         if len(table.words) == 1 and 0 < table.words.numbers()[0] < 1:
             return
         found = f"holds {quoted(table.rows[0])}" if len(table) else "is empty"

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class _Layout(NamedTuple):
     per_value: int
     per_column: int = 0
     compressed: bool = False
+
+    def size(self, values: Any, columns: Any) -> Any:
+        """In bytes, for one object or for arrays of them."""
+        return values * self.per_value + columns * self.per_column + self.header
 
 
 _LAYOUTS = {
@@ -67,6 +71,19 @@ def decode_headers(heads: Bytes, available: Ints, *, vectors: bool) -> Headers:
     return found
 
 
+def binary_size(head: bytes) -> int:
+    """The bytes of the one object that starts with `head`, or 0 if it is no binary matrix or vector."""
+    for token, layout in _LAYOUTS.items():
+        if head.startswith(token) and len(head) >= layout.header:
+            rows, columns = (
+                int.from_bytes(head[at : at + 4], "little", signed=True) if at else 1
+                for at in (layout.rows_at, layout.columns_at)
+            )
+            size = layout.size(rows * columns, columns)
+            return size if rows >= 0 and columns >= 0 and size <= LARGEST_MATRIX else 0
+    return 0
+
+
 def _numbers(heads: Bytes, place: int, dtype: str) -> Ints:
     return heads[:, place : place + np.dtype(dtype).itemsize].view(dtype)[:, 0]
 
@@ -75,7 +92,7 @@ def _decoded(heads: Bytes, available: Ints, layout: _Layout, vectors: bool) -> H
     rows = _numbers(heads, layout.rows_at, "<i4").astype(np.int64)
     columns = _numbers(heads, layout.columns_at, "<i4").astype(np.int64) if layout.columns_at else np.ones_like(rows)
     values = np.minimum(rows * columns, LARGEST_MATRIX)
-    sizes = values * layout.per_value + columns * layout.per_column + layout.header
+    sizes = layout.size(values, columns)
     fault = np.zeros(len(heads), np.uint8)
     if layout.compressed:
         # Compressed values lie between the header's minimum and that plus its range.

@@ -1,0 +1,1 @@
+"""Tables whose lines were joined, broken, cut short or given a header. `check` reports this, and a repair mends it."""

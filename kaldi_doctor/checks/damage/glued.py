@@ -1,0 +1,158 @@
+"""Lines that became one, as when a file without a final newline is joined to another, or a line ends in a lone CR."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.checks.damage.id_search import id_occurrences
+from kaldi_doctor.checks.damage.id_shapes import id_likeness, is_unmistakable
+from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
+from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.column import Column, stacked
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.scan import CR, SPACE
+from kaldi_doctor.tables.schema import UTTERANCE_SOURCES, holds_paths
+from kaldi_doctor.tables.table import Table
+
+
+class Seam(NamedTuple):
+    """The place in a row where another line seems to start."""
+
+    row: int
+    offset: int
+    key: bytes
+    is_sure: bool
+
+
+def seams(data: DataDir, table: Table) -> list[Seam]:
+    """In the order of the file."""
+    found = {seam.offset: seam for seam in (*_at_ids(data, table), *_after_returns(data, table))}
+    in_order = sorted(found.values())
+    return [seam for _, of_row in groupby(in_order, lambda seam: seam.row) for seam in _fitting(table, list(of_row))]
+
+
+def _fitting(table: Table, of_row: list[Seam]) -> list[Seam]:
+    """The seams of a row must leave whole lines. An id inside a path or a command is no seam."""
+    row = of_row[0].row
+    start, end = int(table.rows.starts[row]), int(table.rows.ends[row])
+    if holds_paths(table.name):
+        kept = []
+        for seam in of_row:
+            if (
+                is_whole_line(table.name, table.data[start : seam.offset].tobytes())
+                and seam.offset + len(seam.key) < end
+            ):
+                kept.append(seam)
+                start = seam.offset
+        return kept
+    parts = pairwise([start, *(seam.offset for seam in of_row), end])
+    return of_row if all(is_whole_line(table.name, table.data[a:b].tobytes()) for a, b in parts) else []
+
+
+def _after_returns(data: DataDir, table: Table) -> Iterator[Seam]:
+    """A CR inside a line ends that line if an id follows it. Otherwise it is only a stray blank."""
+    starts = table.layout.returns + 1
+    starts = starts[table.data[starts] > SPACE]
+    rows = table.rows_at(starts)
+    if not (inside := starts > table.rows.starts[rows]).any():
+        return
+    looks_like_id = id_likeness(table.keys)
+    ids = data.ids(spec.space) if (spec := data.spec(table.name)) else table.keys
+    words = table.words.take(np.searchsorted(table.words.starts, starts[inside]))
+    # Where ids are plain words, any word looks like one.
+    needs_proof = looks_like_id("word") and not fields_wanted(table.name)
+    for row, start, key, place in zip(rows[inside].tolist(), words.starts.tolist(), words.raws(), ids.find(words)):
+        if place >= 0 or (not needs_proof and looks_like_id(key.decode(errors="replace"))):
+            yield Seam(row, start, key, is_sure=True)
+
+
+def _at_ids(data: DataDir, table: Table) -> Iterator[Seam]:
+    fields = fields_wanted(table.name)
+    suspects = table.field_counts > (fields or (2 if holds_paths(table.name) else 0))
+    if table.name == "utt2spk":
+        if suspects.any():
+            yield from _in_utt2spk(data, table, np.flatnonzero(suspects))
+        return
+    alignment, spec = data.alignment(table.name), data.spec(table.name)
+    if not spec or not suspects.any() or (alignment.exact and not fields):
+        return
+    ids, is_missing = data.ids(spec.space), alignment.rows < 0
+    rows, offsets, places = id_occurrences(table, ids, suspects, alignment.places < 0)
+    is_attached = (table.data[offsets - 1] > SPACE) | (table.data[offsets - 1] == CR)
+    # If the ids of lines that are there turn up as words too, such words prove little.
+    is_ordinary = bool((~is_missing[places] & ~is_attached).any()) or int(np.count_nonzero(~is_missing[places])) > 20
+    chosen = np.flatnonzero(is_missing[places] | (is_attached & (not is_ordinary)))
+    times = Counter(places[chosen].tolist())
+    word_ends = offsets + ids.lengths[places]
+    for _, same_word in groupby(chosen.tolist(), word_ends.item):
+        longest, *shorter = same_word
+        row, offset, place = int(rows[longest]), int(offsets[longest]), int(places[longest])
+        key, head = ids.raw(place), table.data[table.rows.starts[row] : offset].tobytes()
+        if offset < table.keys.ends[row] and (ids.find(Column.of([head])) < 0).all():
+            continue
+        clues = _Clues(
+            is_missing=bool(is_missing[place]),
+            is_attached=bool(is_attached[longest]),
+            is_next=alignment.places[row] == place - 1 or offset < table.keys.ends[row],
+            is_ordinary=is_ordinary,
+            follows_digit=head[-1:].isdigit(),
+            has_rival=times[place] > 1 or any(is_missing[places[other]] for other in shorter),
+        )
+        if (is_sure := _weigh(table.name, key, clues)) is not None:
+            yield Seam(row, offset, key, is_sure)
+
+
+class _Clues(NamedTuple):
+    is_missing: bool
+    """The id has no line of its own."""
+    is_attached: bool
+    """No blank stands before it."""
+    is_next: bool
+    """It sorts right after the id of the row."""
+    is_ordinary: bool
+    follows_digit: bool
+    has_rival: bool
+    """The same word ends in another missing id too, or the id stands in several places."""
+
+
+def _weigh(name: str, key: bytes, clues: _Clues) -> bool | None:
+    """True if a line surely starts at the id, False if it may, and None if the id is there by chance."""
+    may_be_number = key.isdigit() and (not clues.is_attached or (clues.follows_digit and len(key) < 8))
+    if is_unmistakable(key) and not may_be_number:
+        return clues.is_missing or not clues.has_rival
+    if not clues.is_missing:
+        return None
+    if fields_wanted(name) or holds_paths(name):
+        return not clues.has_rival  # the form of the line will confirm it
+    if clues.is_attached and not clues.is_ordinary:
+        return not clues.has_rival and not may_be_number and not key.isalpha() and (clues.is_next or not key.isdigit())
+    is_likely = clues.is_next and (clues.is_attached or not clues.is_ordinary)
+    return False if is_likely or is_unmistakable(key) else None
+
+
+def _in_utt2spk(data: DataDir, table: Table, rows: Ints) -> Iterator[Seam]:
+    """utt2spk says which ids there are, so a lost one is known only from the other tables."""
+    others = list(filter(None, map(data.get, UTTERANCE_SOURCES)))
+    ids, speakers = [other.keys for other in others], [table.values.take(table.field_counts == 2)]
+    if spk2utt := data.get("spk2utt"):
+        ids, speakers = [*ids, spk2utt.items()[0]], [*speakers, spk2utt.keys]
+    known_ids, known_speakers = set(stacked(*ids).raws()), set(stacked(*speakers).distinct()[0].raws())
+    for row, first in zip(rows.tolist(), table.first_words[rows].tolist()):
+        words = table.words[first : first + int(table.field_counts[row])]
+        # If the parts of every table were joined alike, the id is glued to this utterance's other lines too.
+        own_rows = (data.alignment(other.name, "utterance").rows[data.roster.places[row]] for other in others)
+        other_lines = b"\n".join(other.values.raw(at) for other, at in zip(others, own_rows) if at >= 0)
+        key = words.raw(0)
+        for start, word in zip(words.starts[1:-1].tolist(), words[1:-1].raws()):
+            cuts = [cut for cut in range(len(word)) if word[cut:] in known_ids]
+            after_speaker = [cut for cut in range(1, len(word)) if word[:cut] in known_speakers]
+            after_speaker = after_speaker or [cut for cut in range(1, len(word)) if key.startswith(word[:cut])][-1:]
+            cuts = [
+                cut for cut in after_speaker if cut in cuts or (not cuts and word[cut:] + b" " in other_lines)
+            ] or cuts
+            if cuts:
+                key = word[cuts[0] :]
+                yield Seam(row, start + cuts[0], key, is_sure=len(cuts) == 1)

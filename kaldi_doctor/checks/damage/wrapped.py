@@ -1,0 +1,104 @@
+"""Lines that are the rest of the line before them, as after an editor has wrapped it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaldi_doctor.checks.damage.id_shapes import id_likeness
+from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
+from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.schema import KNOWN, UTTERANCE_SOURCES, holds_paths
+from kaldi_doctor.tables.table import Table
+
+_MOST_PARTS = 100
+
+
+class Wrap(NamedTuple):
+    first: int
+    """The row that starts the line, or -1 if the table starts with the rest of one."""
+    rests: list[int]
+    is_sure: bool
+
+
+def wraps(data: DataDir, table: Table, explained: Ints) -> list[Wrap]:
+    """`explained` are rows that are already known to be something else."""
+    if table.name == "text":
+        return _in_transcripts(data, table, explained)
+    if table.name in KNOWN and (fields_wanted(table.name) or holds_paths(table.name)):
+        return _completing_a_line(data, table)
+    return []
+
+
+def _runs(rows: list[int]) -> list[list[int]]:
+    return [run.tolist() for run in np.split(np.array(rows), np.flatnonzero(np.diff(rows) > 1) + 1)] if rows else []
+
+
+def _known_to_no_other_table(data: DataDir, table: Table, rows: Ints) -> Ints:
+    for other in filter(None, map(data.get, UTTERANCE_SOURCES)):
+        if other is not table and len(rows):
+            spare = other.keys.take(data.alignment(other.name, "utterance").places < 0)
+            rows = rows[spare.find(table.keys.take(rows)) < 0]
+    return rows
+
+
+def _strays(data: DataDir, table: Table) -> Ints:
+    """The rows after the first that have no known id, or in a table of fixed fields, that have too few as well."""
+    fields = fields_wanted(table.name)
+    if table.name != "utt2spk":
+        alignment = data.alignment(table.name)
+        is_stray = (alignment.places < 0) & (table.field_counts < fields if fields else True)
+        return np.zeros(0, int) if alignment.exact else np.flatnonzero(is_stray[1:]) + 1
+    rows = np.flatnonzero(table.field_counts[1:] == 1) + 1
+    others = list(filter(None, map(data.get, UTTERANCE_SOURCES))) if len(rows) else []
+    for other in others:
+        rows = rows[other.keys.find(table.keys.take(rows)) < 0]
+    return rows if others else rows[:0]
+
+
+def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
+    """Here the form decides: a line that is not whole becomes whole with the strays that follow it."""
+    strays = _strays(data, table)
+    if not len(strays):
+        return []
+    found, looks_like_id = [], id_likeness(table.keys.take(np.delete(np.arange(len(table)), strays)))
+    for run in _runs(strays.tolist()):
+        line = table.rows.raw(run[0] - 1)
+        # `a-1 sox` looks whole, but not if the rest of a pipe follows it.
+        is_pipe = holds_paths(table.name) and not line.endswith(b"|") and table.rows.raw(run[-1]).endswith(b"|")
+        if is_whole_line(table.name, line) and not (is_pipe and not looks_like_id(table.keys[run[0]])):
+            continue
+        for count, row in enumerate(run[:_MOST_PARTS], 1):
+            line += b" " + table.rows.raw(row)
+            if line.endswith(b"|") if is_pipe else is_whole_line(table.name, line):
+                found.append(Wrap(run[0] - 1, run[:count], is_sure=True))
+                break
+    return found
+
+
+def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
+    alignment = data.alignment("text")
+    strays = np.zeros(0, int) if alignment.exact else np.setdiff1d(np.flatnonzero(alignment.places < 0), explained)
+    if not len(strays) or len(strays) == len(text):
+        return []
+    strays, looks_like_id = _known_to_no_other_table(data, text, strays), id_likeness(data.utterances)
+    runs = _runs([row for row, key in zip(strays.tolist(), text.keys.take(strays)) if not looks_like_id(key)])
+    is_sorted = bool(runs) and bool((np.diff(alignment.places[alignment.places >= 0]) >= 0).all())
+    if not is_sorted:
+        return [Wrap(run[0] - 1, run, is_sure=False) for run in runs]
+    spoken = text.items()[0]  # a first word that no transcript has may start a comment
+    is_spoken = flags_at(strays[spoken.find(text.keys.take(strays)) >= 0], len(text))
+    return [Wrap(run[0] - 1, run, bool(is_spoken[run].all()) and _belongs_there(data, text, run)) for run in runs]
+
+
+def _belongs_there(data: DataDir, text: Table, run: list[int]) -> bool:
+    """Whether some lines without an id can only be the rest of the transcript above them.
+
+    They could also be a transcript that lost its id, or a rest that sorting has moved here.
+    """
+    places, first, after = data.alignment("text").places, run[0] - 1, run[-1] + 1
+    if first < 0 or places[first] < 0:
+        return False
+    next_place = places[after] if after < len(text) else len(data.utterances)
+    neighbours = text.keys[first : after + 1]
+    return next_place == places[first] + 1 and bool((neighbours.steps() < 0).any())
