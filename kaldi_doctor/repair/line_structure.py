@@ -14,11 +14,13 @@ from kaldi_doctor.checks.damage.lines import (
     damage_of,
     findings_on,
 )
+from kaldi_doctor.checks.tables.coverage import IDS_DIFFER
+from kaldi_doctor.checks.tables.respelt import respelling
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.offsets import entry_in_archive
 from kaldi_doctor.repair.remedies import Remedy, remedy_for
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.table import Table
 
 
@@ -35,6 +37,15 @@ def mend_lines(draft: Draft, names: list[str]) -> list[Finding]:
     """Returns the damage that is left. The tables that give the ids come first, since the others are read by them."""
     in_order = sorted(names, key=lambda name: (name != "utt2spk", name != "segments"))
     return [finding for name in in_order if (table := draft.data.get(name)) for finding in _mend(draft, table)]
+
+
+def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> None:
+    """segments comes first, since it says which recordings there are."""
+    for name in sorted(names, key=lambda name: name != "segments"):
+        table = draft.table(name)
+        if (respelt := respelling(draft.data, table)) and (respelt.is_sure or if_unsure):
+            rests = Column(table.data, table.keys.ends[respelt.rows], table.rows.ends[respelt.rows])
+            draft.rewrite(table, respelt.rows, joined(respelt.ids, rests), IDS_DIFFER.code)
 
 
 def _mend(draft: Draft, table: Table) -> list[Finding]:

@@ -22,7 +22,7 @@ from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.repair import tidy
 from kaldi_doctor.repair.conversion import convert_audio
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.repair.line_structure import mend_lines, remove_headers
+from kaldi_doctor.repair.line_structure import match_ids, mend_lines, remove_headers
 from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours, orphans
 from kaldi_doctor.repair.offsets import restore_offsets
 from kaldi_doctor.repair.recode import recode
@@ -118,6 +118,8 @@ class Plan:
             from kaldi_doctor.repair.relocate import relocate
 
             relocate(draft, [draft.table(name) for name in self._tables() if holds_paths(name)], *self.options.relocate)
+        if draft.profile.stops_when_ambiguous:
+            match_ids(draft, self._tables(), if_unsure=self.options.match_ids)
         self.unmended += respelt_ids(Subject(draft.measure(), CheckOptions()))
         is_refused = remedy_for(TEXT_HOLDS_PATHS, draft.profile) is Remedy.REFUSE
         if is_refused and (text := data.get("text")) and has_paths_for_values(text):

@@ -23,6 +23,8 @@ class RepairOptions:
     """How to make a missing utt2spk: "each", or a regular expression whose first group is the speaker."""
     relocate: tuple[str, str] | None = None
     """The old start of the paths in the scp tables, and the new."""
+    match_ids: bool = False
+    """Spell ids as utt2spk does wherever they pair off one to one, and not only where there is no doubt."""
 
     def __post_init__(self) -> None:
         if self.relocate and (not self.relocate[0].rstrip("/") or re.search(r"[\n\r\0|]|^/+$", self.relocate[1])):
@@ -42,7 +44,7 @@ class RepairOptions:
     def arguments(self) -> list[str]:
         """As they would stand on the command line, but for the loss limit."""
         words = ["--relocate", *self.relocate] if self.relocate else []
-        for name in ("prefix_speakers", "convert_audio", "text_encoding", "utf8_lines", "speakers"):
+        for name in ("prefix_speakers", "convert_audio", "text_encoding", "utf8_lines", "speakers", "match_ids"):
             if value := getattr(self, name):
                 words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
         return words

@@ -54,7 +54,7 @@ def test_the_offered_command_makes_the_finding_go(case):
     if not case.offers:
         assert finding["commands"] == []
         return
-    (command,) = finding["commands"]
+    command = finding["commands"][0]
     assert command[: len(case.offers.split())] == case.offers.split()
     if "--convert-audio" in command:
         need("sox")

@@ -58,7 +58,8 @@ def test_level_tables_opens_and_imports_no_media():
     os.mkfifo("never")
     directory({"wav.scp": numbered(["never"]), "feats.scp": numbered(["never:5"]), "utt2num_frames": numbered([7])})
     script = (
-        "import sys; from kaldi_doctor import ReadSettings, frames; print(frames('data', ReadSettings('tables')).verdict);"
+        "import sys; from kaldi_doctor import ReadSettings, frames;"
+        "print(frames('data', ReadSettings('tables')).verdict);"
         "print({'soundfile', 'kaldiio', 'tqdm', 'multiprocessing', 'kaldi_doctor.media.files'} & set(sys.modules))"
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

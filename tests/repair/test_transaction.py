@@ -166,7 +166,7 @@ def test_each_repair_has_its_own_backup(broken):
     first = fix(broken).record
     between = contents(broken)
     with (broken / "text").open("a") as text:
-        text.write("stranger words\n")
+        text.write("zed-9 words\n")
     edited = contents(broken)
     assert fix(broken).record != first
     assert undo(broken).ok

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
-from kaldi_doctor.checks.offers import fix_hint, maker_hint
+from kaldi_doctor.checks.offers import filter_hint, fix_hint, maker_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.id_differences import describe_difference, respelt_pairs
+from kaldi_doctor.checks.tables.respelt import respelling
 from kaldi_doctor.checks.tables.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
 from kaldi_doctor.core.findings import Cause, Finding, Space
 from kaldi_doctor.core.hints import Hint
@@ -104,7 +105,8 @@ def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
         few_shared = len(missing) > len(alignment.rows) / 2 and len(unused) > len(table) / 2
         how = _how_they_differ(data, table, spec, found, wanted, few_shared)
         rows, places = respelt_pairs(found[:_MOST_PAIRED], wanted[:_MOST_PAIRED])
-        if len(rows) and (not how or _MOST_PAIRED > len(rows) * 2 > min(len(found), len(wanted))):
+        are_most = _MOST_PAIRED > len(rows) * 2 > min(len(found), len(wanted))
+        if len(rows) and (not how or (are_most and len(rows) < max(len(found), len(wanted)))):
             # Only the pairs differ. Whatever else is missing or unused is a fault of its own.
             how = describe_difference(found.take(rows), wanted.take(places), name, _source(data, spec.space))
             how = how or f"{name} has {quoted(found[rows[0]])} for {quoted(wanted[places[0]])}"
@@ -193,8 +195,20 @@ def _differ(subject: Subject, gaps: list[_Gap]) -> Finding:
     place = gap.table, gap.table.line(gap.unused[0])
     if utt2spk := _outvoted_source(data, gaps):
         place = utt2spk, utt2spk.line(data.rows("utt2spk")[gap.missing[0]])
-    hint = Hint(f"make the ids of {place[0].name} match, since a repair would have to drop these utterances")
-    return _report(IDS_DIFFER, gaps, message, affected, place, hint)
+    return _report(IDS_DIFFER, gaps, message, affected, place, _how_to_match(subject, gap, place[0].name))
+
+
+def _how_to_match(subject: Subject, gap: _Gap, at_fault: str) -> Hint:
+    data, measured, space = subject.data, subject.measured, gap.spec.space
+    if gap.is_explained and (respelt := respelling(data, gap.table)):
+        respell = f"spell them as {_source(data, space)} does"
+        if respelt.is_sure:
+            return fix_hint(measured, respell)
+        return fix_hint(measured, f"if they name the same {space}s, {respell}", "--match-ids")
+    by_hand = f"make the ids of {at_fault} match"
+    if gap.is_explained and 2 * len(gap.missing) <= len(data.ids(space)):
+        return filter_hint(measured, f"{by_hand}, or leave those utterances out", IDS_DIFFER.code)
+    return Hint(f"{by_hand}, since a repair would have to drop these utterances")
 
 
 def _missing(subject: Subject, gaps: list[_Gap]) -> Finding:

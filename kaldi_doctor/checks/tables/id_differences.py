@@ -23,6 +23,7 @@ _SPELLINGS: dict[str, Callable[[str], str]] = {
     "punctuation, such as - against _": lambda text: re.sub(r"[\W_]", "", text),
     "a directory or file extension": lambda text: os.path.splitext(re.split(r"[/\\]", text)[-1])[0],
 }
+_AUDIO_ENDING = re.compile(r"-(wav|flac|mp3|sph|ogg|opus|m4a|pcm|raw|txt|lab)\n")
 
 
 def respelt_pairs(found: Column, wanted: Column) -> tuple[Ints, Ints]:
@@ -34,11 +35,22 @@ def respelt_pairs(found: Column, wanted: Column) -> tuple[Ints, Ints]:
     return np.flatnonzero(places >= 0), places[places >= 0]
 
 
-def _plain(ids: Column) -> Column:
-    """In lower case and NFC, with no folder in front and one mark for all of - . and _."""
+def differ_only_in_form(some: Column, others: Column) -> bool:
+    """In case, accents, separators or the ending of an audio file. A folder or a tag may tell two takes apart."""
+    bare = (_column_of_lines(_AUDIO_ENDING.sub("\n", _folded(ids))) for ids in (some, others))
+    return bool(next(bare).equals(next(bare)).all())
+
+
+def _folded(ids: Column) -> str:
+    """As lines in lower case and NFC, with one mark for all of - . and _."""
     lines = unicodedata.normalize("NFC", str(ids.as_lines(), "utf-8", "surrogateescape")).lower()
-    lines = re.sub(r"(?m)^.*[/\\](?=.)", "", lines) if "/" in lines or "\\" in lines else lines
-    return _column_of_lines(lines.replace("_", "-").replace(".", "-"))
+    return lines.replace("_", "-").replace(".", "-")
+
+
+def _plain(ids: Column) -> Column:
+    """Folded, and with no folder in front."""
+    lines = _folded(ids)
+    return _column_of_lines(re.sub(r"(?m)^.*[/\\](?=.)", "", lines) if "/" in lines or "\\" in lines else lines)
 
 
 def _without_last_part(ids: Column) -> Column:
