@@ -205,6 +205,7 @@ CASES = [
     case("lines-glued", tables(text="ann-1 a\nann-2 b\rbob-1 c\nbob-2 d\n"), offers=FIX),
     case("header-row", tables(text=["utt_id text", *column(*"abcd")]), offers=FIX),
     case("line-wrapped", tables(text=column("a\nd", *"bcd")), offers=FIX),
+    case("line-wrapped", tables(utt2spk=column("\nann", "ann", "bob", "bob")), offers=FIX),
     case("line-wrapped", text("d\nrest")),
     case("last-line-cut", tables(text="ann-1 a\nann-2 b\nbob-1 c"), offers=FILTER),
     case("last-line-cut", tables(utt2dur="\n".join(column(1.6, 1.7, 1.8, "1."))), offers=FIX),

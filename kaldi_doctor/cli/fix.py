@@ -27,10 +27,11 @@ from kaldi_doctor.repair.repair_options import RepairOptions
 @click.option(
     "--speakers",
     metavar="each|REGEX",
-    help="Make a missing utt2spk: each utterance its own speaker, or the first group of REGEX in its id.",
+    help="Make or complete utt2spk: each utterance its own speaker, or the first group of REGEX in its id.",
 )
 @click.option("--relocate", nargs=2, metavar="OLD NEW", help="Replace this start of the paths in every scp table.")
 @click.option("--match-ids", is_flag=True, help="Spell ids that differ by a suffix, a folder or case as utt2spk does.")
+@click.option("--join-lines", is_flag=True, help="Join lines of text that have no id to the transcript above them.")
 @click.option("--prefix-speakers", is_flag=True, help="Rename utterances so that they sort as their speakers do.")
 @click.option("--convert-audio", is_flag=True, help="Pipe audio of the wrong format, rate or channels through sox.")
 @click.option("--text-encoding", metavar="NAME", help="Recode tables from this encoding, such as gbk, to UTF-8.")

@@ -1,6 +1,6 @@
 """Which utterances `filter` leaves out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.checks.content.sound import first_with_same_samples
-from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, repeated_utterances
+from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, have_same_transcripts, repeated_utterances
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.findings import Space
+from kaldi_doctor.core.findings import Finding, Space
 from kaldi_doctor.core.wording import counted, listed, quoted
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.lengths.count_findings import FRAMES_UNKNOWN, explain_counts
@@ -105,11 +105,18 @@ def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> 
         drops.drop(sign * (values - bound) > _SLACK, reason.format(bound))
 
 
-def drop_repeats(drops: Drops, measured: Measurements) -> None:
+def drop_repeats(drops: Drops, measured: Measurements) -> Iterator[Finding]:
     """Call it last, so that the first copy that is still there is the one that stays."""
     if not (table := drops.data.get("wav.scp")):
         raise DoctorError(f"{drops.data.path}: has no wav.scp, so --drop-repeats cannot tell which audio is the same")
     firsts = table.values.first_rows()
     if measured.audio:
         firsts = first_with_same_samples(measured.audio, firsts == np.arange(len(table)))[firsts]
-    drops.drop(repeated_utterances(drops.data, firsts, drops.kept) >= 0, AUDIO_REPEATED.code)
+    originals = repeated_utterances(drops.data, firsts, drops.kept)
+    drops.drop(originals >= 0, AUDIO_REPEATED.code)
+    if not have_same_transcripts(drops.data, np.flatnonzero(originals >= 0), originals[originals >= 0]):
+        yield AUDIO_REPEATED.finding(
+            "some copies had different transcripts, and the one that was kept may be the wrong one",
+            file=table.path,
+            hint=f"listen to them, or leave all copies out with --exclude-code {AUDIO_REPEATED.code}",
+        )

@@ -19,7 +19,7 @@ from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint, Word
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import counted, duration
+from kaldi_doctor.core.wording import counted, duration, quoted
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
@@ -56,7 +56,14 @@ WITHOUT_TABLE = Rule(
     "note",
     "A directory without text or wav.scp was repaired as if it needed none.",
     effect="`check` passes it only with --no-text or --no-wav",
-    advice="add the table; if there is none by design, give those options to `fix` too",
+    advice="add the table; if there is none by design, pass --no-text or --no-wav to `fix` and `check`",
+)
+LAST_LINE_TRUSTED = Rule(
+    "last-line-trusted",
+    "note",
+    "The last transcript had no newline. Nothing shows that it was cut short, so the repair took it for whole.",
+    effect="if it was cut, that utterance keeps only a part of its words",
+    advice="read that line",
 )
 
 _OF_THE_CONTENT = all_but(unfinished.DETECTOR, short_utterances.DETECTOR)
@@ -124,6 +131,7 @@ def fix_for(
         files_as_read = snapshot(path)
         data = DataDir(path, repair.extra_tables, guess_tables=profile.guesses_side_tables)
         as_read = {name: files_as_read.get(name) for name in (*data.names, *REFERENCES)}
+        trusted = list(_trusted_last_line(data))
         try:
             plan = Plan(data, repair, settings, profile)
         except Refusal as refusal:
@@ -145,8 +153,14 @@ def fix_for(
             ).path
         aside = set_aside(result, plan, result.record and result.record / "before")
         unmended = profile.judge(plan.unmended, data, options)
-        result.findings = ranked([*judge(), *unmended, *aside, *note_large_backups(path)])
+        result.findings = ranked([*judge(), *unmended, *trusted, *aside, *note_large_backups(path)])
         return result
+
+
+def _trusted_last_line(data: DataDir) -> Iterator[Finding]:
+    if (text := data.get("text")) and text.last_line_is_open:
+        message = f"the last line had no newline, and was taken for whole: {quoted(text.rows[-1], 120)}"
+        yield LAST_LINE_TRUSTED.finding(message, file=text.path, table=text.name)
 
 
 def outline(plan: Plan, outcome: Literal["refused", "written"]) -> Repair:

@@ -30,28 +30,36 @@ def remove_headers(draft: Draft) -> None:
     headers = {name: header_rows(data, table) for name in data.names if (table := data.get(name)) and data.spec(name)}
     for name, rows in headers.items():
         if len(rows):
-            draft.drop_rows(draft.table(name), rows, HEADER_ROW.code)
+            table = draft.table(name)
+            draft.drop_rows(table, rows, HEADER_ROW.code)
+            if table.last_line_is_open and (rest := data.get(name)):
+                draft.store(name, bytes(rest.content[:-1]))  # the missing newline may be the sign of a cut
 
 
-def mend_lines(draft: Draft, names: list[str]) -> list[Finding]:
+def mend_lines(draft: Draft, names: list[str], *, join: bool) -> list[Finding]:
     """Returns the damage that is left. The tables that give the ids come first, since the others are read by them."""
     in_order = sorted(names, key=lambda name: (name != "utt2spk", name != "segments"))
-    return [finding for name in in_order if (table := draft.data.get(name)) for finding in _mend(draft, table)]
+    return [finding for name in in_order if (table := draft.data.get(name)) for finding in _mend(draft, table, join)]
 
 
-def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> None:
-    """segments comes first, since it says which recordings there are."""
+def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> list[Finding]:
+    """Returns the damage that only the right ids show. segments comes first, since it gives the recordings."""
+    found = []
     for name in sorted(names, key=lambda name: name != "segments"):
         table = draft.table(name)
         if (respelt := respelling(draft.data, table)) and (respelt.is_sure or if_unsure):
             rests = Column(table.data, table.keys.ends[respelt.rows], table.rows.ends[respelt.rows])
             draft.rewrite(table, respelt.rows, joined(respelt.ids, rests), IDS_DIFFER.code)
+            found += _mend(draft, draft.table(name))
+    return found
 
 
-def _mend(draft: Draft, table: Table) -> list[Finding]:
+def _mend(draft: Draft, table: Table, join: bool = False) -> list[Finding]:
     damage = damage_of(draft.data, table)._replace(header=np.zeros(0, int))
     if not (damage.seams or damage.wraps or damage.cut):
         return []
+    if join:
+        damage = damage._replace(wraps=[wrap._replace(is_sure=wrap.has_place) for wrap in damage.wraps])
     findings = findings_on(draft.measure(), table, damage)
     left = [finding for finding in findings if remedy_for(finding, draft.profile) is not Remedy.MEND]
     name, spare = table.name, []
@@ -70,6 +78,9 @@ def _mend(draft: Draft, table: Table) -> list[Finding]:
         _split(draft, table, seams)
     for rows, reason in spare:  # the later rows first, so that the numbers of the others still hold
         draft.drop_rows(draft.table(name), rows, reason)
+    if (wraps or seams) and (mended := draft.data.get(name)):
+        # One fault can hide another in the same line.
+        return [*(finding for finding in left if finding.code == LAST_LINE_CUT.code), *_mend(draft, mended, join)]
     return left
 
 
@@ -77,7 +88,7 @@ def _split(draft: Draft, table: Table, seams: list[Seam]) -> None:
     rows, heads, tails = [], [], []
     for row, of_row in groupby(seams, lambda seam: seam.row):
         bounds = [table.rows.starts[row], *(seam.offset for seam in of_row), table.rows.ends[row]]
-        head, *rest = (table.data[start:end].tobytes().rstrip(b" \t\r") for start, end in pairwise(bounds))
+        head, *rest = (table.data[start:end].tobytes().rstrip(b" \t\r\x1a") for start, end in pairwise(bounds))
         rows.append(row)
         heads.append(head)
         tails += rest

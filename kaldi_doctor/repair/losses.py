@@ -22,7 +22,7 @@ from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.remedies import Remedy, costs_its_utterances, remedy_for
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
-from kaldi_doctor.tables.column import Column, stacked
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
@@ -99,14 +99,10 @@ def hours(seconds: Floats, utterances: Flags) -> float | None:
     return float(np.nansum(chosen)) / 3600
 
 
-def essential_tables(data: DataDir) -> list[Table]:
-    return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := data.get(name))]
-
-
 def drop_unusable(drops: Drops) -> None:
     """The utterances that the tables alone show to be of no use."""
     data = drops.data
-    for table in essential_tables(data):
+    for table in data.essential_tables():
         alignment = data.alignment(table.name)
         if not alignment.exact:
             drops.drop_ids(table.name, alignment.rows < 0, IDS_MISSING)
@@ -137,9 +133,3 @@ def drop_unreadable(drops: Drops, draft: Draft) -> None:
         if finding.table != "feats.scp" and frames is not None and finding.code != AUDIO_CUT_SHORT.code:
             unusable = unusable & (frames <= 0)
         drops.drop(unusable, f"{finding.code} in {finding.table}")
-
-
-def orphans(data: DataDir) -> Column:
-    """Utterances that utt2spk lacks and another essential table has. Removing their lines loses speech too."""
-    tables = [table for table in essential_tables(data) if table.name != "wav.scp" or not data.segmented]
-    return stacked(*(table.keys.take(data.alignment(table.name).places < 0) for table in tables)).distinct()[0]

@@ -23,7 +23,7 @@ from kaldi_doctor.repair import tidy
 from kaldi_doctor.repair.conversion import convert_audio
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.line_structure import match_ids, mend_lines, remove_headers
-from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours, orphans
+from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours
 from kaldi_doctor.repair.offsets import restore_offsets
 from kaldi_doctor.repair.recode import recode
 from kaldi_doctor.repair.remeasure import drop_unmeasurable, rebuild_caches
@@ -63,9 +63,7 @@ class Plan:
         self._tidy()
         for finding in self.unmended:
             if remedy_for(finding, profile) is Remedy.REFUSE and finding.code not in waived:
-                raise Refusal(
-                    f"the {finding.code} in {finding.table} has several readings, and a guess could spoil speech"
-                )
+                raise Refusal(f"{finding.table} has a fault, {finding.code}, over which a repair would have to guess")
         restore_offsets(self.draft)
         if options.convert_audio:
             convert_audio(self.draft)
@@ -77,7 +75,7 @@ class Plan:
         drop_unreadable(self.drops, self.draft)
         drop_unmeasurable(self.drops, self.draft)
         self.seconds = self.draft.measure().durations.seconds
-        self._orphans = orphans(data)
+        self._orphans = data.orphans()
 
     @property
     def utterances_before(self) -> int:
@@ -111,7 +109,7 @@ class Plan:
         make_utt2spk(draft, self.options.speakers)
         if not data.get("utt2spk"):
             raise Refusal("neither utt2spk nor spk2utt says which utterances and speakers there are")
-        self.unmended += mend_lines(draft, self._tables())
+        self.unmended += mend_lines(draft, self._tables(), join=self.options.join_lines)
         for name in self._tables():
             tidy.tidy_table(draft, name)
         if self.options.relocate:
@@ -119,7 +117,7 @@ class Plan:
 
             relocate(draft, [draft.table(name) for name in self._tables() if holds_paths(name)], *self.options.relocate)
         if draft.profile.stops_when_ambiguous:
-            match_ids(draft, self._tables(), if_unsure=self.options.match_ids)
+            self.unmended += match_ids(draft, self._tables(), if_unsure=self.options.match_ids)
         self.unmended += respelt_ids(Subject(draft.measure(), CheckOptions()))
         is_refused = remedy_for(TEXT_HOLDS_PATHS, draft.profile) is Remedy.REFUSE
         if is_refused and (text := data.get("text")) and has_paths_for_values(text):

@@ -20,11 +20,13 @@ class RepairOptions:
     utf8_lines: Literal["keep", "recode"] | None = None
     """With `text_encoding`: what becomes of the lines that are valid UTF-8, in a table that as a whole is not."""
     speakers: str | None = None
-    """How to make a missing utt2spk: "each", or a regular expression whose first group is the speaker."""
+    """How to make or complete utt2spk: "each", or a regular expression whose first group is the speaker."""
     relocate: tuple[str, str] | None = None
     """The old start of the paths in the scp tables, and the new."""
     match_ids: bool = False
     """Spell ids as utt2spk does wherever they pair off one to one, and not only where there is no doubt."""
+    join_lines: bool = False
+    """Take a line of text that has no id for the rest of the transcript above it."""
 
     def __post_init__(self) -> None:
         if self.relocate and (not self.relocate[0].rstrip("/") or re.search(r"[\n\r\0|]|^/+$", self.relocate[1])):
@@ -44,7 +46,15 @@ class RepairOptions:
     def arguments(self) -> list[str]:
         """As they would stand on the command line, but for the loss limit."""
         words = ["--relocate", *self.relocate] if self.relocate else []
-        for name in ("prefix_speakers", "convert_audio", "text_encoding", "utf8_lines", "speakers", "match_ids"):
+        for name in (
+            "prefix_speakers",
+            "convert_audio",
+            "text_encoding",
+            "utf8_lines",
+            "speakers",
+            "match_ids",
+            "join_lines",
+        ):
             if value := getattr(self, name):
                 words += [f"--{name.replace('_', '-')}", *([] if value is True else [value])]
         return words

@@ -3,7 +3,7 @@
 from kaldi_doctor.repair import fix, frames, prune, stand_in, subset, undo
 
 RULES = (
-    *(fix.REFUSED, fix.SET_ASIDE, fix.WITHOUT_TABLE),
+    *(fix.REFUSED, fix.SET_ASIDE, fix.WITHOUT_TABLE, fix.LAST_LINE_TRUSTED),
     frames.NOT_WRITTEN,
     prune.BACKUPS_LARGE,
     *(stand_in.DROPPED, stand_in.KEPT_MORE),

@@ -1,4 +1,4 @@
-"""Make a missing utt2spk."""
+"""Make or complete utt2spk."""
 
 import re
 
@@ -11,14 +11,14 @@ from kaldi_doctor.tables.schema import UTTERANCE_SOURCES
 
 
 def make_utt2spk(draft: Draft, speakers: str | None) -> None:
-    """From spk2utt if there is one, and else as `speakers` says: "each", or a regular expression."""
+    """From spk2utt if there is none. Ids that it then lacks go as `speakers` says: "each", or a regular expression."""
     data = draft.data
-    if data.get("utt2spk"):
-        return
-    if spk2utt := data.get("spk2utt"):
+    if not data.get("utt2spk") and (spk2utt := data.get("spk2utt")):
         listed, owners = spk2utt.items()
         draft.append("utt2spk", listed, spk2utt.keys.take(owners), "made from spk2utt")
-    elif speakers and (utterances := _utterances(draft)):
+    if speakers and (utterances := _utterances(draft)):
+        if utt2spk := data.get("utt2spk"):
+            utterances = utterances.take(utt2spk.keys.find(utterances) < 0)
         names = utterances if speakers == "each" else _speakers_by_pattern(draft, utterances, speakers)
         draft.append("utt2spk", utterances, names, "made from the ids")
 

@@ -122,7 +122,7 @@ def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Findi
         drop_by_length(plan.drops, criteria, measured)
         plan.seconds = measured.durations.seconds
     if criteria.drop_repeats:
-        drop_repeats(plan.drops, plan.draft.measure())
+        notes += drop_repeats(plan.drops, plan.draft.measure())
     return notes
 
 

@@ -49,7 +49,9 @@ class Undo(Result):
             return "nothing was undone"
         if not self.restored:
             return "the interrupted repair had changed nothing"
-        return f"restored {listed(self.restored, 8)}; what was replaced is in {self.backup / 'after'}"
+        return (
+            f"restored the earlier state of {listed(self.restored, 8)}; what was replaced is in {self.backup / 'after'}"
+        )
 
 
 def undo(directory: str | os.PathLike[str], *, force: bool = False) -> Undo:

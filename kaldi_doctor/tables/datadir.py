@@ -12,7 +12,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Space
 from kaldi_doctor.tables.arrays import Floats, Ints, flags_at, picked
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, UnreadableTable, parse_table, read_table
 from kaldi_doctor.tables.schema import (
     KNOWN,
@@ -206,6 +206,16 @@ class DataDir:
     def recording_of(self) -> Ints:
         """For each utterance, its place in `recordings`, or -1."""
         return self._recordings[1]
+
+    def essential_tables(self) -> list[Table]:
+        return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := self.get(name))]
+
+    def orphans(self) -> Column:
+        """Utterances that utt2spk lacks and another essential table has. Removing their lines loses speech too."""
+        tables = [table for table in self.essential_tables() if table.name != "wav.scp" or not self.segmented]
+        alignments = [(table, each) for table in tables if not (each := self.alignment(table.name)).exact]
+        spare = [table.keys.take(alignment.places < 0) for table, alignment in alignments]
+        return stacked(*spare).distinct()[0] if spare else Column.of([])
 
     def ids(self, space: Space) -> Column:
         if space == "utterance":

@@ -140,7 +140,7 @@ REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2)}
 _SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*\.scp")
 # Full lists, and the copies that people and editors leave beside a table, are theirs to keep as they are.
 _SPARE_COPY = re.compile(
-    r".*(~|[._-](all|full|complete|unfiltered|bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)",
+    r".*(~|[._-](all|full|complete|unfiltered|bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)(\.scp)?",
     re.IGNORECASE,
 )
 

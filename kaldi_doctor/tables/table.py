@@ -10,7 +10,7 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.tables.arrays import Bytes, Flags, Floats, Ints, flags_at, in_threads
 from kaldi_doctor.tables.column import Column
-from kaldi_doctor.tables.scan import NEWLINE, Scan, merged, scan
+from kaldi_doctor.tables.scan import CR, NEWLINE, Scan, merged, scan
 from kaldi_doctor.tables.schema import KNOWN
 
 
@@ -48,8 +48,8 @@ class Table:
 
     @property
     def last_line_is_open(self) -> bool:
-        """Whether nothing at all follows the last field, not even a blank or a mark."""
-        return len(self) > 0 and self.rows.ends[-1] == len(self.content)
+        """Whether neither a newline nor a CR follows the last field."""
+        return len(self) > 0 and {NEWLINE, CR}.isdisjoint(bytes(self.content[self.rows.ends[-1] :]))
 
     @cached_property
     def is_tidy(self) -> bool:

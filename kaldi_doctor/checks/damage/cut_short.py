@@ -3,6 +3,7 @@
 import os
 
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.scan import SPACE
 from kaldi_doctor.tables.schema import KNOWN, holds_paths
 from kaldi_doctor.tables.table import Table
 
@@ -11,17 +12,27 @@ _SAMPLE = 100
 
 def sign_of_a_cut(data: DataDir, table: Table, glued_keys: set[bytes]) -> str | None:
     """Why the last line seems cut short, if it has no newline. Many whole files lack that too, so it proves nothing."""
-    if not table.last_line_is_open or table.name not in KNOWN or table.name == "spk2utt" or len(table) < 2:
+    if not table.last_line_is_open or table.name not in KNOWN or table.name == "spk2utt":
         return None
     if holds_paths(table.name):
-        return _unlike_the_other_entries(table)
-    if (sign := _fewer_decimals(table)) or (table.name == "utt2spk" and (sign := _speaker_cut(data, table))):
+        if len(table) > 1:
+            return _unlike_the_other_entries(table)
+        if table.values.raw(0).endswith(b"|") or os.path.isfile(table.values.raw(0)):
+            return None
+    elif len(table) > 1 and (sign := _speaker_cut(data, table) if table.name == "utt2spk" else _fewer_decimals(table)):
         return sign
+    if len(table) > 2 and table.content[-1] == SPACE and (table.lines.ends[-3:-1] == table.rows.ends[-3:-1]).all():
+        return "it ends in a blank, as the lines before it do not"
     # The last id may be cut too, and then sorts too early.
-    is_sorted, last = (table.keys[:-1].steps() >= 0).all(), max(table.keys[-2:].raws())
+    is_known = data.alignment(table.name).places[-1] >= 0
+    is_sorted, last = (table.keys[:-1].steps() >= 0).all(), max(table.keys[-1 if is_known else -2 :].raws())
     if any(key not in glued_keys and (key > last or not is_sorted) for key in _lacking(data, table)):
         return "the table lacks lines that would have followed it"
     return None
+
+
+def starts_with_a_cut_id(data: DataDir, table: Table) -> bool:
+    return any(key.startswith(table.keys.raw(-1)) for key in _lacking(data, table))
 
 
 def _lacking(data: DataDir, table: Table) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Lines that became one, as when a file without a final newline is joined to another, or a line ends in a lone CR."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -14,8 +15,10 @@ from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.scan import CR, SPACE
-from kaldi_doctor.tables.schema import UTTERANCE_SOURCES, holds_paths
+from kaldi_doctor.tables.schema import KNOWN, UTTERANCE_SOURCES, holds_paths
 from kaldi_doctor.tables.table import Table
+
+_MOST_PARTS = 10_000
 
 
 class Seam(NamedTuple):
@@ -27,9 +30,14 @@ class Seam(NamedTuple):
     is_sure: bool
 
 
-def seams(data: DataDir, table: Table) -> list[Seam]:
+def seams(data: DataDir, table: Table, thoroughly: bool) -> list[Seam]:
     """In the order of the file."""
-    found = {seam.offset: seam for seam in (*_at_ids(data, table), *_after_returns(data, table))}
+    found = {seam.offset: seam for seam in (*_at_ids(data, table, thoroughly), *_after_returns(data, table))}
+    if table.name in ("text", "wav.scp"):
+        taken = {seam.key for seam in found.values()}
+        found = {
+            seam.offset: seam for seam in (*_at_respelt_ids(data, table, taken), *_at_new_ids(data, table))
+        } | found
     in_order = sorted(found.values())
     return [seam for _, of_row in groupby(in_order, lambda seam: seam.row) for seam in _fitting(table, list(of_row))]
 
@@ -69,7 +77,7 @@ def _after_returns(data: DataDir, table: Table) -> Iterator[Seam]:
             yield Seam(row, start, key, is_sure=True)
 
 
-def _at_ids(data: DataDir, table: Table) -> Iterator[Seam]:
+def _at_ids(data: DataDir, table: Table, thoroughly: bool) -> Iterator[Seam]:
     fields = fields_wanted(table.name)
     suspects = table.field_counts > (fields or (2 if holds_paths(table.name) else 0))
     if table.name == "utt2spk":
@@ -77,7 +85,7 @@ def _at_ids(data: DataDir, table: Table) -> Iterator[Seam]:
             yield from _in_utt2spk(data, table, np.flatnonzero(suspects))
         return
     alignment, spec = data.alignment(table.name), data.spec(table.name)
-    if not spec or not suspects.any() or (alignment.exact and not fields):
+    if not spec or not suspects.any() or (alignment.exact and not fields and not (thoroughly and table.name == "text")):
         return
     ids, is_missing = data.ids(spec.space), alignment.rows < 0
     rows, offsets, places = id_occurrences(table, ids, suspects, alignment.places < 0)
@@ -103,6 +111,35 @@ def _at_ids(data: DataDir, table: Table) -> Iterator[Seam]:
         )
         if (is_sure := _weigh(table.name, key, clues)) is not None:
             yield Seam(row, offset, key, is_sure)
+
+
+def _at_respelt_ids(data: DataDir, table: Table, found: set[bytes]) -> Iterator[Seam]:
+    """A missing id that stands in the line before it, in another case or with a suffix."""
+    if (alignment := data.alignment(table.name)).exact:
+        return
+    places = np.flatnonzero((alignment.rows[1:] < 0) & (alignment.rows[:-1] >= 0))
+    rows, keys = alignment.rows[places], data.ids(KNOWN[table.name].space).take(places + 1)
+    for row, value, key in zip(rows.tolist(), table.values.take(rows).raws(), keys.raws()):
+        if (at := value.lower().find(key.lower())) >= 0 and is_unmistakable(key) and key not in found:
+            yield Seam(row, int(table.values.starts[row]) + at, key, is_sure=False)
+
+
+def _at_new_ids(data: DataDir, table: Table) -> Iterator[Seam]:
+    """The first line of a part that utt2spk does not know: another table has its id, or the next id has its stem."""
+    places = data.alignment(table.name).places
+    if (table.name == "text" or not data.segmented) and len(orphans := data.orphans()):
+        lacking = orphans.take(table.keys.take(places < 0).find(orphans) < 0).raws()
+        if len(ids := Column.of(key for key in lacking if is_unmistakable(key))):
+            rows, offsets, which = id_occurrences(table, ids, table.field_counts > 2, np.zeros(len(table), bool))
+            for row, offset, key in zip(rows.tolist(), offsets.tolist(), ids.take(which).raws()):
+                yield Seam(row, offset, key, is_sure=False)
+    if data.alignment(table.name).exact:
+        return
+    rows = np.flatnonzero((places[:-1] >= 0) & (places[1:] < 0))[:_MOST_PARTS]
+    for row, value, next_key in zip(rows.tolist(), table.values.take(rows).raws(), table.keys.take(rows + 1).raws()):
+        stem = next_key.rstrip(b"0123456789")
+        if is_unmistakable(next_key) and len(stem) > 2 and (match := re.search(re.escape(stem) + rb"\d+(?= )", value)):
+            yield Seam(row, int(table.values.starts[row]) + match.start(), match[0], is_sure=False)
 
 
 class _Clues(NamedTuple):
@@ -140,19 +177,31 @@ def _in_utt2spk(data: DataDir, table: Table, rows: Ints) -> Iterator[Seam]:
     if spk2utt := data.get("spk2utt"):
         ids, speakers = [*ids, spk2utt.items()[0]], [*speakers, spk2utt.keys]
     known_ids, known_speakers = set(stacked(*ids).raws()), set(stacked(*speakers).distinct()[0].raws())
+    looks_like_id = id_likeness(table.keys)
     for row, first in zip(rows.tolist(), table.first_words[rows].tolist()):
         words = table.words[first : first + int(table.field_counts[row])]
         # If the parts of every table were joined alike, the id is glued to this utterance's other lines too.
         own_rows = (data.alignment(other.name, "utterance").rows[data.roster.places[row]] for other in others)
         other_lines = b"\n".join(other.values.raw(at) for other, at in zip(others, own_rows) if at >= 0)
-        key = words.raw(0)
+        key, has_speaker = words.raw(0), False
         for start, word in zip(words.starts[1:-1].tolist(), words[1:-1].raws()):
-            cuts = [cut for cut in range(len(word)) if word[cut:] in known_ids]
+            if has_speaker:
+                if word in known_ids or word + b" " in other_lines:
+                    key, has_speaker = word, False
+                    yield Seam(row, start, key, is_sure=True)
+                continue
+            cuts = [] if word in known_speakers else [cut for cut in range(1, len(word)) if word[cut:] in known_ids]
             after_speaker = [cut for cut in range(1, len(word)) if word[:cut] in known_speakers]
             after_speaker = after_speaker or [cut for cut in range(1, len(word)) if key.startswith(word[:cut])][-1:]
-            cuts = [
-                cut for cut in after_speaker if cut in cuts or (not cuts and word[cut:] + b" " in other_lines)
-            ] or cuts
+            if cuts:
+                cuts = [cut for cut in after_speaker if cut in cuts] or cuts
+            else:
+                cuts = [
+                    cut
+                    for cut in after_speaker
+                    if looks_like_id(word[cut:].decode(errors="replace")) and word[cut:] + b" " in other_lines
+                ]
+            has_speaker = not cuts
             if cuts:
                 key = word[cuts[0] :]
                 yield Seam(row, start + cuts[0], key, is_sure=len(cuts) == 1)

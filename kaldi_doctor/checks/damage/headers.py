@@ -6,6 +6,7 @@ import numpy as np
 
 from kaldi_doctor.checks.damage.id_shapes import id_likeness
 from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
 
@@ -16,6 +17,7 @@ _COLUMN_WORDS = frozenset(
     start text time trans transcript transcription uid utt utterance utteranceid uttid value wav words
     """.split()  # noqa: SIM905
 )
+_SPEAKER_COLUMNS = Column.of(["client_id", "speaker", "speaker_id", "spk", "spk_id", "spkid", "Speaker", "SPEAKER"])
 
 
 def _names_a_column(field: str) -> bool:
@@ -24,11 +26,17 @@ def _names_a_column(field: str) -> bool:
 
 
 def header_rows(data: DataDir, table: Table) -> Ints:
-    """The first row if it is a header, and its repeats where several such files were joined."""
+    """The first row if it is a header, with its repeats where such files were joined, or one that was sorted in."""
     key = table.keys[0]
-    if len(table) < 2 or any(map(str.isdigit, key)) or not _is_header(data, table, key):
-        return np.zeros(0, int)
-    return np.flatnonzero(table.keys.equals(table.keys.raw(0)))
+    is_numbered = table.rows.raw(0).split() == [b"0", b"1"] and not id_likeness(table.keys[1:])(key)  # as pandas does
+    if len(table) > 1 and (is_numbered or (not any(map(str.isdigit, key)) and _is_header(data, table, key))):
+        return np.flatnonzero(table.keys.equals(table.keys.raw(0)))
+    if len(speakers := np.flatnonzero(_SPEAKER_COLUMNS.find(data.speakers) >= 0)):
+        named = Column.of(
+            utt for utt in data.utterances.take(np.isin(data.speaker_of, speakers)) if _names_a_column(utt)
+        )
+        return np.flatnonzero(named.find(table.keys) >= 0)
+    return np.zeros(0, int)
 
 
 def _is_header(data: DataDir, table: Table, key: str) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.checks.damage.cut_short import sign_of_a_cut
+from kaldi_doctor.checks.damage.cut_short import sign_of_a_cut, starts_with_a_cut_id
 from kaldi_doctor.checks.damage.glued import Seam, seams
 from kaldi_doctor.checks.damage.headers import header_rows
 from kaldi_doctor.checks.damage.wrapped import Wrap, wraps
@@ -60,22 +60,25 @@ class LineDamage(NamedTuple):
     """The sign that the last line is cut short."""
 
 
-def damage_of(data: DataDir, table: Table) -> LineDamage:
-    header, found = header_rows(data, table), [] if table.name == "spk2utt" else seams(data, table)
+def damage_of(data: DataDir, table: Table, *, thoroughly: bool = True) -> LineDamage:
+    """`thoroughly` searches the transcripts even if they have exactly the right ids."""
+    header, found = header_rows(data, table), [] if table.name == "spk2utt" else seams(data, table, thoroughly)
     if table.name not in KNOWN:
         found = [seam for seam in found if seam.is_sure]
     cut = sign_of_a_cut(data, table, {seam.key for seam in found})
-    explained = np.array([*header, *(seam.row for seam in found), *([len(table) - 1] if cut else [])], int)
+    cut_rows = [len(table) - 1] if cut and starts_with_a_cut_id(data, table) else []
+    explained = np.array([*header, *(seam.row for seam in found), *cut_rows], int)
     return LineDamage(header, found, wraps(data, table, explained), cut)
 
 
 def check_damage(subject: Subject, table: Table) -> Iterator[Finding]:
-    return findings_on(subject.measured, table, damage_of(subject.data, table))
+    damage = damage_of(subject.data, table, thoroughly=subject.measured.settings.level != "tables")
+    return findings_on(subject.measured, table, damage)
 
 
 def findings_on(measured: Measurements, table: Table, damage: LineDamage) -> Iterator[Finding]:
     if len(damage.header):
-        message = f"{quoted(table.rows[0])} is a header row of column names"
+        message = f"{quoted(table.rows[damage.header[0]])} is a header row of column names"
         yield table.finding(HEADER_ROW, damage.header, message, hint=fix_hint(measured, "remove it"))
     for is_sure in (True, False):
         if found := [seam for seam in damage.seams if seam.is_sure == is_sure]:
@@ -112,8 +115,12 @@ def _wrapped(measured: Measurements, table: Table, found: list[Wrap]) -> Finding
         return table.finding(
             LINE_WRAPPED, rests, message, ids=ids, count=len(rests), hint=fix_hint(measured, "join such lines")
         )
-    message = f"{lead} may be the rest of a wrapped transcript"
-    return table.finding(LINE_WRAPPED, rests, message, ids=ids, count=len(rests), circumstance="ambiguous")
+    message, hint = f"{lead} may be the rest of a wrapped transcript", None
+    if all(wrap.has_place for wrap in found):
+        hint = fix_hint(
+            measured, "delete it if it is a remark; if all such lines are wrapped, join them", "--join-lines"
+        )
+    return table.finding(LINE_WRAPPED, rests, message, ids=ids, count=len(rests), hint=hint, circumstance="ambiguous")
 
 
 def _cut(measured: Measurements, table: Table, sign: str) -> Finding:

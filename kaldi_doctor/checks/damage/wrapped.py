@@ -6,7 +6,8 @@ import numpy as np
 
 from kaldi_doctor.checks.damage.id_shapes import id_likeness
 from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
-from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.checks.tables.id_differences import respelt_pairs
+from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN, UTTERANCE_SOURCES, holds_paths
 from kaldi_doctor.tables.table import Table
@@ -19,6 +20,8 @@ class Wrap(NamedTuple):
     """The row that starts the line, or -1 if the table starts with the rest of one."""
     rests: list[int]
     is_sure: bool
+    has_place: bool = True
+    """Whether it can belong only to the line above it, if to any. A remark between two transcripts looks the same."""
 
 
 def wraps(data: DataDir, table: Table, explained: Ints) -> list[Wrap]:
@@ -61,11 +64,13 @@ def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
     strays = _strays(data, table)
     if not len(strays):
         return []
-    found, looks_like_id = [], id_likeness(table.keys.take(np.delete(np.arange(len(table)), strays)))
+    found, ids = [], table.keys.take(np.delete(np.arange(len(table)), strays))
+    may_be_id, is_built_like_id = id_likeness(ids), id_likeness(ids, loosely=False)
     for run in _runs(strays.tolist()):
         line = table.rows.raw(run[0] - 1)
         # `a-1 sox` looks whole, but not if the rest of a pipe follows it.
         is_pipe = holds_paths(table.name) and not line.endswith(b"|") and table.rows.raw(run[-1]).endswith(b"|")
+        looks_like_id = may_be_id if "." in table.values[run[0] - 1] else is_built_like_id
         if is_whole_line(table.name, line) and not (is_pipe and not looks_like_id(table.keys[run[0]])):
             continue
         for count, row in enumerate(run[:_MOST_PARTS], 1):
@@ -79,23 +84,40 @@ def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
 def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
     alignment = data.alignment("text")
     strays = np.zeros(0, int) if alignment.exact else np.setdiff1d(np.flatnonzero(alignment.places < 0), explained)
-    if not len(strays) or len(strays) == len(text):
+    if not len(strays) or (alignment.places < 0).all():
         return []
-    strays, looks_like_id = _known_to_no_other_table(data, text, strays), id_likeness(data.utterances)
-    runs = _runs([row for row, key in zip(strays.tolist(), text.keys.take(strays)) if not looks_like_id(key)])
-    is_sorted = bool(runs) and bool((np.diff(alignment.places[alignment.places >= 0]) >= 0).all())
-    if not is_sorted:
-        return [Wrap(run[0] - 1, run, is_sure=False) for run in runs]
-    spoken = text.items()[0]  # a first word that no transcript has may start a comment
-    is_spoken = flags_at(strays[spoken.find(text.keys.take(strays)) >= 0], len(text))
-    return [Wrap(run[0] - 1, run, bool(is_spoken[run].all()) and _belongs_there(data, text, run)) for run in runs]
+    known, keys = np.flatnonzero(alignment.places >= 0), text.keys.take(strays)
+    is_comment = keys.equals(b"#") | (keys.starts_with(b"#") & (strays < known[0]))
+    strays = _known_to_no_other_table(data, text, strays[~is_comment])
+    is_sorted = bool((np.diff(alignment.places[known]) >= 0).all())
+    runs = _runs(_without_ids(data, text, strays, slice(known[0], known[-1]) if is_sorted else slice(0)))
+    return [Wrap(run[0] - 1, run, False, is_sorted and _belongs_there(data, text, run)) for run in runs]
+
+
+def _without_ids(data: DataDir, text: Table, strays: Ints, in_order: slice) -> list[int]:
+    """The strays that start with a word. Others are lines of unknown utterances, which sort as they should."""
+    is_built_like_id, may_be_id = id_likeness(data.utterances, loosely=False), id_likeness(data.utterances)
+    keys, breaks_order = text.keys.take(strays), np.zeros(len(text), bool)
+    if len(strays) and in_order.stop:
+        falls = text.keys.steps() < 0
+        breaks_order[in_order] = (np.append(falls, False) | np.append(False, falls))[in_order]
+    is_unlike = np.array([key.isalpha() or not is_built_like_id(key) for key in keys], bool)
+    if not len(doubtful := np.flatnonzero(is_unlike | breaks_order[strays])):
+        return []
+    strays, keys = strays[doubtful], keys.take(doubtful)
+    if len(missing := data.utterances.take(data.rows("text") < 0)):
+        others = np.delete(np.arange(len(strays)), respelt_pairs(keys, missing)[0])
+        doubtful, strays, keys = doubtful[others], strays[others], keys.take(others)
+    if not len(strays):
+        return []
+    is_spoken = text.items()[0].find(keys) >= 0
+    return strays[
+        is_spoken | (is_unlike[doubtful] & breaks_order[strays]) | [not may_be_id(key) for key in keys]
+    ].tolist()
 
 
 def _belongs_there(data: DataDir, text: Table, run: list[int]) -> bool:
-    """Whether some lines without an id can only be the rest of the transcript above them.
-
-    They could also be a transcript that lost its id, or a rest that sorting has moved here.
-    """
+    """Whether some lines without an id are neither a transcript that lost its id nor a rest that sorting has moved."""
     places, first, after = data.alignment("text").places, run[0] - 1, run[-1] + 1
     if first < 0 or places[first] < 0:
         return False

@@ -8,8 +8,10 @@ from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.scp_table import JOB_CUT, ScpTable
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.media.entries import parse_entries
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import LARGEST_MATRIX, MatrixReadings
 from kaldi_doctor.tables.arrays import Ints, flags_at
@@ -98,13 +100,29 @@ def _unreadable(scp: ScpTable, matrices: MatrixReadings) -> Iterator[Finding]:
         (OFFSET_WRONG, Fault.BAD_OFFSET, f"with an offset at which no {wanted} starts", entry, hint),
         (OFFSET_WRONG, Fault.TOO_LARGE, huge, declared, hint),
         (ARCHIVE_CUT_SHORT, Fault.CUT_SHORT, "reaching past the end of a truncated file", entry, hint),
-        (MATRIX_FORMAT, Fault.DAMAGED, f"with no readable {wanted}", entry, None),
+        (MATRIX_FORMAT, Fault.DAMAGED, f"with no readable {wanted}", entry, _lost_offsets_hint(scp)),
         (MATRIX_FORMAT, Fault.FORMAT, swapped, entry, None),
         (RANGE_OUTSIDE, Fault.BAD_RANGE, "with a range outside the matrix", stored, None),
         (MATRIX_EMPTY, Fault.EMPTY, f"with an empty {wanted} (0 frames)", entry, hint),
         (MATRIX_NOT_FINITE, Fault.NOT_FINITE, "holding NaN or Inf", entry, hint),
     ):
-        yield from scp.report(rule, scp.having(fault), what, evidence, hint=next_step)
+        unchecked = f"what the unusable entries of {table.name} hold"
+        yield from scp.report(rule, scp.having(fault), what, evidence, hint=next_step, unchecked=unchecked)
+
+
+def _lost_offsets_hint(scp: ScpTable) -> Hint | None:
+    from kaldi_doctor.media.matrices.archives import stored_offsets
+
+    rows = np.flatnonzero(scp.having(Fault.DAMAGED))[:1]
+    entries = parse_entries(scp.table.values.take(rows))
+    if (
+        len(rows)
+        and entries.offsets[0] < 0
+        and not entries.piped[0]
+        and scp.table.keys.raw(rows[0]) in stored_offsets(entries.targets[0])
+    ):
+        return scp.fix_hint("take the offsets from the archive")
+    return None
 
 
 def _rewritten(scp: ScpTable, matrices: MatrixReadings) -> Iterator[Finding]:

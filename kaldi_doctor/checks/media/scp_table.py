@@ -16,7 +16,7 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.entries import parse_entries
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings, Readings
-from kaldi_doctor.tables.arrays import Flags, flags_at, picked
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
@@ -46,7 +46,7 @@ class ScpTable:
     def having(self, fault: Fault) -> Flags:
         return self.in_use & (self.readings.fault == fault) if self._present[fault] else np.zeros_like(self.in_use)
 
-    def files(self, rows: Flags | slice) -> Column:
+    def files(self, rows: Flags | Ints | slice) -> Column:
         if isinstance(self.readings, AudioReadings):
             return self.readings.source.take(rows)
         return parse_entries(self.table.values.take(rows)).targets
@@ -85,6 +85,7 @@ class ScpTable:
         """
         if not rows.any():
             return
+        details.setdefault("unchecked", f"what the unusable entries of {self.table.name} hold")
         hints = (self.mend_or_drop(mend), _NOTHING_YET) if mend else (details.pop("hint", None),) * 2
         yield from self.report(rule, rows & ~self._with_features, what, evidence, hint=hints[0], **details)
         details["circumstance"] = "has-features"

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
-from pathlib import Path, PurePath
+from itertools import combinations, islice, product
+from pathlib import Path
 
 import numpy as np
 
@@ -83,6 +83,7 @@ PIPES_UNCHECKED = Rule(
 )
 
 _SAMPLE = 20
+_MOST_PARTS = 24
 _MOST_PARENTS = 6
 
 
@@ -221,19 +222,22 @@ def _working_directory(directory: Path, paths: list[str]) -> Path | None:
 
 def _moved(scp: ScpTable, paths: list[str]) -> Hint | None:
     """The relocation that mends the paths, if their ends are found near the directory, as after a move or a copy."""
-    parts = PurePath(paths[0]).parts
-    for kept in range(min(len(parts) - 1, _MOST_PARENTS), 0, -1):
-        old = os.path.join(*parts[:-kept])
-        for base in _around(scp.data.path) if old != "/" else ():
-            if _mostly_exist(Path(), [relocated_entry(path, old, str(base)) for path in paths]):
-                return fix_hint(
-                    scp.measured,
-                    f"files of these names are now in {base}, so rewrite the paths",
-                    "--relocate",
-                    old,
-                    base,
-                )
+    present = list(scp.files(np.flatnonzero(scp.having(Fault.NONE))[:: len(scp.table) // _SAMPLE + 1]))
+    for old, new in _moves(scp.data.path, paths[0]):
+        mended, moved = ([relocated_entry(path, old, new) for path in each] for each in (paths, present))
+        if _mostly_exist(Path(), mended) and all(os.path.isfile(path) for path in set(moved) - set(present)):
+            text = f"files of these names are now in {new}, so rewrite the paths"
+            return fix_hint(scp.measured, text, "--relocate", old, new)
     return None
+
+
+def _moves(directory: Path, path: str) -> Iterator[tuple[str, str]]:
+    """Old and new starts of a path: first without a part in its middle, as when a prefix is doubled."""
+    starts = [path[: match.start()] for match in re.finditer(r"(?<=[^/])/", path)][-_MOST_PARTS:]
+    for new, old in sorted(combinations(starts, 2), key=lambda pair: -len(pair[1])):
+        if os.path.isfile(relocated_entry(path, old, new)):
+            yield old, new
+    yield from product(starts[-_MOST_PARENTS:], [str(base) for base in _around(directory) if base.name])
 
 
 def _spelling(path: str) -> str | None:

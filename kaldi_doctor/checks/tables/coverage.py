@@ -10,6 +10,7 @@ from kaldi_doctor.checks.offers import filter_hint, fix_hint, maker_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.id_differences import describe_difference, respelt_pairs
 from kaldi_doctor.checks.tables.respelt import respelling
+from kaldi_doctor.checks.tables.speaker_patterns import pattern_of_speakers
 from kaldi_doctor.checks.tables.speakers import SPK2UTT_MISMATCH, speakers_are_reliable
 from kaldi_doctor.core.findings import Cause, Finding, Space
 from kaldi_doctor.core.hints import Hint
@@ -44,6 +45,8 @@ IDS_DIFFER = Rule(
 )
 
 _MOST_PAIRED = 20_000
+_LOST_IN_EXTRACTION = 0.05
+"""The share of the utterances that make_mfcc.sh may leave out and still succeed."""
 
 
 class _Gap(NamedTuple):
@@ -244,11 +247,27 @@ def _line_in_source(data: DataDir, space: Space, place: int) -> int | None:
 def _how_to_fill(subject: Subject, gap: _Gap) -> Hint:
     name, measured = gap.table.name, subject.measured
     if gap.spec.role == "essential":
-        return fix_hint(measured, "add the lines, or drop those utterances")
+        drop = fix_hint(measured, "add the lines, or drop those utterances")
+        if (
+            gap.spec.maker
+            and subject.data.get("wav.scp")
+            and len(gap.missing) > _LOST_IN_EXTRACTION * len(subject.data.utterances)
+        ):
+            return Hint(
+                f"make {name} again, or drop those utterances", *maker_hint(measured, "", name).commands, *drop.commands
+            )
+        return drop
     if gap.spec.role == "cache" or name == "utt2uniq":
         return fix_hint(measured, "fill the gap")
     if gap.spec.maker:
-        return maker_hint(measured, f"make {name} again", name)
+        remake = maker_hint(measured, f"make {name} again", name)
+        if name == "cmvn.scp":
+            return Hint(
+                f"{remake.text}, or let a repair compute the missing lines",
+                *remake.commands,
+                *fix_hint(measured, "").commands,
+            )
+        return remake
     if gap.spec.role == "side":
         return Hint("add the lines, unless the table is meant to be partial")
     return fix_hint(measured, f"add the lines, or set {name} aside and keep every utterance")
@@ -262,6 +281,11 @@ def _unused(subject: Subject, gaps: list[_Gap]) -> Finding:
     if utt2spk := _outvoted_source(data, gaps):
         message = f"utt2spk lacks {counted(len(ids), space)} that {_tables(gaps)} have, such as {quoted(ids[0])}"
         hint = fix_hint(subject.measured, "add the lines, or drop those utterances from the other tables")
+        if pattern := pattern_of_speakers(data):
+            by_pattern = fix_hint(
+                subject.measured, "take their speakers from the ids, or drop those utterances", "--speakers", pattern
+            )
+            hint = Hint(by_pattern.text, *by_pattern.commands, *hint.commands)
         return _report(IDS_MISSING, gaps, f"{message} ({gap.table.name}:{line})", ids, (utt2spk, None), hint)
     lacks = "that no segment uses" if space == "recording" else f"that {source} lacks"
     message = f"{_tables(gaps)} {have} {counted(len(ids), space)} {lacks}: {listed(ids)}"

@@ -86,7 +86,7 @@ def check_order(subject: Subject, table: Table) -> Iterator[Finding]:
             f"{counted(len(ids), 'id')} with lines that differ: {quoted(table.keys[row])} has "
             f"{quoted(table.values[row])} here and {quoted(table.values[first[row]])} on line {table.line(first[row])}"
         )
-        hint = fix_hint(measured, "delete the wrong line, or keep neither and record both")
+        hint = fix_hint(measured, "delete the wrong line, or let a repair take out both")
         yield table.finding(CONFLICTING_LINES, conflicting, message, ids=ids, hint=hint)
     if identical.any():
         row = np.argmax(identical)

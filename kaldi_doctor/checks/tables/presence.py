@@ -96,6 +96,8 @@ def _without_lines(subject: Subject, name: str) -> Finding:
     rule, hint = TABLE_UNREADABLE, None
     if refusal.cause == "utf-16":
         rule, hint = TABLE_UTF16, fix_hint(subject.measured, "recode it to UTF-8", "--text-encoding", "utf-16")
+    elif refusal.path.is_symlink() and not refusal.path.exists():
+        hint = Hint("mount the disk that the link points to, or correct the link")
     elif refusal.cause == "bare-cr":
         hint = fix_hint(subject.measured, "turn each CR into a newline")
     return rule.finding(

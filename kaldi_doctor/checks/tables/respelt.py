@@ -50,4 +50,4 @@ def _has_swapped_columns(table: Table, unused: Ints, wanted: Column) -> bool:
 
 def _known_elsewhere(data: DataDir, table: Table, keys: Column) -> bool:
     others = (other for other in map(data.get, data.names) if other and other is not table)
-    return any((keys.find(other.keys) >= 0).any() for other in others)
+    return any((keys.find(other.items()[0] if other.name == "spk2utt" else other.keys) >= 0).any() for other in others)

@@ -49,18 +49,14 @@ def repeated_audio(
         doctor_command(media, "filter", clean_copy_of(data.path), *options, at_least=level)
         for options in (["--drop-repeats"], ["--exclude-code", AUDIO_REPEATED.code])
     )
-    if _have_same_transcripts(data, copies, originals[copies]):
+    if have_same_transcripts(data, copies, originals[copies]):
         hint = Hint("correct the entries, or keep the first of each", keep_first)
     else:
-        hint = Hint(
-            "their transcripts differ; correct the entries, leave them all out, or keep the first",
-            keep_none,
-            keep_first,
-        )
+        hint = Hint("their transcripts differ, so correct the entries or leave them all out", keep_none)
     yield table.finding(AUDIO_REPEATED, later, message, ids=ids, hint=hint)
 
 
-def _have_same_transcripts(data: DataDir, some: Ints, others: Ints) -> bool:
+def have_same_transcripts(data: DataDir, some: Ints, others: Ints) -> bool:
     if not (text := data.get("text")):
         return True
     own, theirs = data.rows("text")[some], data.rows("text")[others]

@@ -8,6 +8,7 @@ from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 
 _PATTERNS = ("^([^-]+)-", "^([^_]+)_", "^(.+)-", "^(.+)_", "^([^-_]+)[-_]")
+_SAMPLE = 1000
 
 
 def likely_speaker_pattern(data: DataDir) -> str | None:
@@ -21,3 +22,15 @@ def likely_speaker_pattern(data: DataDir) -> str | None:
             if (stated[0].find(names) >= 0).all() if stated else 1 < len(names) <= len(ids) * 0.7:
                 return pattern
     return None
+
+
+def pattern_of_speakers(data: DataDir) -> str | None:
+    """The value of --speakers that gives the speakers that utt2spk has."""
+    step = len(data.utterances) // _SAMPLE + 1
+    pairs = list(zip(data.utterances[::step], data.speakers.take(data.speaker_of[::step])))
+    if all(utterance == speaker for utterance, speaker in pairs):
+        return "each"
+    fitting = (
+        each for each in _PATTERNS if all((match := re.match(each, utt)) and match[1] == spk for utt, spk in pairs)
+    )
+    return next(fitting, None)
