@@ -90,6 +90,8 @@ def _read_settings(context: click.Context, _option: click.Parameter, is_skipped:
         from kaldi_doctor.cli.settings_file import defaults_from
 
         context.default_map = defaults_from(SETTINGS_FILE, context)
+        if context.default_map and sys.stderr.isatty():
+            click.echo(f"with the settings of {SETTINGS_FILE}", err=True)
 
 
 def _codes(context: click.Context, _option: click.Parameter, lists: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ import click
 from kaldi_doctor.catalog import known_codes
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import did_you_mean, quoted
+from kaldi_doctor.media.settings import ReadSettings
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -74,6 +75,8 @@ def _checked(key: str, value: Any) -> Any:
     if type(value) not in KEYS[key].types:
         raise DoctorError(f"{key} must be {KEYS[key].described}")
     value = ",".join(map(str, value)) if isinstance(value, list) else value
+    if key in ("nj", "pipe-timeout"):
+        ReadSettings(**{key.replace("-", "_"): value})  # so that an error names the file
     if key == "ignore":
         return [",".join(known_codes(value))]
     return value

@@ -17,6 +17,7 @@ from kaldi_doctor.checks.damage.lines import (
 from kaldi_doctor.checks.tables.coverage import IDS_DIFFER
 from kaldi_doctor.checks.tables.respelt import respelling
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.offsets import entry_in_archive
 from kaldi_doctor.repair.remedies import Remedy, remedy_for
@@ -49,7 +50,8 @@ def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> list[Findin
         table = draft.table(name)
         if (respelt := respelling(draft.data, table)) and (respelt.is_sure or if_unsure):
             rests = Column(table.data, table.keys.ends[respelt.rows], table.rows.ends[respelt.rows])
-            draft.rewrite(table, respelt.rows, joined(respelt.ids, rests), IDS_DIFFER.code)
+            reason = f"{IDS_DIFFER.code}, such as {quoted(table.keys[respelt.rows[0]])} for {quoted(respelt.ids[0])}"
+            draft.rewrite(table, respelt.rows, joined(respelt.ids, rests), reason)
             found += _mend(draft, draft.table(name))
     return found
 

@@ -111,9 +111,8 @@ def _without_ids(data: DataDir, text: Table, strays: Ints, in_order: slice) -> l
     if not len(strays):
         return []
     is_spoken = text.items()[0].find(keys) >= 0
-    return strays[
-        is_spoken | (is_unlike[doubtful] & breaks_order[strays]) | [not may_be_id(key) for key in keys]
-    ].tolist()
+    is_misplaced = is_unlike[doubtful] & breaks_order[strays]
+    return strays[is_spoken | is_misplaced | [not may_be_id(key) for key in keys]].tolist()
 
 
 def _belongs_there(data: DataDir, text: Table, run: list[int]) -> bool:

@@ -41,7 +41,7 @@ AUDIO_DAMAGED = Rule(
 AUDIO_FORMAT = Rule(
     "audio-format",
     "error",
-    "Audio reaches Kaldi as something other than 16-bit PCM WAV, or with a header that Kaldi refuses.",
+    "Audio reaches Kaldi as FLAC or anything else that is not 16-bit PCM WAV, or with a header that Kaldi refuses.",
     effect=SKIPPED,
     advice=_CONVERT,
 )

@@ -67,7 +67,7 @@ _DROP = "mend the times, or drop those segments"
 _WORDING = {
     DECIMAL_COMMA: ("with a decimal comma", "write points"),
     BAD_TIME: ("with a time that is not a number of seconds", _DROP),
-    NEGATIVE_START: ("starting before 0", "move starts of down to -0.5 s to 0, and drop the other segments"),
+    NEGATIVE_START: ("starting before 0", "move a start that is at most 0.5 s early to 0, and drop the others"),
     OPEN_END: ("ending at -1", "write the recording's length"),
     BACKWARDS: ("not ending after the start", _DROP),
     TOO_SHORT: ("not longer than the 0.1 s minimum", _DROP),
