@@ -23,7 +23,7 @@ def check_lines(result: Check) -> Iterator[str]:
         yield ""
     if result.findings:
         yield from finding_lines(result.findings)
-        if any(words[1:2] == ("fix",) for finding in result.findings for words in finding.commands):
+        if any(words[:2] == ["kaldi-doctor", "fix"] for finding in result.findings for words in finding.commands):
             yield ""
             yield Prose("`fix` makes all its repairs at once, and may drop utterances; add --dry-run to see its plan.")
         yield ""
