@@ -2,25 +2,36 @@
 
 import re
 
+import numpy as np
+
 from kaldi_doctor.checks.damage.id_shapes import id_likeness
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.schema import UTTERANCE_SOURCES
+from kaldi_doctor.tables.table import Table
 
 
 def make_utt2spk(draft: Draft, speakers: str | None) -> None:
     """From spk2utt if there is none. Ids that it then lacks go as `speakers` says: "each", or a regular expression."""
     data = draft.data
     if not data.get("utt2spk") and (spk2utt := data.get("spk2utt")):
-        listed, owners = spk2utt.items()
-        draft.append("utt2spk", listed, spk2utt.keys.take(owners), "made from spk2utt")
+        draft.append("utt2spk", *_pairs(spk2utt, _utterances(draft)), "made from spk2utt")
     if speakers and (utterances := _utterances(draft)):
         if utt2spk := data.get("utt2spk"):
             utterances = utterances.take(utt2spk.keys.find(utterances) < 0)
         names = utterances if speakers == "each" else _speakers_by_pattern(draft, utterances, speakers)
         draft.append("utt2spk", utterances, names, "made from the ids")
+
+
+def _pairs(spk2utt: Table, utterances: Column) -> tuple[Column, Column]:
+    """A line that starts with an utterance that no line lists is the rest of the wrapped line above it."""
+    listed, owners = spk2utt.items()
+    is_rest = (utterances.find(spk2utt.keys) >= 0) & (listed.find(spk2utt.keys) < 0)
+    is_rest[0] = False
+    speakers = spk2utt.keys.take(np.maximum.accumulate(np.where(is_rest, 0, np.arange(len(spk2utt)))))
+    return stacked(listed, spk2utt.keys.take(is_rest)), stacked(speakers.take(owners), speakers.take(is_rest))
 
 
 def _utterances(draft: Draft) -> Column:

@@ -55,6 +55,8 @@ def commit(
     """
     backup = Backup(directory, max((old.number for old in backups(directory)), default=0) + 1, "staging")
     had_backups = (directory / BACKUP).exists()
+    if os.path.lexists(directory / BACKUP) and not (directory / BACKUP).is_dir():
+        raise DoctorError(f"{directory / BACKUP}: is a file or a broken link, so no backup can be made; move it away")
     (directory / BACKUP).mkdir(exist_ok=True)
     is_ours = False
     try:

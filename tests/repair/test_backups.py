@@ -97,3 +97,9 @@ def test_without_a_lock_the_work_of_a_running_repair_is_kept(owner, is_alive, mo
     else:
         assert fix("data").ok
     assert staging.exists() == is_alive
+
+
+def test_nothing_is_written_without_a_place_for_the_backup():
+    os.symlink("nowhere", "data/.backup")
+    with pytest.raises(DoctorError, match="broken link"):
+        repair_again()

@@ -40,6 +40,7 @@ def follow_offers(*arguments):
     "changes",
     [
         {"utt2spk": None, "spk2utt": None},
+        {"utt2spk": None, "spk2utt": ["ann ann-1", "ann-2", "bob", "bob-1 bob-2"]},
         {"utt2spk": column("ann", "ann", "bob"), "spk2utt": ["ann ann-1 ann-2", "bob bob-1"]},
         {"text": [line.replace(" ", ".wav ") for line in column(*"abcd")]},
         {"text": ["ann-1 a", "ANN_2 b", "bob-1 c", "bob-2 d"]},

@@ -34,10 +34,8 @@ def seams(data: DataDir, table: Table, thoroughly: bool) -> list[Seam]:
     """In the order of the file."""
     found = {seam.offset: seam for seam in (*_at_ids(data, table, thoroughly), *_after_returns(data, table))}
     if table.name in ("text", "wav.scp"):
-        taken = {seam.key for seam in found.values()}
-        found = {
-            seam.offset: seam for seam in (*_at_respelt_ids(data, table, taken), *_at_new_ids(data, table))
-        } | found
+        for seam in [*_at_respelt_ids(data, table, {seam.key for seam in found.values()}), *_at_new_ids(data, table)]:
+            found.setdefault(seam.offset, seam)
     in_order = sorted(found.values())
     return [seam for _, of_row in groupby(in_order, lambda seam: seam.row) for seam in _fitting(table, list(of_row))]
 
