@@ -48,7 +48,7 @@ def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> list[Findin
     found = []
     for name in sorted(names, key=lambda name: name != "segments"):
         table = draft.table(name)
-        if (respelt := respelling(draft.data, table)) and (respelt.is_sure or if_unsure):
+        if respelt := respelling(draft.data, table, if_unsure=if_unsure):
             rests = Column(table.data, table.keys.ends[respelt.rows], table.rows.ends[respelt.rows])
             reason = f"{IDS_DIFFER.code}, such as {quoted(table.keys[respelt.rows[0]])} for {quoted(respelt.ids[0])}"
             draft.rewrite(table, respelt.rows, joined(respelt.ids, rests), reason)

@@ -210,11 +210,11 @@ class DataDir:
     def essential_tables(self) -> list[Table]:
         return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := self.get(name))]
 
-    def orphans(self) -> Column:
-        """Utterances that utt2spk lacks and another essential table has. Removing their lines loses speech too."""
+    def orphans(self, most: int | None = None) -> Column:
+        """Utterances that utt2spk lacks and another essential table has. `most` is a limit for each table."""
         tables = [table for table in self.essential_tables() if table.name != "wav.scp" or not self.segmented]
         alignments = [(table, each) for table in tables if not (each := self.alignment(table.name)).exact]
-        spare = [table.keys.take(alignment.places < 0) for table, alignment in alignments]
+        spare = [table.keys.take(alignment.places < 0)[:most] for table, alignment in alignments]
         return stacked(*spare).distinct()[0] if spare else Column.of([])
 
     def ids(self, space: Space) -> Column:

@@ -11,7 +11,7 @@ import numpy as np
 from kaldi_doctor.checks.damage.id_search import id_occurrences
 from kaldi_doctor.checks.damage.id_shapes import id_likeness, is_unmistakable
 from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.scan import CR, SPACE
@@ -33,7 +33,7 @@ class Seam(NamedTuple):
 def seams(data: DataDir, table: Table, thoroughly: bool) -> list[Seam]:
     """In the order of the file."""
     found = {seam.offset: seam for seam in (*_at_ids(data, table, thoroughly), *_after_returns(data, table))}
-    if table.name in ("text", "wav.scp"):
+    if table.name in ("text", "wav.scp") and (thoroughly or not data.alignment(table.name).exact):
         for seam in [*_at_respelt_ids(data, table, {seam.key for seam in found.values()}), *_at_new_ids(data, table)]:
             found.setdefault(seam.offset, seam)
     in_order = sorted(found.values())
@@ -125,8 +125,8 @@ def _at_respelt_ids(data: DataDir, table: Table, found: set[bytes]) -> Iterator[
 def _at_new_ids(data: DataDir, table: Table) -> Iterator[Seam]:
     """The first line of a part that utt2spk does not know: another table has its id, or the next id has its stem."""
     places = data.alignment(table.name).places
-    if (table.name == "text" or not data.segmented) and len(orphans := data.orphans()):
-        lacking = orphans.take(table.keys.take(places < 0).find(orphans) < 0).raws()
+    if (table.name == "text" or not data.segmented) and len(orphans := data.orphans(_MOST_PARTS)):
+        lacking = orphans.take(~flags_at(orphans.find(table.keys.take(places < 0)), len(orphans))).raws()
         if len(ids := Column.of(key for key in lacking if is_unmistakable(key))):
             rows, offsets, which = id_occurrences(table, ids, table.field_counts > 2, np.zeros(len(table), bool))
             for row, offset, key in zip(rows.tolist(), offsets.tolist(), ids.take(which).raws()):

@@ -1,6 +1,8 @@
 """The row of column names that a spreadsheet leaves at the top of a table."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,7 +19,7 @@ _COLUMN_WORDS = frozenset(
     start text time trans transcript transcription uid utt utterance utteranceid uttid value wav words
     """.split()  # noqa: SIM905
 )
-_SPEAKER_COLUMNS = Column.of(["client_id", "speaker", "speaker_id", "spk", "spk_id", "spkid", "Speaker", "SPEAKER"])
+_SPEAKER_COLUMNS = (b"Speaker", b"client_id", b"speaker", b"speaker_id", b"spk", b"spk_id")
 
 
 def _names_a_column(field: str) -> bool:
@@ -31,12 +33,19 @@ def header_rows(data: DataDir, table: Table) -> Ints:
     is_numbered = table.rows.raw(0).split() == [b"0", b"1"] and not id_likeness(table.keys[1:])(key)  # as pandas does
     if len(table) > 1 and (is_numbered or (not any(map(str.isdigit, key)) and _is_header(data, table, key))):
         return np.flatnonzero(table.keys.equals(table.keys.raw(0)))
-    if len(speakers := np.flatnonzero(_SPEAKER_COLUMNS.find(data.speakers) >= 0)):
+    if speakers := list(_speakers_named_as_a_column(data.speakers)):
         named = Column.of(
             utt for utt in data.utterances.take(np.isin(data.speaker_of, speakers)) if _names_a_column(utt)
         )
         return np.flatnonzero(named.find(table.keys) >= 0)
     return np.zeros(0, int)
+
+
+def _speakers_named_as_a_column(speakers: Column) -> Iterator[int]:
+    for name in _SPEAKER_COLUMNS:
+        place = bisect_left(range(len(speakers)), name, key=speakers.raw)
+        if place < len(speakers) and speakers.raw(place) == name:
+            yield place
 
 
 def _is_header(data: DataDir, table: Table, key: str) -> bool:

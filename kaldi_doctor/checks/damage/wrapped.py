@@ -84,8 +84,8 @@ def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
 def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
     alignment = data.alignment("text")
     strays = np.zeros(0, int) if alignment.exact else np.setdiff1d(np.flatnonzero(alignment.places < 0), explained)
-    if not len(strays) or (alignment.places < 0).all():
-        return []
+    if not len(strays) or (2 * len(strays) > len(text) and (alignment.rows < 0).mean() > 0.5):
+        return []  # then the ids themselves are at fault
     known, keys = np.flatnonzero(alignment.places >= 0), text.keys.take(strays)
     is_comment = keys.equals(b"#") | (keys.starts_with(b"#") & (strays < known[0]))
     strays = _known_to_no_other_table(data, text, strays[~is_comment])

@@ -203,7 +203,7 @@ def _differ(subject: Subject, gaps: list[_Gap]) -> Finding:
 
 def _how_to_match(subject: Subject, gap: _Gap, at_fault: str) -> Hint:
     data, measured, space = subject.data, subject.measured, gap.spec.space
-    if gap.is_explained and (respelt := respelling(data, gap.table)):
+    if gap.is_explained and (respelt := respelling(data, gap.table, if_unsure=True, most=_MOST_PAIRED)):
         respell = f"spell them as {_source(data, space)} does"
         if respelt.is_sure:
             return fix_hint(measured, respell)
