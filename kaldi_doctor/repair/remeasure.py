@@ -1,16 +1,18 @@
-"""utt2dur, utt2num_frames and reco2dur: measured again where they are wrong, and never a reason to drop."""
+"""utt2dur, utt2num_frames and reco2dur: measured again where they are wrong. Only the stand-in drops for them."""
 
 import numpy as np
 
+from kaldi_doctor.checks.content import characters, transcripts
 from kaldi_doctor.checks.media import stale_caches
 from kaldi_doctor.checks.media.matrices import MATRIX_EMPTY
+from kaldi_doctor.checks.tables import entries
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.counts import cached_frames, feature_frames
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.repair.losses import Drops, named_ids
+from kaldi_doctor.repair.losses import Drops, named_ids, named_utterances, utterances_of
 from kaldi_doctor.repair.remedies import Remedy, remedy_for
 from kaldi_doctor.repair.side_tables import kept_ids, without_good_line
 from kaldi_doctor.tables.arrays import Flags, picked
@@ -19,20 +21,42 @@ from kaldi_doctor.tables.schema import KNOWN
 
 _CACHES = ("utt2num_frames", "utt2dur", "reco2dur")
 """In this order, since each may be worked out from the one before."""
+_NEEDED_IF_PRESENT = ("cmvn.scp", "vad.scp", "reco2dur", "reco2file_and_channel", "spk2gender", "spk2warp", "utt2warp")
+_STOPPING = {rule.code for rule in (characters.NON_PRINTABLE, transcripts.RESERVED_WORD, entries.ENTRY_TILDE)}
+"""The faults of a line that stop Kaldi's validator, and that no repair mends."""
 REMEASURED = "stale or invalid, so measured again"
 
 
 def drop_unmeasurable(drops: Drops, draft: Draft) -> None:
-    """The utterances whose features turn out to be empty, and if every table must stay, all that a cache lacks."""
+    """The utterances with empty features. For the stand-in, also those that a cache lacks and that are of no use."""
     data = draft.data
     if data.get("utt2num_frames") and (is_zero := data.numbers("utt2num_frames") == 0).any():
         frames = feature_frames(draft.measure(with_media=True))
         drops.drop(is_zero & (frames == 0), f"{MATRIX_EMPTY.code} in feats.scp")
     for name in _CACHES[:2] if draft.profile.keeps_every_table else ():
-        if data.get(name) and (wrong := without_good_line(draft, name)).any():
-            unknown = wrong & ~_remeasured(draft, name, wrong)[1] & ~draft.profile.tolerated_ids(data, name)
-            if (drops.kept & ~unknown).any():
-                drops.drop(unknown, f"no usable line in {name}")
+        if data.get(name) and (gaps := without_good_line(draft, name) & ~draft.profile.tolerated_ids(data, name)).any():
+            unusable = gaps & (_unmeasurable(draft, name) | _otherwise_faulty(draft))
+            if (drops.kept & ~unusable).any():
+                drops.drop(unusable, f"no usable line in {name}")
+
+
+def _unmeasurable(draft: Draft, name: str) -> Flags:
+    wrong = without_good_line(draft, name)
+    return wrong & ~_remeasured(draft, name, wrong)[1] if wrong.any() else wrong
+
+
+def _otherwise_faulty(draft: Draft) -> Flags:
+    """The utterances that would stop the recipe or cost it a table. Kaldi's script drops them with the cache's gap."""
+    data = draft.data
+    frames = feature_frames(draft.measure(with_media=True))
+    faulty = np.zeros(len(data.utterances), bool) if frames is None else frames <= 0
+    for name in filter(data.get, _NEEDED_IF_PRESENT):
+        lacking = _unmeasurable(draft, name) if name in _CACHES else without_good_line(draft, name)
+        faulty |= utterances_of(data, KNOWN[name].space, lacking)
+    for finding in draft.detect(characters.DETECTOR, transcripts.DETECTOR, entries.DETECTOR):
+        if finding.code in _STOPPING:
+            faulty |= named_utterances(data, finding)
+    return faulty
 
 
 def rebuild_caches(draft: Draft, kept: Flags, retimed: Flags) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from kaldi_doctor.checks.tables.coverage import IDS_UNUSED
 from kaldi_doctor.checks.tables.order import CONFLICTING_LINES, DUPLICATE_LINE, UNSORTED, repeats
+from kaldi_doctor.core.findings import Space
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.losses import Drops
 from kaldi_doctor.repair.side_tables import kept_ids
@@ -62,7 +63,12 @@ def _note_dropped(draft: Draft, drops: Drops, table: Table, spec: Spec, dropped:
         for number, reason in enumerate(drops.reasons):
             draft.note(table.name, "dropped", reason, rows[drops.reason_of[places] == number])
     else:
-        draft.note(table.name, "dropped", f"no utterance of the {spec.space} is left", rows)
+        draft.note(table.name, "dropped", none_left_of(spec.space), rows)
+
+
+def none_left_of(space: Space) -> str:
+    """The reason for which the line of a speaker or recording is dropped."""
+    return f"no utterance of the {space} is left"
 
 
 def _prune_lists(draft: Draft, table: Table, dropped: Column) -> None:
