@@ -1,5 +1,6 @@
 """Seeded corpora for the forecast, and the least that real Kaldi needs to make egs from them."""
 
+import gzip
 import re
 import struct
 import subprocess
@@ -79,3 +80,69 @@ def real_merge(egs, rule, cwd):
     log = shell(f"nnet3-chain-merge-egs --minibatch-size={rule} ark:{egs} ark:/dev/null", cwd).stderr
     count, minibatches = re.search(r"Processed (\d+) egs of avg. size \S+ into (\d+) ", log).groups()
     return int(count), int(minibatches), sum(map(int, re.findall(r"d=(\d+)\}", log)))
+
+
+SOUND_RUN = [
+    *("--stage=-10", "--cmd=run.pl", "--use-gpu=no", "--lat-dir=lats", "--tree-dir=tree", "--dir=exp"),
+    *("--egs.chunk-width=60", "--trainer.num-chunk-per-minibatch=8", "--egs.opts=--num-utts-subset 10"),
+    *("--trainer.num-epochs=2", "--trainer.optimization.num-jobs-final=1"),
+]
+RUN_FRAMES = lengths(80, median=200, speakers=4)
+FST = b"\xd6\xfd\xb2\x7e"
+
+
+def text_model(states=1, phone=1):
+    """One phone, with two pdfs if it has one state and otherwise a pdf for each."""
+    hmm = "".join(f"<State> {n} <Transition> {n} 0.5 <Transition> {n + 1} 0.5 </State>\n" for n in range(states))
+    topology = f"<TopologyEntry> <ForPhones> {phone} </ForPhones>\n{hmm}<State> {states} </State> </TopologyEntry>"
+    tuples = "".join(f"{phone} {state} {state} {state + (states == 1)}\n" for state in range(states))
+    return (
+        f"<TransitionModel> <Topology> {topology} </Topology>\n<Tuples> {states}\n{tuples}</Tuples> </TransitionModel>"
+    )
+
+
+def text_tree(leaves):
+    table = " ".join(f"CE {leaf}" for leaf in range(leaves))
+    return f"ContextDependency 1 0 ToPdf TE -1 {leaves} ( {table} ) EndContextDependency"
+
+
+def network_config(pdfs=2, source="Append(Offset(input, -1), input)"):
+    return [
+        "input-node name=input dim=2",
+        f"component name=last type=AffineComponent input-dim=4 output-dim={pdfs}",
+        f"component-node name=last component=last input={source}",
+        "output-node name=output input=last objective=linear",
+    ]
+
+
+def write_sound_run():
+    """In the working directory: data, lats, tree and exp, in which the forecast finds all that SOUND_RUN needs."""
+    speakers = dict.fromkeys((utt[:4] for utt in RUN_FRAMES), 2)
+    scps = {"feats.scp": write_matrices("feats.ark", RUN_FRAMES), "cmvn.scp": write_matrices("cmvn.ark", speakers, 3)}
+    write_data("data", RUN_FRAMES, **scps)
+    shared = {"final.mdl": text_model(), "num_jobs": [1], "phones.txt": ["<eps> 0", "a 1"]}
+    alignment = b"utt \0B" + struct.pack("<bibibi", 4, 2, 4, 2, 4, 1)
+    write_tables("lats", {**shared, "lat.1.gz": gzip.compress(lattice_bytes(RUN_FRAMES))})
+    write_tables("tree", {**shared, "tree": text_tree(2), "ali.1.gz": gzip.compress(alignment)})
+    contexts = ["model_left_context=1", "model_right_context=0"]
+    write_tables("exp/configs", {"vars": contexts, "final.config": network_config()})
+
+
+def egs_bytes(count, width=60, left=2, right=1, pdfs=2):
+    """Only those parts of each eg that give its type."""
+    features = b"<NnetIo> input <I1V> " + struct.pack("<bib", 4, left + width + right, -left)
+    output = b"<NnetChainSup> output <I1V> " + struct.pack("<bibb", 4, width // 3, 0, 3)
+    return (b"eg \0B" + features + output + b"<LabelDim> " + struct.pack("<bi", 4, pdfs) + b"</Nnet3ChainEg> ") * count
+
+
+def write_stopped_run():
+    """Adds to the sound run what a trainer leaves that has done 4 iterations on two archives of 40 and 20 egs."""
+    info = {"num_archives": 2, "feat_dim": 2, "left_context": 2, "right_context": 1, "frames_per_eg": 60}
+    files = {"cegs.1.ark": 40, "cegs.2.ark": 20, "combine.cegs": 12, "valid_diagnostic.cegs": 9}
+    write_tables("exp/egs/info", {name: [value] for name, value in info.items()})
+    write_tables("exp/egs", {name: egs_bytes(count) for name, count in files.items()})
+    nodes = "\n".join(line for line in network_config() if "-node" in line)
+    model = f"{text_model()}<Nnet3>\n{nodes}\n\n<NumComponents> 1 <ComponentName> last <BiasParams> [ 0 0 ] </Nnet3>"
+    graphs = dict.fromkeys(["den.fst", "normalization.fst"], FST)
+    made = {"tree": text_tree(2), "0.trans_mdl": text_model(), "log/train.0.1.log": "", "4.mdl": model}
+    write_tables("exp", graphs | made)

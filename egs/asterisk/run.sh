@@ -74,7 +74,7 @@ if begin 3 "forecast the chain run"; then
   local/best_advice.py exp/report.json >exp/advice
   echo
   echo "$0: the report is in exp/report.html"
-  echo "$0: the advice that keeps the most speech: $(quoted_advice)"
+  echo "$0: the first advice: $(quoted_advice)"
 fi
 
 [ "$stop_stage" -gt 3 ] || exit 0

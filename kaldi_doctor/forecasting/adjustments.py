@@ -14,6 +14,8 @@ from kaldi_doctor.forecasting.train_options import MOST_WIDTHS
 from kaldi_doctor.tables.arrays import Ints
 
 _NARROWEST_ADVISED = 30
+_ROOMY_ARCHIVE = 20
+"""In minibatches of the largest size."""
 _MINIBATCH = "trainer.num-chunk-per-minibatch"
 _JOBS = "trainer.optimization.num-jobs"
 
@@ -27,6 +29,8 @@ class OptionChange(NamedTuple):
     """How far it departs from the recipe: 1 leaves the egs as they are, 2 remakes them, 4 remakes the lattices."""
     in_egs_opts: bool = False
     """Whether it is an option of the egs script, which has to go inside --egs.opts."""
+    last_resort: bool = False
+    """Whether it is offered only if nothing else cures the run."""
 
 
 Adjustment = tuple[OptionChange, ...]
@@ -94,15 +98,28 @@ def against_waste(run: ReplayedRun) -> Iterator[Adjustment]:
 
 
 def against_too_many_jobs(run: ReplayedRun) -> Iterator[Adjustment]:
+    """Fewer jobs alone leave few iterations, and smaller archives alone leave each job few minibatches."""
     assert run.training
-    options = run.options
-    most = len(run.training.egs.archives) * options.subsampling
-    fewer = [OptionChange(f"{_JOBS}-final", str(most), f"end with {counted(most, 'training job')}", 1)]
-    if options.num_jobs_initial > most:
-        fewer.insert(0, OptionChange(f"{_JOBS}-initial", str(most), f"start with {most}", 0.1))
-    yield tuple(fewer)
-    archives = -(-options.num_jobs_final // options.subsampling)
-    yield from _archives_of(run, run.corpus.num_frames / (archives - 0.5))
+    options, archives = run.options, len(run.training.egs.archives)
+    yield _final_jobs(run, archives * options.subsampling, keep_initial=True)
+    yield _final_jobs(run, archives, keep_initial=False)
+    needed = -(-options.num_jobs_final // options.subsampling)
+    yield from _archives_of(run, run.corpus.num_frames / (needed - 0.5))
+    for minibatches in (_ROOMY_ARCHIVE, _ROOMY_ARCHIVE // 2):
+        more = int(run.training.egs.archives.sum()) // (minibatches * options.minibatch_rule.largest)
+        if archives < (more := min(more, options.num_jobs_final - 1)):
+            for smaller in _archives_of(run, run.corpus.num_frames / (more - 0.5)):
+                yield (*_final_jobs(run, more, keep_initial=False), *smaller)
+
+
+def _final_jobs(run: ReplayedRun, final: int, *, keep_initial: bool) -> Adjustment:
+    """Unless it is to be kept, the initial number falls in proportion."""
+    initial = run.options.num_jobs_initial
+    fewer = min(initial, final) if keep_initial else min(-(-initial * final // run.options.num_jobs_final), final)
+    changes = [OptionChange(f"{_JOBS}-final", str(final), f"end with {counted(final, 'training job')}", 1)]
+    if fewer < initial:
+        changes.insert(0, OptionChange(f"{_JOBS}-initial", str(fewer), f"start with {fewer}", 0.1))
+    return tuple(changes)
 
 
 def against_starved_combine(run: ReplayedRun) -> Iterator[Adjustment]:
@@ -117,8 +134,13 @@ def against_starved_combine(run: ReplayedRun) -> Iterator[Adjustment]:
         yield from _subsets_of(run, 2 * run.behaviour.subset_utts)
 
 
-def _in_egs_opts(option: str, value: int, phrase: str, size: float = 2) -> Adjustment:
-    return (OptionChange(option, str(value), phrase, size, in_egs_opts=True),)
+def restoring_egs_opts(run: ReplayedRun) -> Iterator[Adjustment]:
+    for name, value in run.options.dropped_egs_opts[:1]:
+        yield (OptionChange(name, value, "give the values of every --egs.opts in one", 0.5, in_egs_opts=True),)
+
+
+def _in_egs_opts(option: str, value: int, phrase: str) -> Adjustment:
+    return (OptionChange(option, str(value), phrase, 2, in_egs_opts=True),)
 
 
 def _more_usable_utterances(run: ReplayedRun) -> Iterator[Adjustment]:
@@ -142,9 +164,9 @@ def _smaller_minibatches(run: ReplayedRun, enough: Callable[[Training], object])
 
 def _narrower_width(run: ReplayedRun, short: Ints | None = None) -> Iterator[Adjustment]:
     """Add a width that fits nine tenths of the too-short speech. If gaps lose more, add one that fills them."""
-    assert run.training and run.speech
+    assert run.training
     options = run.options
-    if len(options.chunk_widths) == MOST_WIDTHS:
+    if len(options.chunk_widths) == MOST_WIDTHS or not run.speech:
         return
     width = run.behaviour.fewest_frames * 2 // 3
     if short is None and run.speech.too_short >= run.speech.gaps / 2:
@@ -165,7 +187,7 @@ def _larger_archives(run: ReplayedRun) -> Iterator[Adjustment]:
     assert run.training
     archives = run.training.egs.archives
     if len(archives) > 1:
-        largest = max(high for _, sizes in run.options.minibatch_rule.clauses for _, high in sizes)
+        largest = run.options.minibatch_rule.largest
         factor = max(2.0, 4 * largest * len(archives) / max(int(archives.sum(axis=0).max()), 1))
         yield from _archives_of(run, min(run.options.frames_per_iter * factor, 1.1 * run.corpus.num_frames + 1))
 
@@ -178,7 +200,8 @@ def _archives_of(run: ReplayedRun, frames: float) -> Iterator[Adjustment]:
 def _subsets_of(run: ReplayedRun, utts: float) -> Iterator[Adjustment]:
     rounded = _two_digits(utts)
     if rounded != run.behaviour.subset_utts and 2 * rounded <= run.held.candidates:
-        yield _in_egs_opts("num-utts-subset", rounded, f"draw subsets of {rounded:,} utterances", size=2.2)
+        phrase, holds_out_more = f"draw subsets of {rounded:,} utterances", rounded > run.behaviour.subset_utts
+        yield (OptionChange("num-utts-subset", str(rounded), phrase, 2.2, True, last_resort=holds_out_more),)
 
 
 def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
@@ -189,7 +212,7 @@ def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
         yield _in_egs_opts("nj", jobs, f"make the egs in {parts}")
     else:
         phrase = f"make the lattices again in {parts} (--lat-nj stands for that here; train.py has no such option)"
-        yield (OptionChange("lat-nj", str(jobs), phrase, 4),)
+        yield (OptionChange("lat-nj", str(jobs), phrase, 4, last_resort=True),)
 
 
 def _fitting_alignment_factor(run: ReplayedRun) -> Iterator[Adjustment]:

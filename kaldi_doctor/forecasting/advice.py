@@ -1,21 +1,28 @@
-"""Search for small changes that make a run finish or waste less. Only what has been replayed is offered."""
+"""Search for changes that make a run finish or waste less, and rank them. Only what has been replayed is offered."""
 
 import heapq
+import math
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, against_waste
+from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, against_waste, restoring_egs_opts
 from kaldi_doctor.forecasting.command_line import parse_chain_args
-from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer
+from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, same_egs
 from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
 from kaldi_doctor.forecasting.trainer import FailureMode, Trainer
 
 _MOST_OFFERS = 3
+_MOST_CURES = 6
 _MOST_STEPS = 8
+_NEARLY_AS_MUCH = 0.93
+"""Changes that keep this share of the speech that the best one keeps are its equals."""
+# A schedule is poor as far as it falls short of these.
+_ENOUGH_ITERATIONS, _ENOUGH_MINIBATCHES_IN_JOB, _ENOUGH_EGS_IN_MINIBATCH = 16, 8, 8
+_ENOUGH_OF_THE_JOBS = 0.25
 _WORTHWHILE_GAIN = 0.03
 # Replaying the egs takes most of the time, so a search may do it only so often. A small corpus gets more replays.
 _FEWEST_REMAKES, _MOST_REMAKES, _WORK = 6, 40, 6_000_000
@@ -31,6 +38,8 @@ class Advice:
     """The share of all the speech that is trained on."""
     minibatches: int
     num_iters: int
+    keeps: Literal["models", "egs", "nothing"] = field(repr=False)
+    """What a run that died could go on with, after this change."""
 
 
 class _Trial(NamedTuple):
@@ -53,22 +62,51 @@ class _Trial(NamedTuple):
     def wasteful(self) -> bool:
         return bool(self.run.speech and self.run.speech.wasteful)
 
+    @property
+    def is_last_resort(self) -> bool:
+        return any(change.last_resort for change in self.changes.values())
+
+    def schedule_flaws(self, jobs_asked: int) -> int:
+        """By how many halvings the iterations, a job's minibatches and a minibatch's egs fall short.
+
+        It is one more flaw to leave most of the machines idle that the recipe asks for.
+        """
+        assert self.run.training
+        merged, iterations = self.run.training.archives, self.run.training.schedule.num_iters
+        minibatches = max(int(merged.minibatches.sum()), 1)
+        shares = (
+            iterations / _ENOUGH_ITERATIONS,
+            minibatches / len(merged.egs) / _ENOUGH_MINIBATCHES_IN_JOB,
+            max(int((merged.egs - merged.discarded).sum()), 1) / minibatches / _ENOUGH_EGS_IN_MINIBATCH,
+        )
+        is_idle = self.run.options.num_jobs_final < _ENOUGH_OF_THE_JOBS * jobs_asked
+        return sum(max(round(-math.log2(share)), 0) for share in shares) + is_idle
+
 
 def _size(changes: dict[str, OptionChange], steps: int) -> float:
     return sum(change.size for change in changes.values()) + 0.3 * steps
 
 
 def advise(trainer: Trainer, replayer: Replayer, run: ReplayedRun) -> list[Advice]:
-    """The smallest change comes first. If it still wastes much speech, the change that keeps the most is included."""
+    """Best first."""
     search, start = _Search(trainer, replayer, run), _Trial({}, 0, run, trainer.failures(run))
-    offers = search.cures(start, _MOST_OFFERS) if start.failures else []
-    if offers or not start.failures:
-        savings = list(search.savings(offers[0] if offers else start))
-        if not offers:
-            offers = savings[: _MOST_OFFERS - 1]
-        if savings and savings[-1].kept >= max(offer.kept for offer in offers) + _WORTHWHILE_GAIN:
-            offers = [*offers[: _MOST_OFFERS - 1], savings[-1]]
-    return [_advice(trial, search.args(trial.changes)) for trial in sorted(offers, key=lambda trial: trial.size)]
+    trials = _ranked(search.cures(start, _MOST_CURES), run) if start.failures else []
+    for trial in trials[:_MOST_OFFERS] if start.failures else [start]:
+        trials += search.savings(trial)
+    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials, run)[:_MOST_OFFERS]]
+
+
+def _ranked(trials: list[_Trial], before: ReplayedRun) -> list[_Trial]:
+    """The most speech comes first. Among near equals the better schedule does, and then the smaller change."""
+    left = [trial for trial in trials if not trial.is_last_resort] or trials
+    ranked, jobs = [], before.options.num_jobs_final
+    while left:
+        enough = _NEARLY_AS_MUCH * max(trial.kept for trial in left)
+        equals = [trial for trial in left if trial.kept >= enough]
+        ranked.append(best := min(equals, key=lambda trial: (trial.schedule_flaws(jobs), trial.size, -trial.kept)))
+        # Changing the same options, or more, is no alternative unless it keeps more speech.
+        left = [t for t in left if not t.changes.keys() >= best.changes.keys() or t.kept > best.kept + _WORTHWHILE_GAIN]
+    return ranked
 
 
 class _Search:
@@ -76,12 +114,13 @@ class _Search:
         self._trainer = trainer
         self._replayer = replayer
         self._options = run.options
+        self._keeps_egs = bool(run.corpus.stored_egs)
         egs = int(run.training.egs.archives.sum()) if run.training else 0
         work = len(run.corpus) + egs // 8 + _WORK_OF_A_JOB * run.behaviour.jobs
         self._remakes = min(max(_WORK // work, _FEWEST_REMAKES), _MOST_REMAKES)
 
     def args(self, changes: dict[str, OptionChange]) -> list[str]:
-        """train.py uses only the last --egs.opts, so a new one has to repeat what the user's own held."""
+        """train.py uses only the last --egs.opts, so a new one has to repeat what all of the user's held."""
         args, egs_opts = [], {}
         for option, change in changes.items():
             if change.in_egs_opts:
@@ -89,7 +128,7 @@ class _Search:
             else:
                 args += [f"--{option}", change.value]
         if egs_opts:
-            merged = dict(self._options.egs_opts) | egs_opts
+            merged = dict(self._options.dropped_egs_opts + self._options.egs_opts) | egs_opts
             args += ["--egs.opts", " ".join(f"--{name} {shlex.quote(value)}" for name, value in merged.items())]
         return args
 
@@ -101,6 +140,8 @@ class _Search:
     def _try(self, changes: dict[str, OptionChange], steps: int, extra_remakes: int = 0) -> _Trial | None:
         try:
             options = parse_chain_args(self.args(changes), self._options)
+            if self._keeps_egs and not same_egs(options, self._options):
+                return None
             if self._replayer.needs_new_egs(options):
                 if self._remakes + extra_remakes <= 0:
                     return None
@@ -108,10 +149,12 @@ class _Search:
             run = self._replayer.run(options)
         except DoctorError:
             return None  # These options pass a limit of the forecast, so they cannot be shown to work.
+        if run.training and options.stage > run.training.schedule.num_iters:
+            return None  # The resumed run would do nothing, and write no final model.
         return _Trial(changes, steps, run, self._trainer.failures(run))
 
     def cures(self, start: _Trial, wanted: int) -> list[_Trial]:
-        """The smallest sets of changes that make the run finish, none containing another."""
+        """The smallest sets of changes that make the run finish, none of which only adds to another."""
         found: list[_Trial] = []
         queue: list[tuple[float, int, dict[str, OptionChange], int]] = []
         seen: set[frozenset[OptionChange]] = set()
@@ -119,7 +162,7 @@ class _Search:
         def extend(trial: _Trial) -> None:
             if trial.steps >= start.steps + _MOST_STEPS:
                 return
-            for adjustment in self._usable(trial.failures[0].adjustments(trial.run)):
+            for adjustment in self._usable([*restoring_egs_opts(trial.run), *trial.failures[0].adjustments(trial.run)]):
                 changes = _with(trial, adjustment)
                 if (key := frozenset(changes.values())) not in seen:
                     seen.add(key)
@@ -130,7 +173,7 @@ class _Search:
         reserve = self._remakes // 2
         while queue and len(found) < wanted and not (found and self._remakes <= reserve):
             _, _, changes, steps = heapq.heappop(queue)
-            if any(cure.changes.keys() <= changes.keys() for cure in found):
+            if any(cure.changes.items() <= changes.items() for cure in found):
                 continue
             # Until the user's own run has one cure, the search may go over its allowance of replays.
             if trial := self._try(changes, steps, 0 if found or start.steps else _MOST_REMAKES // 2):
@@ -159,16 +202,20 @@ def _with(trial: _Trial, adjustment: Adjustment) -> dict[str, OptionChange]:
     return trial.changes | {change.option: change for change in adjustment}
 
 
-def _advice(trial: _Trial, args: list[str]) -> Advice:
+def _advice(trial: _Trial, args: list[str], before: ReplayedRun) -> Advice:
     training, speech = trial.run.training, trial.run.speech
-    assert training and speech
+    assert training
     *others, last = [change.phrase for change in trial.changes.values()]
     what = f"{', '.join(others)} and {last}" if others else last
+    share = f" on {speech.kept:.0%} of the speech ({speech_amounts(speech)['trained']})" if speech else ""
     message = (
-        f"{what[0].upper()}{what[1:]}: the run finishes, training on {speech.kept:.0%} of the speech "
-        f"({speech_amounts(speech)['trained']}) with {counted(training.minibatches, 'minibatch', 'minibatches')} "
-        f"in {counted(training.schedule.num_iters, 'iteration')}."
+        f"{what[0].upper()}{what[1:]}: the replay finishes, training{share} with "
+        f"{counted(training.minibatches, 'minibatch', 'minibatches')} "
+        f"in {counted(len(training.schedule.iterations), 'iteration')}."
     )
-    if speech.wasteful:
+    if speech and speech.wasteful:
         message += f" {'Most' if speech.kept < 0.5 else 'Much'} of the speech still goes unused: {loss_shares(speech)}."
-    return Advice(message, args, speech.kept, training.minibatches, training.schedule.num_iters)
+    keeps: Literal["models", "egs", "nothing"] = "nothing"
+    if before.training and same_egs(before.options, trial.run.options):
+        keeps = "models" if before.training.schedule.num_iters == training.schedule.num_iters else "egs"
+    return Advice(message, args, trial.kept, training.minibatches, training.schedule.num_iters, keeps)

@@ -16,13 +16,14 @@ from kaldi_doctor.forecasting.trainers import TRAINERS
 _SWITCHES = ("per-utt", "ivectors")
 _REPEATABLE = ("trainer.add-option",)
 _SCRIPTS = {trainer.script: trainer for trainer in TRAINERS.values()}
-_ALL_OPTIONS = {f"--{name}" for trainer in TRAINERS.values() for name in (*trainer.options, *STAND_INS)}
+_SCRIPT_OPTIONS = {f"--{name}" for trainer in TRAINERS.values() for name in trainer.options}
+_ALL_OPTIONS = _SCRIPT_OPTIONS | {f"--{name}" for name in STAND_INS}
 
 
 def split_command_line(words: Sequence[str], other_options: Collection[str] = ()) -> tuple[list[str], list[str]]:
     """Separate paths from the trainer's options. `other_options` are further names to suggest for a mistyped one."""
-    _, paths, given = _read(words, ChainOptions.trainer_name, other_options)
-    return paths, [f"--{name}={value}" for name, value in given]
+    _, paths, _ = _read(words, ChainOptions.trainer_name, other_options)
+    return paths, [word for spelling, _, written in _paired(words) if spelling for word in written]
 
 
 def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:
@@ -52,7 +53,17 @@ def parse_chain_args(args: Sequence[str], base: ChainOptions | None = None) -> C
             options = _with_value(options, table, name, value)
     trainer.validate(options)
     own = [(name, value) for name, value in given if name in trainer.options]
-    return replace(options, given=(*options.given, *own))
+    return replace(options, given=(*options.given, *own), misspelt=(*options.misspelt, *_misspelt(args, trainer)))
+
+
+def _misspelt(args: Sequence[str], trainer: Trainer) -> Iterator[tuple[str, str]]:
+    for spelling, value, written in _paired(args):
+        if (name := _full_name(spelling, trainer, ())) not in trainer.options:
+            continue
+        if "_" in spelling:
+            yield spelling, f"--{name}"
+        if value and len(written) == 2 and _looks_like_option(value):
+            yield shlex.join(written), shlex.quote(f"--{name}={value}")
 
 
 def trainer_args(options: ChainOptions) -> list[str]:
@@ -67,6 +78,9 @@ def trainer_args(options: ChainOptions) -> list[str]:
 
 def _looks_like_option(value: str) -> bool:
     """Whether argparse would take this word for an option, and so not for the value of the one before it."""
+    name, equals, _ = value.partition("=")
+    if equals and name.startswith("--") and any(option.startswith(name) for option in _SCRIPT_OPTIONS):
+        return True
     return len(value) > 1 and value[0] == "-" and " " not in value and not re.fullmatch(r"-(\d+|\d*\.\d+)", value)
 
 
@@ -74,7 +88,7 @@ def _read(
     words: Sequence[str], default_trainer: str, other_options: Collection[str] = ()
 ) -> tuple[Trainer, list[str], list[tuple[str, str]]]:
     """The trainer, the paths, and each option's full name and value."""
-    pairs = list(_paired(words))
+    pairs = [(spelling, value) for spelling, value, _ in _paired(words)]
     # The trainer decides which options exist, so it has to be found first, wherever it is named.
     named = [
         _trainer_called(value) for spelling, value in pairs if value is not None and _name(spelling) == "trainer-script"
@@ -92,21 +106,22 @@ def _read(
     return trainer, paths, given
 
 
-def _paired(words: Sequence[str]) -> Iterator[tuple[str, str | None]]:
-    """Each option as it is spelt, with its value if it has one. A path comes with an empty spelling."""
+def _paired(words: Sequence[str]) -> Iterator[tuple[str, str | None, list[str]]]:
+    """Each option as it is spelt, its value if it has one, and the words of both. A path has an empty spelling."""
     rest = list(reversed(words))
     while rest:
         word = rest.pop()
         spelling, equals, value = word.partition("=")
+        is_switch = _name(spelling) in _SWITCHES
         if not word.startswith("-") or word == "-":
             is_script = Path(word).name in _SCRIPTS or word.endswith("chain2/train.sh")
-            yield "--trainer-script" if is_script else "", word
+            yield "--trainer-script" if is_script else "", word, [word]
         elif equals:
-            yield spelling, value
-        elif _name(spelling) in _SWITCHES:
-            yield spelling, rest.pop() if rest and rest[-1] in ("true", "false") else "true"
+            yield spelling, value, [word]
+        elif rest and (rest[-1] in ("true", "false") if is_switch else rest[-1] not in _ALL_OPTIONS):
+            yield spelling, rest[-1], [word, rest.pop()]
         else:
-            yield spelling, rest.pop() if rest and rest[-1] not in _ALL_OPTIONS else None
+            yield spelling, "true" if is_switch else None, [word]
 
 
 def _name(spelling: str) -> str:
@@ -138,6 +153,8 @@ def _full_name(spelling: str, trainer: Trainer, other_options: Collection[str]) 
 def _suggestion(name: str, trainer: Trainer, other_options: Collection[str]) -> str:
     if trainer.egs_options.get(name):
         return f'; it belongs inside --egs.opts "--{name} ..."'
+    if f"--{name}" in _SCRIPT_OPTIONS:
+        return f"; {trainer.script} refuses it, so leave it out"
     known = sorted({*trainer.options, *STAND_INS, *other_options})
     return _closest(name, [option for option in known if option.endswith(f".{name}")] or known)
 
@@ -154,17 +171,22 @@ def _with_value(options: ChainOptions, table: OptionTable, name: str, value: str
         return options
     field, parse = entry
     try:
-        return replace(options, **{field: parse(value)})
+        parsed = parse(value)
     except ValueError as error:
         raise DoctorError(f"--{name} {quoted(value)}: {error}") from error
+    return replace(options, **{field: parsed}) if field else options
 
 
 def _with_egs_opts(options: ChainOptions, trainer: Trainer, text: str) -> ChainOptions:
+    """The text takes the place of any earlier one, as in train.py."""
     try:
         words = shlex.split(text)
     except ValueError as error:
         raise DoctorError(f"--egs.opts {quoted(text)}: {error}") from error
-    given, script, table = dict(options.egs_opts), trainer.egs_script, trainer.egs_options
+    script, table, given = trainer.egs_script, trainer.egs_options, {}
+    earlier = dict(options.dropped_egs_opts + options.egs_opts)
+    fields = [entry[0] for name in earlier if (entry := table.get(name)) and entry[0]]
+    options = replace(options, **{field: getattr(trainer.defaults, field) for field in fields})
     for word, value in zip(words[::2], [*words[1::2], None]):
         name = _name(word)
         if "=" in word:
@@ -179,4 +201,5 @@ def _with_egs_opts(options: ChainOptions, trainer: Trainer, text: str) -> ChainO
             raise DoctorError(f"--egs.opts: --{name} needs a value")
         given[name] = value
         options = _with_value(options, table, name, value)
-    return replace(options, egs_opts=tuple(given.items()))
+    dropped = tuple((name, value) for name, value in earlier.items() if name not in given)
+    return replace(options, egs_opts=tuple(given.items()), dropped_egs_opts=dropped)

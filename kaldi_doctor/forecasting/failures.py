@@ -8,9 +8,8 @@ from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.forecasting import adjustments
-from kaldi_doctor.forecasting.inputs.network import NETWORK_INPUT
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
-from kaldi_doctor.forecasting.replay.cutting import EgType
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.egs_dir import Fate
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext
@@ -173,12 +172,6 @@ def _report_too_many_jobs(context: RunContext) -> FailureReport:
     return FailureReport(reason, TOO_MANY_TRAINING_JOBS.finding(message, file=inputs.directory))
 
 
-def _report_misfit(context: RunContext) -> FailureReport:
-    inputs = context.inputs
-    assert inputs.misfit
-    return FailureReport("the egs do not fit the network's inputs", inputs.misfit)
-
-
 def _shortfall(counts: Ints, types: list[EgType], rule: MinibatchRule) -> str:
     """Why a file with these egs of each type gives no minibatch."""
     if not counts.any():
@@ -213,11 +206,9 @@ def _report_starved_combine(context: RunContext) -> FailureReport:
     assert run.training
     egs = run.training.egs
     total, source = counted(int(egs.combine.sum()), "eg"), egs.train_subset_job
-    message = (
-        f"the combine set has {total} from {len(source.utts):,} utterances, of which "
-        f"{len(source.having(Fate.TOO_SHORT)):,} are too short; "
-        f"{_shortfall(egs.combine[0], egs.types, run.training.combine_rule)}"
-    )
+    origin = f" from {len(source.utts):,} utterances, of which {len(source.having(Fate.TOO_SHORT)):,} are too short"
+    shortfall = _shortfall(egs.combine[0], egs.types, run.training.combine_rule)
+    message = f"the combine set has {total}{'' if run.corpus.stored_egs else origin}; {shortfall}"
     reason = f"after the last iteration, the {total} of the combine set fill no minibatch"
     return FailureReport(reason, COMBINE_WITHOUT_MINIBATCH.finding(message, file=inputs.directory))
 
@@ -253,11 +244,6 @@ def _has_too_few_archives(run: ReplayedRun) -> bool:
     return bool(run.training and options.num_jobs_final > len(run.training.egs.archives) * options.subsampling)
 
 
-def misfits_network(run: ReplayedRun) -> bool:
-    """Kaldi notices this only once there are egs to feed to the network."""
-    return bool(run.training and not run.corpus.fits_network)
-
-
 FIRST_SPLIT = FailureMode(
     "setup",
     MORE_JOBS_THAN_SPEAKERS,
@@ -285,7 +271,6 @@ EMPTY_ARCHIVE = FailureMode(
 TOO_FEW_ARCHIVES = FailureMode(
     "setup", TOO_MANY_TRAINING_JOBS, _has_too_few_archives, _report_too_many_jobs, adjustments.against_too_many_jobs
 )
-WRONG_NETWORK_INPUT = FailureMode("train", NETWORK_INPUT, misfits_network, _report_misfit)
 STARVED_JOB = FailureMode(
     "train",
     TRAINING_WITHOUT_MINIBATCH,

@@ -16,15 +16,15 @@ from kaldi_doctor.forecasting.command_line import chain_options, trainer_args
 from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, estimate_cost
 from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
 from kaldi_doctor.forecasting.gather import gather_inputs
-from kaldi_doctor.forecasting.inputs.ivectors import IVECTORS_UNREADABLE
-from kaldi_doctor.forecasting.inputs.preconditions import data_conditions, stage_conditions
+from kaldi_doctor.forecasting.inputs.order import order_faults
 from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
 from kaldi_doctor.forecasting.replay.merging import Merged
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, Training
 from kaldi_doctor.forecasting.result import Forecast, JobCounts, MergeCounts
+from kaldi_doctor.forecasting.resuming import EGS_GONE
 from kaldi_doctor.forecasting.speech_wording import speech_amounts
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.forecasting.trainer import FailureMode, RunContext
+from kaldi_doctor.forecasting.trainer import FailureMode, RunContext, Trainer
 from kaldi_doctor.forecasting.trainers import TRAINERS
 from kaldi_doctor.forecasting.waste import skipped_findings, waste_finding
 from kaldi_doctor.lengths.measure import Measurements
@@ -33,8 +33,6 @@ from kaldi_doctor.tables.backups import require_whole
 from kaldi_doctor.tables.datadir import DataDir
 
 __all__ = ["Forecast", "forecast", "forecast_measured"]
-
-_CLEARLY_MORE = 0.1
 
 
 def forecast(
@@ -62,37 +60,49 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
     """The forecast, and apart from it the findings about the data directory itself."""
     trainer = TRAINERS[options.trainer_name]
     inputs = gather_inputs(measured, options, trainer, open_audio=open_audio)
-    wrong = list(trainer.wrong_inputs(inputs))
-    of_stage, of_data = list(stage_conditions(inputs)), list(data_conditions(measured, inputs))
-    conditions = [condition.needed for condition in of_data + of_stage]
-    if any(finding.code == IVECTORS_UNREADABLE.code for finding in inputs.findings):
-        conditions.append("the ivectors can be read")
     replayer = Replayer(inputs.corpus, trainer.behaviour)
     run = replayer.run(inputs.options)
     context, failures = RunContext(trainer, inputs, run), trainer.failures(run)
-    fails_at = failures[0].step if failures else None
-    advice = [] if wrong else advise(trainer, replayer, run)
+    faults = sorted([*inputs.faults, *order_faults(inputs, run.held)], key=lambda fault: _place(trainer, fault.step))
+    advice = [] if faults else advise(trainer, replayer, run)
     reason, findings = _reason_and_findings(context, failures, advice)
+    fails_at, wrong = failures[0].step if failures else None, [fault.finding for fault in faults]
+    if faults and (not failures or _place(trainer, faults[0].step) <= trainer.failure_modes.index(failures[0])):
+        fails_at, reason, findings = faults[0].step, _with_its_file(wrong[0]), [*wrong, *findings]
+    else:
+        findings = [*findings, *wrong]
+    if run.training and options.stage > run.training.schedule.num_iters:
+        inputs.require(f"--stage is at most {run.training.schedule.num_iters}, since nothing is left to do after that")
+    stored = inputs.corpus.stored_egs
     result = Forecast(
-        findings=ranked([*wrong, *findings, *inputs.findings, *(condition.finding for condition in of_stage)]),
-        outcome="fails" if wrong or failures else "ok",
-        fails_at="setup" if wrong else fails_at,
-        reason=wrong[0].message if wrong else reason,
-        conditions=conditions,
+        findings=ranked([*findings, *inputs.findings]),
+        outcome="fails" if fails_at else "ok",
+        fails_at=fails_at,
+        reason=reason,
+        conditions=inputs.conditions,
         advice=advice,
         exact=not inputs.doubts,
         assumed=inputs.assumed,
         trainer_args=trainer_args(replace(options, given=(*options.given, ("feat-dir", str(inputs.directory))))),
         length_source=measured.lengths_for_kaldi.source,
         num_utts=len(inputs.utts),
-        chunk_widths=trainer.eg_widths(run),
+        chunk_widths=tuple(sorted({each.width for each in stored.types})) if stored else trainer.eg_widths(run),
         minibatch_rule=str(options.minibatch_rule),
         valid_utts=inputs.utts.take(run.held.valid),
         context=context,
         failures=failures,
     )
     result = _with_counts(result, run.training) if run.training else result
-    return result, [condition.finding for condition in of_data]
+    return result, inputs.about_data
+
+
+def _place(trainer: Trainer, step: str) -> int:
+    """Where a step begins among the trainer's ways to die."""
+    return [mode.step for mode in trainer.failure_modes].index(step)
+
+
+def _with_its_file(finding: Finding) -> str:
+    return f"{finding.file}: {finding.message}" if finding.file else finding.message
 
 
 def _reason_and_findings(
@@ -104,6 +114,8 @@ def _reason_and_findings(
     # If the egs cannot be made, any further failure only follows from that.
     if any(failure.step == "get_egs" for failure in failures):
         failures = failures[:1]
+    elif lost := [place for place, failure in enumerate(failures) if failure.rule is EGS_GONE]:
+        failures = failures[: lost[0] + 1]
     reports = [failure.report(context) for failure in failures]
     findings = [report.finding for report in reports]
     first, empty_job = failures[0] if failures else None, run.job_without_egs
@@ -121,13 +133,7 @@ def _reason_and_findings(
 
 def _advised(general: Hint, advice: list[Advice]) -> Hint:
     """The replayed advice takes the place of a general hint, unless that has a command to offer as well."""
-    first, fullest = advice[0], max(advice, key=lambda offered: offered.speech_kept)
-    text = f"add `{shlex.join(first.args)}` to the command line"
-    if fullest.speech_kept >= first.speech_kept + _CLEARLY_MORE:
-        text += (
-            f"; that trains on {first.speech_kept:.0%} of the speech, "
-            f"while advice {advice.index(fullest) + 1} trains on {fullest.speech_kept:.0%}"
-        )
+    text = f"add `{shlex.join(advice[0].args)}` to the command line"
     return Hint(f"{text}. Otherwise, {general.text}", *general.commands) if general.commands else Hint(text)
 
 
@@ -136,8 +142,13 @@ def _usual_fate(job: EgsJob) -> Fate:
 
 
 def _summary(run: ReplayedRun) -> str:
-    assert run.training and run.speech
-    speech, iterations = run.speech, counted(run.training.schedule.num_iters, "iteration")
+    assert run.training
+    speech, schedule = run.speech, run.training.schedule
+    iterations = counted(schedule.num_iters, "iteration")
+    if len(schedule.iterations) < schedule.num_iters:
+        iterations = f"{len(schedule.iterations):,} of {iterations}"
+    if not speech:
+        return f"{iterations}, with egs whose archives are no longer needed"
     share = f"{'only ' if speech.wasteful else ''}{speech.kept:.0%} of {speech_amounts(speech)['total']}"
     return f"{iterations} over {counted(len(run.training.egs.archives), 'archive')}, training on {share} of speech"
 
@@ -149,7 +160,7 @@ def _with_counts(result: Forecast, training: Training) -> Forecast:
         inputs.assume(
             "one outcome of Kaldi's unseeded shuffle; each real archive gets as many egs, but another mix of widths"
         )
-    jobs = [_job_counts(job, exact=doubts <= {"merging"}) for job in egs.jobs]
+    jobs = [] if run.corpus.stored_egs else [_job_counts(job, exact=doubts <= {"merging"}) for job in egs.jobs]
     subsets_exact = doubts <= {"jobs"}
     ivector_dim = (inputs.ivector_dim or USUAL_IVECTOR_DIM) if run.options.ivectors else 0
     supervision = trainer.supervision_bytes(run.options)

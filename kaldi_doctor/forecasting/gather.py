@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
+from kaldi_doctor.forecasting.inputs.data_needs import check_data
 from kaldi_doctor.forecasting.inputs.ivectors import read_ivectors
 from kaldi_doctor.forecasting.inputs.job_counts import read_job_counts
-from kaldi_doctor.forecasting.inputs.network import check_network_inputs, read_context
-from kaldi_doctor.forecasting.inputs.preconditions import EGS_STAGE
+from kaldi_doctor.forecasting.inputs.network import read_context, read_network
+from kaldi_doctor.forecasting.inputs.required_files import read_earlier_steps, require_plain_paths
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED, EGS_OVERRIDDEN
+from kaldi_doctor.forecasting.option_review import review_options
 from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import Trainer
@@ -24,34 +24,29 @@ from kaldi_doctor.tables.arrays import Flags, Floats
 
 _LONGEST_SECONDS = 1e12
 
-OPTION_NOT_MODELLED = Rule(
-    "option-not-modelled",
-    "warning",
-    "A chain option may change the counts in a way that the forecast does not replay",
-    effect="the counts are estimates",
-    advice="for exact counts, put the options with which the egs are made on the command line itself",
-)
-OPTION_WITHOUT_EFFECT = Rule(
-    "option-without-effect",
-    "warning",
-    "The trainer script overrides an option, or does not use it",
-    effect="it changes nothing, in the real run or here",
-    advice="use the trainer's own option for this, if it has one",
-)
-
 
 def gather_inputs(measured: Measurements, options: ChainOptions, trainer: Trainer, *, open_audio: bool) -> RunInputs:
     """`open_audio` says whether audio may be opened just to learn the utterances' true durations."""
     from_lattices = trainer.behaviour(options).jobs_from_lattices
     if from_lattices and "nj" in dict(options.egs_opts):
         raise DoctorError(f"--egs.opts: {trainer.egs_script} has no option --nj; it takes the lattices' job count")
-    inputs = _data(measured, options, open_audio)
+    inputs, everything = _data(measured, options, open_audio), measured.settings.level == "full"
+    if not options.makes_egs:
+        from kaldi_doctor.forecasting.inputs.reused_egs import check_reused_egs, read_reused_egs
+
+        read_reused_egs(inputs, everything=everything)
     read_job_counts(inputs, from_lattices=from_lattices)
+    check_data(measured, inputs, trainer.behaviour(inputs.options).jobs)
+    trainer.require_inputs(inputs)
     read_context(inputs)
-    trainer.read_supervision(inputs, everything=measured.settings.level == "full")
+    trainer.read_supervision(inputs, everything=everything)
     read_ivectors(inputs, _header_reader(measured))
-    check_network_inputs(inputs)
-    _review_options(inputs, trainer)
+    read_network(inputs, estimates_lda=trainer.estimates_lda)
+    if not options.makes_egs:
+        check_reused_egs(inputs, trainer.expected_frames_per_eg(options))
+    read_earlier_steps(inputs)
+    require_plain_paths(inputs)
+    review_options(inputs, trainer)
     return inputs
 
 
@@ -118,19 +113,3 @@ def _data(measured: Measurements, options: ChainOptions, open_audio: bool) -> Ru
     if data.roster.source not in ("utt2spk", "spk2utt"):
         inputs.assume("each utterance is its own speaker, as there is no utt2spk", "jobs")
     return inputs
-
-
-def _review_options(inputs: RunInputs, trainer: Trainer) -> None:
-    options = inputs.options
-    given = [name for name, _ in options.egs_opts]
-    unmodelled = [f"--egs.opts --{name} names a file that is not read" for name in given if name in EGS_NOT_MODELLED]
-    if options.egs_dir:
-        unmodelled.append(f"--egs.dir reuses the egs in {options.egs_dir}; this forecast is for new ones")
-    for message in unmodelled:
-        inputs.findings.append(OPTION_NOT_MODELLED.finding(message))
-        inputs.doubts.add("everything")
-    unused = [f"the trainer overrides --{name} in --egs.opts" for name in given if name in EGS_OVERRIDDEN]
-    inputs.findings += map(OPTION_WITHOUT_EFFECT.finding, [*unused, *trainer.unused_options(options)])
-    inputs.assumed += trainer.assumed_defaults(options)
-    if not options.egs_dir and (options.stage > EGS_STAGE or options.egs_stage > 0):
-        inputs.assume("the stages that are skipped have run with these options")

@@ -39,6 +39,10 @@ class MinibatchRule(NamedTuple):
             for eg_size, sizes in self.clauses
         )
 
+    @property
+    def largest(self) -> int:
+        return max(high for _, sizes in self.clauses for _, high in sizes)
+
     def sizes_for(self, eg_size: int) -> Sizes:
         """The sizes of the clause that is nearest to the eg's frames, context included. The earlier one wins a tie."""
         return min(self.clauses, key=lambda clause: abs((clause[0] or 0) - eg_size))[1]

@@ -1,5 +1,6 @@
 """The options that train.py and get_egs.sh take, and how their values are read. A trainer picks from these."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -12,7 +13,7 @@ from kaldi_doctor.forecasting.train_options import MOST_FRAMES_IN_CHUNK, MOST_KA
 OptionTable = Mapping[str, tuple[str, Callable[[str], Any]] | None]
 """For each option's name, the field of ChainOptions that it sets and the parser of its value.
 
-None marks an option that is accepted but sets no field.
+An empty field marks an option whose value is only checked, and None one that takes any value.
 """
 
 
@@ -30,7 +31,10 @@ def _widths(text: str) -> tuple[int, ...]:
         raise ValueError("whole-utterance egs are modelled only for --trainer-script e2e")
     if text.count(",") >= MOST_WIDTHS:
         raise ValueError(f"the limit is {MOST_WIDTHS} widths")
-    return tuple(map(whole_between(1, MOST_FRAMES_IN_CHUNK), _unspaced(text).split(",")))
+    widths = tuple(map(whole_between(1, MOST_FRAMES_IN_CHUNK), _unspaced(text).split(",")))
+    if text != (plain := ",".join(map(str, widths))):
+        raise ValueError(f"the scripts compare and compute with it as it is written, so write {plain}")
+    return widths
 
 
 def _unspaced(text: str) -> str:
@@ -45,7 +49,34 @@ def _epochs(text: str) -> float:
     return float(text)
 
 
-def _boolean(text: str) -> bool:
+def _number(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError("expected a number")
+    return number
+
+
+def _number_from(least: float, below: float = math.inf) -> Callable[[str], float]:
+    """For an option of the egs script, to which an empty value means "not given"."""
+
+    def parse(text: str) -> float:
+        if not least <= (number := _number(text or str(least))) < below:
+            raise ValueError(f"expected at least {least}" + (f" and less than {below}" if below < math.inf else ""))
+        return number
+
+    return parse
+
+
+def _wants_gpu(text: str) -> bool:
+    if text not in ("yes", "no", "wait", "true", "false"):
+        raise ValueError("expected yes, no, wait, true or false")
+    return text not in ("no", "false")
+
+
+def boolean(text: str) -> bool:
     if text not in ("true", "false"):
         raise ValueError("expected true or false")
     return text == "true"
@@ -85,7 +116,7 @@ _TRAIN_MODELLED: OptionTable = {
     "trainer.optimization.num-jobs-initial": ("num_jobs_initial", _jobs),
     "trainer.optimization.num-jobs-final": ("num_jobs_final", _jobs),
     "trainer.optimization.num-jobs-step": ("num_jobs_step", _jobs),
-    "trainer.optimization.do-final-combination": ("final_combination", _boolean),
+    "trainer.optimization.do-final-combination": ("final_combination", boolean),
     "stage": ("stage", _signed),
     "exit-stage": ("exit_stage", _signed),
     "feat.online-ivector-dir": ("ivector_dir", _path),
@@ -99,27 +130,58 @@ STAND_INS: OptionTable = {
     "kaldi-date": ("kaldi_date", _date),
     "nj": ("nj", _jobs),
     "lat-nj": ("nj", _jobs),
-    "per-utt": ("per_utt", _boolean),
+    "per-utt": ("per_utt", boolean),
     "model-left-context": ("model_left_context", _context),
     "model-right-context": ("model_right_context", _context),
-    "ivectors": ("ivectors", _boolean),
+    "ivectors": ("ivectors", boolean),
 }
 """kaldi-doctor's own options, which every trainer takes. Most stand in for directories that do not exist yet."""
-_TRAIN_CHANGE_NO_COUNT = """
-    chain-opts cleanup cleanup.preserve-model-interval cleanup.remove-egs cmd egs.cmd feat.cmvn-opts use-gpu
-    chain.apply-deriv-weights chain.l2-regularize chain.leaky-hmm-coefficient chain.left-deriv-truncate
-    chain.left-tolerance chain.lm-opts chain.right-tolerance chain.xent-regularize reporting.email reporting.interval
-    trainer.add-option trainer.compute-per-dim-accuracy trainer.deriv-truncate-margin trainer.dropout-schedule
-    trainer.lda.max-lda-jobs trainer.lda.rand-prune trainer.max-models-combine trainer.max-objective-evaluations
-    trainer.max-param-change trainer.presoftmax-prior-scale-power trainer.samples-per-iter trainer.shuffle-buffer-size
-    trainer.optimization.backstitch-training-interval trainer.optimization.backstitch-training-scale
-    trainer.optimization.combine-sum-to-one-penalty trainer.optimization.final-effective-lrate
-    trainer.optimization.initial-effective-lrate trainer.optimization.max-models-combine
-    trainer.optimization.max-objective-evaluations trainer.optimization.momentum
-    trainer.optimization.proportional-shrink trainer.optimization.shrink-saturation-threshold
-    trainer.optimization.shrink-value
+_TRAIN_MAY_STOP: OptionTable = {
+    "chain-opts": ("chain_opts", str),
+    "chain.leaky-hmm-coefficient": ("leaky_hmm", _number),
+    "chain.left-tolerance": ("left_tolerance", _signed),
+    "chain.right-tolerance": ("right_tolerance", _signed),
+    "chain.lm-opts": ("lm_opts", str),
+    "chain.xent-regularize": ("xent_regularize", _number),
+    "cleanup": ("cleanup", boolean),
+    "cleanup.preserve-model-interval": ("preserve_interval", _signed),
+    "cmd": ("cmd", str.strip),
+    "egs.cmd": ("egs_cmd", str.strip),
+    "feat.cmvn-opts": ("cmvn_opts", str),
+    "reporting.email": ("email", str.strip),
+    "reporting.interval": ("reporting_interval", _number),
+    "trainer.dropout-schedule": ("dropout_schedule", str.strip),
+    "trainer.lda.max-lda-jobs": ("lda_jobs", _signed),
+    "trainer.lda.rand-prune": ("lda_prune", _number),
+    "trainer.max-models-combine": ("max_models_combine", _signed),
+    "trainer.max-param-change": ("max_param_change", _number),
+    "trainer.shuffle-buffer-size": ("shuffle_buffer", _signed),
+    "trainer.optimization.backstitch-training-interval": ("backstitch_interval", _signed),
+    "trainer.optimization.backstitch-training-scale": ("backstitch_scale", _number),
+    "trainer.optimization.final-effective-lrate": ("final_lrate", _number),
+    "trainer.optimization.initial-effective-lrate": ("initial_lrate", _number),
+    "trainer.optimization.max-models-combine": ("max_models_combine", _signed),
+    "trainer.optimization.momentum": ("momentum", _number),
+    "trainer.optimization.proportional-shrink": ("proportional_shrink", _number),
+    "use-gpu": ("use_gpu", _wants_gpu),
+}
+_TRAIN_NUMBERS = """
+    chain.l2-regularize trainer.presoftmax-prior-scale-power trainer.optimization.combine-sum-to-one-penalty
+    trainer.optimization.shrink-saturation-threshold trainer.optimization.shrink-value
 """
-TRAIN_PY_OPTIONS: OptionTable = {**_TRAIN_MODELLED, **dict.fromkeys([*_TRAIN_CHANGE_NO_COUNT.split(), "egs.opts"])}
+_TRAIN_WHOLE_NUMBERS = """
+    chain.left-deriv-truncate trainer.deriv-truncate-margin trainer.max-objective-evaluations trainer.samples-per-iter
+    trainer.optimization.max-objective-evaluations
+"""
+_TRAIN_BOOLEANS = "chain.apply-deriv-weights cleanup.remove-egs trainer.compute-per-dim-accuracy"
+TRAIN_PY_OPTIONS: OptionTable = {
+    **_TRAIN_MODELLED,
+    **_TRAIN_MAY_STOP,
+    **dict.fromkeys(_TRAIN_NUMBERS.split(), ("", _number)),
+    **dict.fromkeys(_TRAIN_WHOLE_NUMBERS.split(), ("", _signed)),
+    **dict.fromkeys(_TRAIN_BOOLEANS.split(), ("", boolean)),
+    **dict.fromkeys(["egs.opts", "trainer.add-option"]),
+}
 
 _EGS_MODELLED: OptionTable = {
     "frames-overlap-per-eg": ("overlap", _context),
@@ -128,13 +190,17 @@ _EGS_MODELLED: OptionTable = {
     "num-train-egs-combine": ("num_train_egs_combine", whole_between(0)),
     "num-egs-diagnostic": ("num_egs_diagnostic", whole_between(0)),
     "nj": ("egs_script_jobs", _jobs),
-    "compress": ("compress", _boolean),
-    "constrained": ("constrained", _boolean),
+    "compress": ("compress", boolean),
+    "constrained": ("constrained", boolean),
+    "online-cmvn": ("online_cmvn", boolean),
+    "generate-egs-scp": ("", boolean),
+    "acwt": ("", _number),
+    "lattice-lm-scale": ("", _number_from(0, below=1)),
+    "lattice-prune-beam": ("", _number_from(0)),
+    "max-jobs-run": ("", whole_between(1)),
+    "max-shuffle-jobs-run": ("", whole_between(1)),
 }
 EGS_NOT_MODELLED = ("config", "deriv-weights-scp")
-_EGS_CHANGE_NO_COUNT = """
-    acwt generate-egs-scp lattice-lm-scale lattice-prune-beam max-jobs-run max-shuffle-jobs-run online-cmvn
-"""
 _EGS_OVERRIDDEN_BY_TRAINER = """
     alignment-subsampling-factor cmd cmvn-opts frame-subsampling-factor frames-per-eg frames-per-iter left-context
     left-context-initial left-tolerance online-ivector-dir right-context right-context-final right-tolerance srand stage
@@ -142,5 +208,5 @@ _EGS_OVERRIDDEN_BY_TRAINER = """
 EGS_OVERRIDDEN = _EGS_OVERRIDDEN_BY_TRAINER.split()
 GET_EGS_OPTIONS: OptionTable = {
     **_EGS_MODELLED,
-    **dict.fromkeys([*EGS_NOT_MODELLED, *_EGS_CHANGE_NO_COUNT.split(), *EGS_OVERRIDDEN]),
+    **dict.fromkeys([*EGS_NOT_MODELLED, *EGS_OVERRIDDEN]),
 }

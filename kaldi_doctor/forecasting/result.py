@@ -57,7 +57,7 @@ class Forecast(Result):
     failures: list[FailureMode] = field(repr=False)
     """In the order in which Kaldi would meet them."""
     conditions: list[str] = field(default_factory=list)
-    """What must still come true for the run to finish, such as "cmvn.scp exists"."""
+    """What must still come true for the run to finish, such as "cmvn.scp exists". Empty if nothing is left."""
     too_short: int | None = None
     num_archives: int | None = None
     num_iters: int | None = None
@@ -84,8 +84,10 @@ class Forecast(Result):
     def headline(self) -> str:
         if self.fails_at:
             return f"The run will fail at {self.fails_at}"
+        if len(self.conditions) > 1:
+            return f"The run can finish once {len(self.conditions)} conditions are met"
         if self.conditions:
-            return f"The run will finish once {' and '.join(self.conditions)}"
+            return f"The run can finish once {self.conditions[0]}"
         return "The run will finish"
 
     @property

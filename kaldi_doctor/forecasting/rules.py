@@ -1,17 +1,36 @@
 """The rules of `egs`: those that all trainers share, and those that each trainer brings."""
 
-from kaldi_doctor.forecasting import gather, waste
-from kaldi_doctor.forecasting.inputs import ivectors, preconditions
+from kaldi_doctor.forecasting import option_review, waste
+from kaldi_doctor.forecasting.inputs import (
+    data_needs,
+    ivectors,
+    models,
+    network,
+    order,
+    required_files,
+    reused_egs,
+    tree,
+)
 from kaldi_doctor.forecasting.trainers import TRAINERS
 
 _SHARED = (
-    gather.OPTION_NOT_MODELLED,
-    gather.OPTION_WITHOUT_EFFECT,
+    option_review.OPTION_MISSPELT,
+    option_review.OPTION_NOT_MODELLED,
+    option_review.OPTION_WITHOUT_EFFECT,
+    required_files.INPUT_MISSING,
+    required_files.PATH_NOT_PLAIN,
+    required_files.STAGE_SKIPS_SETUP,
+    data_needs.CMVN_NOT_MADE,
+    data_needs.CMVN_UNUSABLE,
+    data_needs.DATA_UNFIT,
+    data_needs.FEATURES_NOT_AT_HAND,
     ivectors.IVECTORS_UNREADABLE,
-    preconditions.EGS_DIR_MISMATCH,
-    preconditions.STAGE_SKIPS_SETUP,
-    preconditions.CMVN_NOT_MADE,
-    preconditions.FEATURES_NOT_AT_HAND,
+    models.MODEL_DAMAGED,
+    tree.MODEL_MISMATCH,
+    tree.TREE_TOPOLOGY,
+    network.NETWORK_VARS,
+    order.READ_OUT_OF_ORDER,
+    reused_egs.EGS_DIR_MISMATCH,
     waste.SPEECH_WASTED,
     waste.TOO_SHORT_FOR_CHUNK,
     waste.EGS_WITHOUT_FEATURES,

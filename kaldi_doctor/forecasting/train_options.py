@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
+from kaldi_doctor.forecasting.stages import EGS_STAGE
 
 MOST_FRAMES_IN_CHUNK = 10_000
 MOST_WIDTHS = 16
@@ -13,7 +14,7 @@ MOST_KALDI_JOBS = 10_000
 
 @dataclass(frozen=True)
 class ChainOptions:
-    """The options that decide the counts, with train.py's defaults. None stands for "not given".
+    """The options that decide the counts or can stop a run, with train.py's defaults. None stands for "not given".
 
     A trainer with further options or other defaults subclasses this in its own file.
     """
@@ -39,6 +40,33 @@ class ChainOptions:
     first_split_jobs: int = 0
     """--egs.nj, which sets only the split that train.py makes before it calls the egs script."""
 
+    initial_lrate: float = 0.0002
+    final_lrate: float = 0.00002
+    proportional_shrink: float = 0.0
+    dropout_schedule: str = ""
+    xent_regularize: float = 0.0
+    leaky_hmm: float = 0.00001
+    momentum: float = 0.0
+    max_param_change: float = 2.0
+    backstitch_scale: float = 0.0
+    backstitch_interval: int = 1
+    shuffle_buffer: int = 5000
+    max_models_combine: int = 20
+    lda_jobs: int = 10
+    lda_prune: float = 4.0
+    left_tolerance: int = 5
+    right_tolerance: int = 5
+    cleanup: bool = True
+    preserve_interval: int = 100
+    email: str = ""
+    reporting_interval: float = 0.1
+    lm_opts: str = ""
+    cmvn_opts: str = ""
+    chain_opts: str = ""
+    cmd: str = "queue.pl"
+    egs_cmd: str = ""
+    use_gpu: bool = True
+
     feat_dir: Path | None = None
     lat_dir: Path | None = None
     tree_dir: Path | None = None
@@ -48,7 +76,9 @@ class ChainOptions:
     input_model: Path | None = None
 
     egs_opts: tuple[tuple[str, str], ...] = ()
-    """All of --egs.opts, as names and values. The fields below hold those that change a count or an estimate."""
+    """The last --egs.opts, as names and values. The fields below hold those that change a count or an estimate."""
+    dropped_egs_opts: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Those that only an earlier --egs.opts gave, and that the trainer therefore never sees."""
     overlap: int = 0
     num_utts_subset: int | None = None
     num_valid_egs_combine: int = 0
@@ -58,9 +88,12 @@ class ChainOptions:
     """The --nj inside --egs.opts."""
     compress: bool = True
     constrained: bool = True
+    online_cmvn: bool = False
 
     given: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Each of the trainer's own options that was given, with its full name and its value as it was written."""
+    misspelt: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """What is understood here but refused by the script, each with the way to write it."""
     trainer_name: str = "chain"
     kaldi_date: date = date.max
     nj: int | None = None
@@ -69,6 +102,20 @@ class ChainOptions:
     model_left_context: int | None = None
     model_right_context: int | None = None
     ivectors: bool | None = None
+
+    @property
+    def makes_egs(self) -> bool:
+        return not self.egs_dir and self.stage <= EGS_STAGE
+
+    @property
+    def egs_folder(self) -> Path | None:
+        return self.egs_dir or (self.exp_dir / "egs" if self.exp_dir else None)
+
+    @property
+    def added_to_training(self) -> list[tuple[str, str]]:
+        """The options whose values are put on the command line of each training job, with those values."""
+        added = [(name, text) for name, text in self.given if name == "trainer.add-option"]
+        return [(name, text) for name, text in (*added, ("chain-opts", self.chain_opts)) if text.strip()]
 
     @property
     def rounded_widths(self) -> tuple[int, ...]:

@@ -77,13 +77,20 @@ class Trainer(ABC):
 
     # Inputs
 
-    @abstractmethod
-    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
-        """Add to `inputs` what the egs are made from besides the features, such as lattices."""
+    estimates_lda: bool = False
+    """Whether it computes the transform that a network's init.config asks for."""
 
     @abstractmethod
-    def wrong_inputs(self, inputs: RunInputs) -> Iterable[Finding]:
-        """The faults of the inputs that stop the script at once, whatever the counts are."""
+    def require_inputs(self, inputs: RunInputs) -> None:
+        """Note in `inputs` which of the files that the script needs are absent."""
+
+    @abstractmethod
+    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+        """Add to `inputs` what the egs are made from besides the features, such as the tree and the lattices."""
+
+    def expected_frames_per_eg(self, options: ChainOptions) -> str | None:
+        """What info/frames_per_eg of reused egs has to hold, if the script looks at it."""
+        return None
 
     # Egs, schedule and ways to die
 
@@ -99,7 +106,8 @@ class Trainer(ABC):
     """In the order in which the scripts would meet them."""
 
     def failures(self, run: ReplayedRun) -> list[FailureMode]:
-        return [mode for mode in self.failure_modes if mode.happens(run)]
+        skipped = "get_egs" if run.corpus.stored_egs else None
+        return [mode for mode in self.failure_modes if mode.step != skipped and mode.happens(run)]
 
     # Rules and words
 

@@ -36,7 +36,7 @@ TOO_SHORT_FOR_CHUNK = Rule(
 EGS_WITHOUT_FEATURES = Rule(
     "egs-without-features",
     "warning",
-    "Utterances of utt2spk have no features to make egs from",
+    "Utterances of utt2spk have no features to make egs from, or no statistics to normalize them with",
     effect="they yield no eg",
     advice="check the directory to see why they have none",
 )
@@ -86,8 +86,8 @@ def amount_skipped(run: ReplayedRun, rows: Ints) -> str:
 def _no_features(context: RunContext, rows: Ints) -> Finding:
     inputs = context.inputs
     return EGS_WITHOUT_FEATURES.finding(
-        f"has no features for {counted(len(rows), 'training utterance')}",
-        file=inputs.directory / "feats.scp",
+        f"has no {'entry' if inputs.lacking else 'features'} for {counted(len(rows), 'training utterance')}",
+        file=inputs.lacking or inputs.directory / "feats.scp",
         ids=inputs.utts.take(rows),
         hint=Hint(EGS_WITHOUT_FEATURES.advice, ["kaldi-doctor", "check", inputs.directory]),
     )

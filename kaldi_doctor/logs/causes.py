@@ -1,6 +1,7 @@
 """Decide why each job failed, and report a failure that many jobs share only once."""
 
 import re
+import signal
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -102,14 +103,24 @@ def _precedes(log: Log, cause: Signature) -> bool:
 def failures(log_set: LogSet, diagnosis: Diagnosis) -> list[Finding]:
     """Known causes come first, then unknown errors. A knock-on is an error only if there is neither."""
     causes = sorted(diagnosis.causes.items(), key=lambda item: item[0].role)
-    later = [item for item in causes if item[0].downstream and not all(s.downstream for s in diagnosis.causes)]
+    crashed = [log for log in diagnosis.unexplained if _has_crashed(log)]
+    has_first_cause = not all(signature.downstream for signature in diagnosis.causes)
+    has_crash = crashed or any(_has_crashed(log) for same in diagnosis.unknown.values() for log, _ in same)
+    later = [item for item in causes if item[0].downstream and (has_first_cause or has_crash)]
     findings = [
         signature_finding(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later
     ]
     findings += map(_unknown_failure, diagnosis.unknown.values())
+    if crashed and later and not findings:
+        findings.append(_without_message(crashed))
     if findings:
         return [*findings, *_knock_on_note(log_set.logs, later)]
     return list(_nearest_evidence(log_set, diagnosis.unexplained)) if diagnosis.unexplained else []
+
+
+def _has_crashed(log: Log) -> bool:
+    """Whether a signal ended the job. A broken pipe only follows from the end of the program that read it."""
+    return log.status is not None and log.status - 128 in range(1, 32) and log.status - 128 != signal.SIGPIPE
 
 
 def _unknown_failure(same: list[tuple[Log, Quote]]) -> Finding:
@@ -148,15 +159,22 @@ def _nearest_evidence(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
         advice = _BY_HAND if signature.advises_other_logs and log_set.has_directory else None
         yield signature_finding(signature, [each for each in logs if signature in each.sightings], "error", advice)
     else:
-        last = log.crash or log.trailer
-        ending = f"ended with status {log.status}" if log.status else "crashed"
-        yield UNKNOWN.finding(
-            f"the job {ending}, and its log holds no error message that kaldi-doctor knows",
-            file=log.name,
-            line=last.line if last else None,
-            count=len(logs),
-            evidence=[quotation(log, last)] if last else [],
-        )
+        yield _without_message([log, *(other for other in logs if other is not log)])
+
+
+def _without_message(logs: list[Log]) -> Finding:
+    log = logs[0]
+    last = log.crash or log.trailer
+    ending = f"ended with status {log.status}" if log.status else "crashed"
+    if log.status and _has_crashed(log):
+        ending += f" ({signal.strsignal(log.status - 128)})"
+    return UNKNOWN.finding(
+        f"the job {ending}, and its log holds no error message that kaldi-doctor knows",
+        file=log.name,
+        line=last.line if last else None,
+        count=len(logs),
+        evidence=[quotation(log, last)] if last else [],
+    )
 
 
 def unfinished(logs: Sequence[Log]) -> Iterator[Finding]:

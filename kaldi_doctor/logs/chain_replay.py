@@ -9,6 +9,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.forecasting.stages import EGS_STAGE, MODEL_STAGE
 from kaldi_doctor.logs.all_signatures import CAUGHT_BY
 from kaldi_doctor.logs.find_logs import LogSet, bases_of
 from kaldi_doctor.logs.scanner import Log
@@ -17,7 +18,7 @@ REPLAYED = Rule(
     "log-forecast",
     "note",
     "the failed chain run was replayed from train.py's arguments in its log",
-    effect="the replay only counts egs and minibatches, on the data as it is now; other options may be at fault",
+    effect="the replay is of the inputs as they are now, and knows nothing of the machines that ran the jobs",
     advice="`kaldi-doctor egs` with the same arguments gives the counts of every job",
 )
 _TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-egs", "log-shorter-than-chunk")
@@ -31,18 +32,25 @@ class ArgumentChange:
     """Appended to train.py's command line, they make the replay finish."""
 
 
-def with_forecast(log_set: LogSet, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
-    """Add what a replay shows, if a log holds the arguments of a failed run and its data can be found."""
+def with_forecast(
+    log_set: LogSet, findings: list[Finding], stage: int | None
+) -> tuple[list[Finding], list[ArgumentChange]]:
+    """Add what a replay shows, if a log holds the arguments of a failed run and its data can be found.
+
+    `stage` is where the run could go on with its options unchanged.
+    """
     log = next((log for log in log_set.logs if log.train_arguments and log.failed), None)
     if log is None:
         return findings, []
     try:
-        return _replayed(log_set, log, findings)
+        return _replayed(log_set, log, findings, stage)
     except (DoctorError, OSError) as error:
         return [*findings, REPLAYED.finding(f"the run could not be replayed: {error}", file=log.name)], []
 
 
-def _replayed(log_set: LogSet, log: Log, findings: list[Finding]) -> tuple[list[Finding], list[ArgumentChange]]:
+def _replayed(
+    log_set: LogSet, log: Log, findings: list[Finding], stage: int | None
+) -> tuple[list[Finding], list[ArgumentChange]]:
     from kaldi_doctor.forecasting.command_line import parse_chain_args
 
     options = parse_chain_args(log.train_arguments)
@@ -58,12 +66,22 @@ def _replayed(log_set: LogSet, log: Log, findings: list[Finding]) -> tuple[list[
     result = forecast(None, replace(options, **rebased))  # type: ignore[arg-type]
     if result.outcome == "ok":
         message = f"a replay on {feat_dir} finds enough egs and minibatches for every job"
-        if result.conditions:
-            message += f", but the run can finish only once {' and '.join(result.conditions)}"
-        return [*findings, REPLAYED.finding(message, file=log.name)], []
+        needed = [f"not yet shown: {condition}" for condition in result.conditions]
+        return [*findings, REPLAYED.finding(message, file=log.name, evidence=needed)], []
 
-    changes = [ArgumentChange(advice.message, advice.args) for advice in result.advice]
+    def resumed(keeps: str) -> list[str]:
+        if stage is None:
+            return []
+        return ["--stage", str(min(stage, {"models": stage, "egs": MODEL_STAGE, "nothing": EGS_STAGE}[keeps]))]
+
+    changes = [
+        ArgumentChange(advice.message, advice.args + ([] if "--stage" in advice.args else resumed(advice.keeps)))
+        for advice in result.advice
+    ]
     hint = f"add {shlex.join(changes[0].args)} to train.py's arguments: {changes[0].message}" if changes else None
+    shortcuts = [change for change, advice in zip(changes, result.advice) if advice.keeps == "models"]
+    if hint and stage and stage > 0 and shortcuts and shortcuts[0] is not changes[0]:
+        hint += f" To keep the training that is done, add {shlex.join(shortcuts[0].args)} instead."
     own_logs = {log.name, *(job.name for pointer in log.pointers for job in log_set.pointed_at[log.name, pointer])}
     foreseen = {finding.code for finding in result.having("error")}
 

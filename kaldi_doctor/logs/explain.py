@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
+from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
+from kaldi_doctor.forecasting.stages import EGS_STAGE
 from kaldi_doctor.logs.all_signatures import CAUGHT_BY
 from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, failures, find_causes, unfinished, visible_signatures
 from kaldi_doctor.logs.chain_replay import ArgumentChange, with_forecast
 from kaldi_doctor.logs.find_logs import read_logs
+from kaldi_doctor.logs.resume_stage import resume_stage
 from kaldi_doctor.logs.scanner import Log
 from kaldi_doctor.logs.signature import MessageRole
 from kaldi_doctor.logs.signature_findings import signature_finding
@@ -45,6 +48,8 @@ class Explanation(Result):
     """For the codes reported, the rule that finds the same fault before a run."""
     advice: list[ArgumentChange]
     """From a replay of a failed chain run, best first."""
+    resume_stage: int | None = None
+    """The --stage from which the trainer can go on, if its options and egs stay as they are."""
     of_forecast: bool = field(default=False, repr=False)
     """Whether the logs are those of `egs --out-dir`. The verdict says so even if that note is ignored."""
 
@@ -87,8 +92,13 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
             UNREADABLE.finding(f"could not read {listed(log_set.unreadable)}", count=len(log_set.unreadable))
         )
     findings += [OF_FORECAST.finding("this is a forecast, not a real run", file=path) for path in log_set.forecasts]
-    findings, advice = with_forecast(log_set, findings)
+    stage = None if log_set.forecasts else resume_stage(log_set.logs)
+    first_cause = ranked(findings)[:1]
+    findings, advice = with_forecast(log_set, findings, stage)
     findings = ranked(findings)
+    # If the replay has put its advice in the place of the hint, that names a stage of its own.
+    if stage is not None and first_cause and findings[0] is first_cause[0]:
+        findings[0] = _with_stage(findings[0], stage)
     return Explanation(
         findings,
         num_logs=len(log_set.logs),
@@ -97,8 +107,19 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
         losses=losses,
         caught_by={finding.code: CAUGHT_BY[finding.code] for finding in findings if finding.code in CAUGHT_BY},
         advice=advice,
+        resume_stage=stage,
         of_forecast=bool(log_set.forecasts),
     )
+
+
+def _with_stage(finding: Finding, stage: int) -> Finding:
+    """The sentence comes first if the hint leads into commands."""
+    hint, resume = finding.next_step, f"resume the trainer with `--stage {stage}`"
+    if stage > EGS_STAGE:
+        resume += f", or with `--stage {EGS_STAGE}` if the egs have to change"
+    if hint.commands:
+        return replace(finding, next_step=Hint(f"mend this, then {resume}. To mend it, {hint.text}", *hint.commands))
+    return replace(finding, next_step=Hint(f"{hint.text}. Then {resume}"))
 
 
 def _first_error(findings: list[Finding]) -> str | None:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+import click
 import numpy as np
 
 from kaldi_doctor.core.wording import counted, listed, visible
@@ -26,8 +27,11 @@ def forecast_lines(forecast: Forecast) -> Iterator[str]:
 
 def summary_lines(forecast: Forecast, *, histogram: bool = False) -> Iterator[str]:
     """The verdict, counts and advice, without the findings."""
-    yield verdict_line(forecast.verdict, not forecast.failed)
-    sections = [_counts, _speech, _histogram, _basis, _advice] if histogram else [_counts, _speech, _basis, _advice]
+    if forecast.conditions and not forecast.failed:
+        yield Prose(click.style(visible(forecast.verdict), fg="yellow", bold=True))
+    else:
+        yield verdict_line(forecast.verdict, not forecast.failed)
+    sections = [_counts, _speech, *([_histogram] if histogram else []), _basis, _conditions, _advice]
     for section in sections:
         if lines := list(section(forecast)):
             yield ""
@@ -50,7 +54,7 @@ def _merge_row(label: str, group: Sequence[MergeCounts]) -> list[str]:
 
 def _counts(forecast: Forecast) -> Iterator[str]:
     jobs, archives = forecast.jobs, forecast.archives
-    if not jobs:
+    if not archives:
         return
     rows = [["", "egs", "too short", "minibatches", "discarded", ""]]
     for label, group in _grouped("get_egs job", [job.egs for job in jobs]):
@@ -112,7 +116,7 @@ def _widths(forecast: Forecast) -> str:
     trainer, _, run = forecast.context
     text = f"{trainer.widths_name} {listed(list(map(str, forecast.chunk_widths)), most=6)}"
     stated = trainer.stated_widths(run)
-    if set(stated) != set(forecast.chunk_widths):
+    if not run.corpus.stored_egs and set(stated) != set(forecast.chunk_widths):
         text += (
             f": Kaldi rounds {listed(list(map(str, stated)), most=6)} up to multiples of the frame subsampling "
             f"factor, {run.options.subsampling}"
@@ -126,7 +130,9 @@ def _basis(forecast: Forecast) -> Iterator[str]:
         yield Prose(f"  minibatch sizes {forecast.minibatch_rule}")
     source = f"lengths from {visible(forecast.length_source)}"
     yield Prose(f"  {counted(forecast.num_utts, 'utterance')}, {len(forecast.valid_utts):,} held out; {source}")
-    if cost := forecast.cost:
+    if stored := forecast.run.corpus.stored_egs:
+        yield Prose(f"  the egs are those in {visible(str(stored.folder))}")
+    elif cost := forecast.cost:
         yield Prose(
             f"  estimated disk {_size(cost.disk_final)}, {_size(cost.disk_peak)} at the peak; "
             f"estimated memory of a shuffle job {_size(cost.shuffle_memory)}"
@@ -135,9 +141,16 @@ def _basis(forecast: Forecast) -> Iterator[str]:
         yield Prose(f"  assumed: {visible(assumption)}", hang=len("  assumed: "))
 
 
+def _conditions(forecast: Forecast) -> Iterator[str]:
+    if len(forecast.conditions) > 1 or (forecast.conditions and forecast.failed):
+        yield Prose("Further conditions:" if forecast.failed else "Conditions:")
+        for condition in forecast.conditions:
+            yield Prose(f"  - {visible(condition)}", hang=4)
+
+
 def _advice(forecast: Forecast) -> Iterator[str]:
     if forecast.advice:
-        yield Prose("Advice, each one replayed. Add to the command line:")
+        yield Prose("Advice, best first and each one replayed. Add to the command line:")
     for number, advice in enumerate(forecast.advice, 1):
         yield f"  {number}. {visible(shlex.join(advice.args))}"
         yield Prose(f"     {advice.message}", hang=5)

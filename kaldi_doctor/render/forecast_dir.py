@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.failures import EMPTY_ARCHIVE
+from kaldi_doctor.forecasting.failures import EMPTY_ARCHIVE, EMPTY_SCHEDULE, STARVED_COMBINE, STARVED_JOB
 from kaldi_doctor.forecasting.out_dir_mark import MARK
-from kaldi_doctor.forecasting.replay.cutting import EgType
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, Fate
 from kaldi_doctor.forecasting.replay.merging import Merged
 from kaldi_doctor.forecasting.replay.run import Training
@@ -18,6 +18,7 @@ from kaldi_doctor.forecasting.result import Forecast
 from kaldi_doctor.render.kaldi_log import job_log, log_line
 
 _MOST_TRAIN_LOGS = 20_000
+_DEATHS_IN_LOGS = ([STARVED_JOB], [STARVED_COMBINE], [EMPTY_SCHEDULE])
 _NOTICE = "This is a forecast by kaldi-doctor. No job has run."
 
 _Log = tuple[str, list[str], bool]
@@ -72,8 +73,9 @@ def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
         "right_context": egs.types[0].right_context,
     }
     yield from ((f"info/{name}", f"{value}\n".encode()) for name, value in info.items())
-    logs = list(_egs_logs(forecast, egs))
-    if forecast.fails_at not in ("get_egs", "setup") and run.corpus.fits_network:
+    logs = [] if run.corpus.stored_egs else list(_egs_logs(forecast, egs))
+    # The logs show counts, so they end where a run dies of anything else.
+    if not forecast.failed or (not inputs.faults and forecast.failures[:1] in _DEATHS_IN_LOGS):
         logs += _training_logs(run.training)
     for name, lines, succeeds in logs:
         text = job_log(_NOTICE, lines, started, int(not succeeds))
@@ -91,7 +93,7 @@ def _egs_logs(forecast: Forecast, egs: Egs) -> Iterator[_Log]:
         copied = _line("nnet3-chain-copy-egs", f"Read {job.egs} neural-network training examples, wrote {job.egs}")
         yield f"get_egs.{number}", [*_job_lines(forecast, job), copied], job.egs > 0
     # The shuffle is the last step of the egs script, so any other failure of that script comes before it.
-    if forecast.fails_at != "get_egs" or forecast.failures[0] is EMPTY_ARCHIVE:
+    if forecast.fails_at != "get_egs" or forecast.failures[:1] == [EMPTY_ARCHIVE]:
         for number, count in enumerate(egs.archives.reshape(len(egs.archives) // egs.multiple, -1).sum(axis=1), 1):
             shuffled = f"Shuffled order of {count} neural-network training examples"
             yield f"shuffle.{number}", [_line("nnet3-chain-shuffle-egs", shuffled)], count > 0

@@ -44,7 +44,7 @@ def test_without_kaldi_it_repairs_forecasts_and_ends_cleanly(recipe):
     assert sorted(story, key=done.stdout.index) == story
     assert "The run will fail at train" in (recipe / "exp/report.html").read_text()
     advice = json.loads((recipe / "exp/report.json").read_text())["forecast"]["advice"]
-    assert (recipe / "exp/advice").read_text().splitlines() == advice[-1]["args"]
+    assert (recipe / "exp/advice").read_text().splitlines() == advice[0]["args"]
     assert ask("check", "data/train", "--feat-config", "conf/mfcc.conf", "--strict", cwd=recipe)[0] == 0
 
     again = run_sh(recipe, "--stage", "2", "--stop-stage", "2")

@@ -4,7 +4,7 @@ import gzip
 import struct
 
 import pytest
-from chain_support import SMALL_RUN, lattice_bytes, lengths, write_data, write_matrices
+from chain_support import SMALL_RUN, lattice_bytes, lengths, network_config, text_model, write_data, write_matrices
 from support import codes, write_tables
 
 from kaldi_doctor.core.errors import DoctorError
@@ -22,7 +22,7 @@ def recipe(tmp_path, monkeypatch):
 
 def write_lattices(*jobs):
     archives = {f"lat.{number}.gz": gzip.compress(lattice_bytes(job)) for number, job in enumerate(jobs, 1)}
-    write_tables("lats", {"num_jobs": [len(jobs)], **archives})
+    write_tables("lats", {"num_jobs": [len(jobs)], "final.mdl": text_model(), **archives})
 
 
 def with_lattices(*args):
@@ -35,7 +35,7 @@ def part(start, stop=None, step=None):
 
 def test_job_count_and_split_come_from_the_lattice_directory():
     write_tables("lats", {"num_jobs": b"\xef\xbb\xbf20\r\n"})
-    assert codes(with_lattices()) == ["more-jobs-than-speakers"]
+    assert codes(with_lattices(), "error") == ["more-jobs-than-speakers"]
     write_tables("lats", {"per_utt": ""})
     assert len(with_lattices().jobs) == 20
     write_tables("lats", {"num_jobs": "many\n"})
@@ -103,7 +103,7 @@ def test_the_context_comes_from_configs_vars():
 )
 def test_the_egs_must_fit_the_networks_inputs(tmp_path, inputs, args, complaint):
     write_tables("data", {"feats.scp": write_matrices(tmp_path / "feats.ark", FRAMES)})
-    write_tables("exp/configs", {"final.config": inputs})
+    write_tables("exp/configs", {"final.config": inputs + network_config()[1:]})
     result = forecast("data", [*SMALL_RUN, "--dir=exp", *args])
     assert result.fails_at == ("train" if complaint else None)
     assert not complaint or complaint in result.findings[0].message
@@ -130,21 +130,13 @@ def test_egs_that_are_reused_must_fit_the_options(reuse, wrong):
     assert next(iter(wrong)) in result.verdict
 
 
-def test_what_is_not_made_yet_only_conditions_the_verdict(tmp_path):
-    def told(*args):
-        result = forecast("data", [*SMALL_RUN, *args])
-        assert result.ok and result.outcome == "ok"
-        return result.headline.removeprefix("The run will finish"), codes(result)
-
-    assert told() == ("", [])
-    write_tables("exp", {"den.fst": b""})
-    assert told("--dir=exp", "--stage=0") == (" once it starts from --stage -10", ["stage-skips-setup"])
-    write_tables("data", {"feats.scp": write_matrices(tmp_path / "feats.ark", FRAMES)})
-    assert told() == (" once cmvn.scp exists", ["cmvn-not-made"])
-    write_tables("data", {"cmvn.scp": ["s cmvn.ark:2"]})
-    assert told() == ("", [])
-    (tmp_path / "feats.ark").unlink()
-    assert told() == (" once the features can be read", ["features-not-at-hand"])
+def test_a_forecast_before_any_input_gives_its_counts_and_names_what_is_to_come():
+    result = forecast(
+        "data", [*SMALL_RUN, "--lat-dir=lats", "--dir=exp", "--stage=-10", "--cmd=run.pl", "--use-gpu=no"]
+    )
+    assert result.ok and result.jobs and not codes(result)
+    assert result.headline == "The run can finish once 4 conditions are met"
+    assert result.conditions[1:3] == ["--tree-dir holds the tree", "lats holds the lattices"]
 
 
 def graph_bytes(phones):

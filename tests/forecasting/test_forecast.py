@@ -95,10 +95,28 @@ def test_advice_keeps_the_users_egs_opts(data):
 
 def test_advice_admits_what_it_leaves_unused(tmp_path):
     result = forecast(write_data(tmp_path, lengths(6000, median=70)), [*SMALL_RUN, MINIBATCH, "128"])
-    first, best = result.advice[0], max(result.advice, key=lambda advice: advice.speech_kept)
-    assert first.args[0] == MINIBATCH and "Most of the speech still goes unused" in first.message
-    assert best.speech_kept > 0.7 and "--egs.chunk-width" in best.args
+    first, last = result.advice[0], result.advice[-1]
+    assert first.speech_kept > 0.7 and "--egs.chunk-width" in first.args
+    assert last.args[0] == MINIBATCH and "Most of the speech still goes unused" in last.message
     assert "combine_short_segments.sh" in result.having("warning")[0].hint
+
+
+def test_too_many_jobs_are_cured_by_fewer_jobs_on_smaller_archives(tmp_path):
+    jobs = ["--trainer.optimization.num-jobs-initial=3", "--trainer.optimization.num-jobs-final=16"]
+    args = [*SMALL_RUN, *jobs, "--trainer.frames-per-iter=1500000", "--trainer.num-epochs=4", MINIBATCH, "128,64"]
+    first = forecast(write_data(tmp_path, lengths(4000)), args).advice[0]
+    assert {"--trainer.optimization.num-jobs-final", "--trainer.frames-per-iter"} <= set(first.args)
+    assert first.num_iters >= 12
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_first_advice_keeps_nearly_the_most_speech_and_holds_out_no_more(tmp_path, seed):
+    rng = random.Random(seed)
+    data = write_data(tmp_path, lengths(rng.choice([900, 3000]), rng.choice([60, 90, 200]), seed=seed))
+    args = [*SMALL_RUN, MINIBATCH, rng.choice(["256", "512,256"]), f"--egs.chunk-width={rng.choice([150, 240])}"]
+    result = forecast(data, args)
+    assert result.advice[0].speech_kept >= 0.93 * max(advice.speech_kept for advice in result.advice)
+    assert all(len(forecast(data, args + advice.args).valid_utts) <= 300 for advice in result.advice)
 
 
 def test_counts_that_rest_on_a_guess_are_estimates(data):
@@ -110,7 +128,6 @@ def test_counts_that_rest_on_a_guess_are_estimates(data):
 @pytest.mark.parametrize(
     ("option", "code"),
     [
-        ("--egs.dir=exp/egs", "option-not-modelled"),
         ("--egs.opts=--deriv-weights-scp w.scp", "option-not-modelled"),
         ("--egs.opts=--frames-per-eg 50", "option-without-effect"),
     ],

@@ -30,12 +30,12 @@ def test_a_recipes_whole_command_line():
     assert (options.num_epochs, options.constrained, options.trainer_name) == (2.5, False, "chain")
 
 
-def test_the_last_option_wins_and_egs_opts_add_up():
+def test_the_last_option_wins_even_of_egs_opts():
     options = parse(
         "--egs.chunk_width 90 --egs.chunk-width=150 "
         "--egs.opts '--num_utts_subset 50 --frames-overlap-per-eg 3' --egs.opts '--num-utts-subset 70'"
     )
-    assert (options.chunk_widths, options.num_utts_subset, options.overlap) == ((150,), 70, 3)
+    assert (options.chunk_widths, options.num_utts_subset, options.overlap) == ((150,), 70, 0)
 
 
 def test_trainer_args_are_what_the_script_itself_takes():

@@ -6,12 +6,23 @@ import re
 
 import numpy as np
 import pytest
-from chain_support import lattice_bytes, lengths, real_merge, shell, write_data, write_matrices, write_model
+from chain_support import (
+    lattice_bytes,
+    lengths,
+    network_config,
+    real_merge,
+    shell,
+    write_data,
+    write_matrices,
+    write_model,
+)
 from support import kaldi_recipe, need, write_tables
 
 from kaldi_doctor.forecasting.command_line import parse_chain_args
 from kaldi_doctor.forecasting.forecast import forecast
 from kaldi_doctor.forecasting.inputs.fst_archives import read_fst_archive
+from kaldi_doctor.forecasting.inputs.models import read_transitions, tree_leaves
+from kaldi_doctor.forecasting.inputs.network_files import read_model
 from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.replay.cutting import Chunker
 from kaldi_doctor.forecasting.replay.generators import shuffled_head, subset
@@ -144,3 +155,16 @@ def test_a_whole_get_egs_run_with_missing_lattices(tmp_path):
     assert ours == [real_merge(f"egs/{name}", "16,4", tmp_path) for name in names]
     assert list(result.valid_utts) == sorted((tmp_path / "egs/valid_uttlist").read_text().split())
     assert {"lattice-missing", "lattice-length"} <= {finding.code for finding in result.findings}
+    reused = forecast(data, [*args, f"--egs.dir={tmp_path}/egs", "--trainer.num-chunk-per-minibatch=16,4"])
+    assert (reused.archives, reused.combine) == (result.archives, result.combine)
+
+
+@pytest.mark.parametrize("binary", ["true", "false"])
+def test_trees_and_models_are_read_in_both_of_kaldis_forms(tmp_path, binary):
+    need("gmm-init-mono", "nnet3-init")
+    write_model(tmp_path)
+    write_tables(tmp_path, {"config": network_config(pdfs=7)})
+    copy = f"copy-tree --binary={binary} tree t && copy-transition-model --binary={binary} final.mdl m"
+    assert shell(f"{copy} && nnet3-init --binary={binary} config raw", tmp_path).returncode == 0
+    assert (tree_leaves(tmp_path / "t"), read_transitions(tmp_path / "m")[:3]) == (2, (2, {1}, 1))
+    assert read_model(tmp_path / "raw").outputs["output"].dim == 7

@@ -54,7 +54,7 @@ CASES = {
     "network-input": (["--dir=exp", "--ivectors"], lambda: {"exp/configs/final.config": ["input name=input dim=2"]}),
     "no-allowed-lengths": (FLAT_START, dict),
     "no-iterations": (["--trainer.num-epochs=0.01"], dict),
-    "option-not-modelled": (["--egs.dir=egs"], dict),
+    "option-not-modelled": (["--egs.opts=--config egs.conf"], dict),
     "option-without-effect": (["--egs.opts=--frames-per-eg 50"], dict),
     "speech-wasted": (["--egs.chunk-width=300"], dict),
     "stage-skips-setup": (["--dir=exp"], lambda: {"exp/tree": b""}),
@@ -77,8 +77,9 @@ def raised(code):
     return next(finding for finding in forecast("data", [*SMALL_RUN, *args]).findings if finding.code == code)
 
 
-def test_every_rule_has_a_case():
-    assert sorted(rule.code for rule in RULES) == sorted(CASES)
+def test_every_rule_has_a_case_here_or_among_the_ways_to_stop():
+    others = Path(__file__).with_name("test_promise.py").read_text()
+    assert [rule.code for rule in RULES if rule.code not in CASES and f'"{rule.code}"' not in others] == []
 
 
 @pytest.mark.parametrize("code", CASES)

@@ -64,7 +64,10 @@ def laid_out(page):
 
 @pytest.mark.parametrize(
     ("chain", "headline"),
-    [([*SMALL_RUN, "--nj", "12"], "The run will finish"), (DOOMED_RUN, "The run will fail at train")],
+    [
+        ([*SMALL_RUN, "--nj", "12"], "The run can finish once 6 conditions are met"),
+        (DOOMED_RUN, "The run will fail at train"),
+    ],
 )
 def test_a_forecast_fits_the_window(tmp_path, chain, headline):
     view = laid_out(report_on(write_corpus(tmp_path / "data"), chain)[1])

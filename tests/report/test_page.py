@@ -13,7 +13,7 @@ from kaldi_doctor.render.html.run_charts import MOST_COLUMNS, weakest_of_groups
 
 def test_a_healthy_run_has_every_chart(tmp_path):
     report, page = report_on(write_corpus(tmp_path / "data"), SMALL_RUN)
-    assert report.ok and "The run will finish" in page.text
+    assert report.ok and "The run can finish once" in page.text
     assert {"findings", "lengths", "hours", "egs", "speakers", "rates", "alphabet", "words"} <= set(page.sections)
     for number, archive in enumerate(report.forecast.archives, 1):
         assert f"archive {number}: {archive.egs:,} egs, {archive.minibatches} minibatches" in page.text

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print the advised options that keep the most speech, one word on each line.
+"""Print the options of the first advice, one word on each line.
 
 Usage: local/best_advice.py REPORT_JSON
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 def main(report):
     forecast = json.loads(Path(report).read_text(encoding="utf-8"))["forecast"]
     if forecast and forecast["advice"]:
-        print(*max(forecast["advice"], key=lambda advice: advice["speech_kept"])["args"], sep="\n")
+        print(*forecast["advice"][0]["args"], sep="\n")
     elif not forecast or forecast["outcome"] == "fails":
         sys.exit(f"{sys.argv[0]}: no change of train.py's options makes this run finish; see the findings above")
 

@@ -14,7 +14,10 @@ import numpy as np
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
 
-_FST_START = b" \xd6\xfd\xb2\x7e\x06\0\0\0vector"
+FST_MAGIC = b"\xd6\xfd\xb2\x7e"
+
+_FST_START = b" " + FST_MAGIC + b"\x06\0\0\0vector"
+_PATHS_SAMPLED = 10
 _BLOCK = 1 << 20
 _LARGEST_LATTICE = 1 << 28
 
@@ -32,6 +35,8 @@ class FstArchive:
     keys: list[bytes] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)
     """The lengths of the first entries, as many as were measured."""
+    ids: list[int] = field(default_factory=list)
+    """The transition ids on one path through each of the first lattices."""
     damage: str | None = None
 
 
@@ -41,7 +46,7 @@ def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed
     try:
         for key, body in _entries(path):
             if len(archive.keys) < most_measured:
-                archive.frames.append(_frames(body))
+                archive.frames.append(_frames(body, archive.ids if len(archive.keys) < _PATHS_SAMPLED else None))
             archive.keys.append(key)
             if len(archive.keys) == most_listed:
                 break
@@ -88,11 +93,17 @@ def _entries(path: Path) -> Iterator[tuple[bytes, bytes]]:
         raise ValueError
 
 
-def _frames(fst: bytes) -> int:
+def _frames(fst: bytes, ids: list[int] | None) -> int:
+    """The transition ids of a lattice's path are added to `ids`."""
     (name_length,) = _INT.unpack_from(fst)
     start, states = _HEADER.unpack_from(fst, 4 + name_length)
-    measure = _shortest_path if fst.startswith(b"standard", 4) else _any_path
-    return measure(fst, 4 + name_length + _HEADER.size, start, states)
+    offset = 4 + name_length + _HEADER.size
+    if fst.startswith(b"standard", 4):
+        return _shortest_path(fst, offset, start, states)
+    path = list(_any_path(fst, offset, start, states))
+    if ids is not None:
+        ids += (each for frames, place in path for each in struct.unpack_from(f"<{frames}i", fst, place))
+    return sum(frames for frames, _ in path)
 
 
 def _shortest_path(fst: bytes, offset: int, start: int, states: int) -> int:
@@ -118,8 +129,8 @@ def _shortest_path(fst: bytes, offset: int, start: int, states: int) -> int:
     return 0
 
 
-def _any_path(fst: bytes, offset: int, start: int, states: int) -> int:
-    """All paths through a lattice are equally long, so follow the first arcs."""
+def _any_path(fst: bytes, offset: int, start: int, states: int) -> Iterator[tuple[int, int]]:
+    """The frames of each arc, and the offset of their ids. All paths are equally long, so follow the first arcs."""
     read_state = _compact_state if fst.startswith(b"compact", 4) else _plain_state
     steps = []
     for _ in range(states):
@@ -128,19 +139,19 @@ def _any_path(fst: bytes, offset: int, start: int, states: int) -> int:
         if offset <= previous:
             raise ValueError
         steps.append(step)
-    frames, state = 0, start
+    state = start
     for _ in steps:
         if state < 0:
             break
-        length, state = steps[state]
-        frames += length
-    return frames
+        frames, place, state = steps[state]
+        yield frames, place
 
 
-def _compact_state(fst: bytes, offset: int) -> tuple[int, int, int]:
-    """The offset after the state, then the frames and target of its first arc, or its final frames and -1."""
+def _compact_state(fst: bytes, offset: int) -> tuple[int, int, int, int]:
+    """The offset after the state, then the frames, their offset and the target of its first arc, or else of its end."""
     (frames,) = _INT.unpack_from(fst, offset + 8)
-    offset += 12 + 4 * frames
+    place = offset + 12
+    offset = place + 4 * frames
     (arcs,) = _ARC_COUNT.unpack_from(fst, offset)
     offset, target = offset + 8, -1
     for arc in range(arcs):
@@ -149,12 +160,12 @@ def _compact_state(fst: bytes, offset: int) -> tuple[int, int, int]:
             raise ValueError
         offset += 24 + 4 * length
         if not arc:
-            frames, (target,) = length, _INT.unpack_from(fst, offset - 4)
-    return offset, frames, target
+            frames, place, (target,) = length, offset - 4 - 4 * length, _INT.unpack_from(fst, offset - 4)
+    return offset, frames, place, target
 
 
-def _plain_state(fst: bytes, offset: int) -> tuple[int, int, int]:
+def _plain_state(fst: bytes, offset: int) -> tuple[int, int, int, int]:
     (arcs,) = _STATE.unpack_from(fst, offset)
     offset += _STATE.size
     label, target = _ARC.unpack_from(fst, offset) if arcs else (0, -1)
-    return offset + arcs * _ARC.size, int(label != 0), target
+    return offset + arcs * _ARC.size, int(label != 0), offset, target

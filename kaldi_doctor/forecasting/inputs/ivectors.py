@@ -7,6 +7,7 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
+from kaldi_doctor.forecasting.inputs.required_files import require_files
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.reader import MediaReader
@@ -32,7 +33,10 @@ def read_ivectors(inputs: RunInputs, reader: MediaReader | None) -> None:
     if not inputs.options.ivectors:
         if given is None and not inputs.options.exp_dir:
             inputs.assume("no ivectors; give --ivectors if the recipe has them")
-    elif folder and (folder / "ivector_online.scp").exists():
+        return
+    names = ["ivector_online.scp"] if inputs.corpus.stored_egs else ["ivector_online.scp", "ivector_period"]
+    require_files(inputs, "--feat.online-ivector-dir", folder, names, "the ivectors")
+    if folder and (folder / "ivector_online.scp").exists():
         _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), reader)
     else:
         inputs.assume("every utterance has ivectors")
@@ -47,9 +51,15 @@ def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | N
         misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utt_of]) > _IVECTOR_TOLERANCE
         utt_of[readings.known & (misfit | (readings.rows == 0))] = -1
         inputs.ivector_dim = commonest(readings.columns[readings.fault == Fault.NONE])
+        if not readings.known[utt_of >= 0].all():
+            inputs.require("the ivectors can be read")
+        if (readings.known & (readings.columns != inputs.ivector_dim)).any():
+            inputs.require("all ivectors have one dimension")
         if len(bad):
             message = f"{counted(len(bad), 'entry', 'entries')} cannot be read, such as {quoted(table.values[bad[0]])}"
             inputs.findings.append(table.finding(IVECTORS_UNREADABLE, bad, message))
     else:
         inputs.assume("the ivectors are as long as their features")
+        if period or not reader:
+            inputs.require("the ivectors can be read")
     inputs.corpus = replace(inputs.corpus, ivector_fits=flags_at(utt_of, len(inputs.utts)))

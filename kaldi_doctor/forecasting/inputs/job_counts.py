@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS
@@ -11,6 +12,8 @@ def read_job_counts(inputs: RunInputs, *, from_lattices: bool) -> None:
     options = inputs.options
     if options.tree_dir:
         inputs.corpus = replace(inputs.corpus, tree_jobs=whole_number(options.tree_dir / "num_jobs", MOST_KALDI_JOBS))
+    if inputs.corpus.stored_egs:
+        return
     if not from_lattices:
         if options.nj and "nj" not in dict(options.egs_opts):
             inputs.assume(
@@ -23,5 +26,7 @@ def read_job_counts(inputs: RunInputs, *, from_lattices: bool) -> None:
         inputs.options = replace(
             options, nj=options.nj or jobs, per_utt=per_utt if options.per_utt is None else options.per_utt
         )
+        if (inputs.options.nj, inputs.options.per_utt) != (jobs, per_utt):
+            inputs.require(f"the lattices are made again in {counted(inputs.options.nj or jobs, 'job')}")
     elif options.nj is None:
         inputs.assume("the lattices have one job; give --lat-nj or --lat-dir", "jobs")

@@ -9,6 +9,7 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.forecasting.inputs.fst_archives import read_fst_archive, record_lengths, total_size
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
+from kaldi_doctor.forecasting.inputs.order import note_order
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.replay.corpus import usual_ratio
 from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS
@@ -21,15 +22,16 @@ LATTICES_UNREADABLE = Rule(
     "lattices-unreadable",
     "warning",
     "A lattice archive is missing, damaged or not in binary form",
-    effect="its job gets no lattices from that point on",
+    effect="its job gets no lattices from that point on, and get_egs.sh usually stops",
     advice="run the alignment again, and check that all its jobs end with code 0",
 )
 
 
-def read_lattices(inputs: RunInputs, *, everything: bool) -> None:
-    """Large archives are read whole only if `everything` is asked for."""
-    if not _read_archives(inputs, everything):
+def read_lattices(inputs: RunInputs, *, everything: bool) -> list[int]:
+    """Large archives are read whole only if `everything` is asked for. Returns a sample of the transition ids."""
+    if (ids := _read_archives(inputs, everything)) is None:
         _assume_lattices(inputs)
+    return ids or []
 
 
 def _assume_lattices(inputs: RunInputs) -> None:
@@ -50,12 +52,12 @@ def _stated_subsampling(lat_dir: Path | None) -> int | None:
     return None
 
 
-def _read_archives(inputs: RunInputs, everything: bool) -> bool:
-    """Returns whether any lattice was found."""
+def _read_archives(inputs: RunInputs, everything: bool) -> list[int] | None:
+    """Returns None if no lattice was found."""
     folder = inputs.options.lat_dir
     jobs = whole_number(folder / "num_jobs", MOST_KALDI_JOBS) if folder else None
     if not folder or not jobs:
-        return False
+        return None
     paths = [folder / f"lat.{job}.gz" for job in range(1, jobs + 1)]
     size = total_size(paths)
     listed = everything or size <= _LATTICE_BYTES_LISTED
@@ -63,19 +65,22 @@ def _read_archives(inputs: RunInputs, everything: bool) -> bool:
     most_listed, most_measured = (math.inf if whole else _LATTICES_SAMPLED for whole in (listed, measured))
     frames = inputs.corpus.frames
     job_of, lengths, damaged = np.zeros(len(frames), np.int32), np.full(len(frames), -1), {}
-    found = 0
+    ids: list[int] = []
+    found, order = 0, []
     for job, path in enumerate(paths, 1):
         archive = read_fst_archive(path, most_measured=most_measured, most_listed=most_listed)
-        job_of[record_lengths(lengths, inputs.utts, archive)] = job
+        rows = record_lengths(lengths, inputs.utts, archive)
+        job_of[rows] = job
+        order.append(rows)
         found += len(archive.keys)
+        ids += archive.ids if job == 1 else ()
         if archive.damage:
             damaged[path] = archive.damage
-    if damaged and size:
-        path, damage = next(iter(damaged.items()))
-        others = f" ({len(damaged) - 1} more archives like it)" if len(damaged) > 1 else ""
-        inputs.findings.append(LATTICES_UNREADABLE.finding(f"{damage}{others}", file=path, count=len(damaged)))
+    if damaged and any(map(Path.exists, paths)):
+        _report_damage(inputs, damaged)
     if not found:
-        return False
+        return None
+    note_order(inputs, folder, np.concatenate(order), "the lattices")
     known = lengths >= 0
     rate = usual_ratio(frames[known], lengths[known]) if known.any() else _stated_subsampling(folder) or 1
     lengths = np.where(known, lengths, -(-frames // rate))
@@ -86,4 +91,12 @@ def _read_archives(inputs: RunInputs, everything: bool) -> bool:
             f"past the first {_LATTICES_SAMPLED} of each job, the lattices {unread}; --level full reads them",
             None if listed else "everything",
         )
-    return True
+        inputs.require("the lattices that were not read are sound, which --level full checks")
+    return ids
+
+
+def _report_damage(inputs: RunInputs, damaged: dict[Path, str]) -> None:
+    path, damage = next(iter(damaged.items()))
+    others = f" ({len(damaged) - 1} more archives like it)" if len(damaged) > 1 else ""
+    finding = LATTICES_UNREADABLE.finding(f"{damage}{others}", file=path, count=len(damaged))
+    inputs.require("every lattice archive can be read to its end", finding, "everything")

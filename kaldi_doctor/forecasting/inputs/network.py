@@ -1,35 +1,38 @@
-"""The network's context, and whether the features and ivectors fit its inputs."""
+"""The network that the run starts from: its context, its nodes, and the files that it is made of."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.forecasting.inputs.required_files import INPUT_MISSING, require_files
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.tables.reader import read_table
-from kaldi_doctor.tables.table import Table
+from kaldi_doctor.forecasting.replay.cutting import eg_contexts
+from kaldi_doctor.forecasting.replay.network import Network
+from kaldi_doctor.forecasting.stages import LDA_STAGE
 
 _USUAL_CONTEXT = 20
 
-NETWORK_INPUT = Rule(
-    "network-input",
+NETWORK_VARS = Rule(
+    "network-vars",
     "error",
-    "The features or ivectors do not fit the network's inputs",
-    effect="the egs are written, then the first program that feeds them to the network dies",
-    advice="match the input lines of the xconfig to --feat-dir and --feat.online-ivector-dir",
+    "configs/vars cannot be parsed by the trainer, or gives less context than the network needs",
+    effect="the trainer stops at once, or the first program that feeds egs to the network dies",
+    advice="write the configs again with steps/nnet3/xconfig_to_configs.py",
 )
 
 
 def read_context(inputs: RunInputs) -> None:
     options = inputs.options
     path = options.exp_dir / "configs/vars" if options.exp_dir and not options.input_model else None
-    stated = _contexts_in(path) if path and path.exists() else {}
+    stated = _contexts_in(inputs, path) if path and path.is_file() else {}
     given = {"left": options.model_left_context, "right": options.model_right_context}
     left, right = (stated.get(side) if value is None else value for side, value in given.items())
+    if any(stated.get(side, value) != value for side, value in (("left", left), ("right", right))):
+        inputs.require(f"{path} gives the context that the command line states")
     inputs.context_known = left is not None and right is not None
     if not inputs.context_known:
         # The context adds to an eg's size, which only a rule with several clauses looks at.
@@ -44,46 +47,91 @@ def read_context(inputs: RunInputs) -> None:
     )
 
 
-def _contexts_in(path: Path) -> dict[str, int]:
-    table, found = read_table(path), {}
-    for row, line in enumerate(table.rows):
-        if match := re.fullmatch(r"(?:model_)?(left|right)_context\s*=\s*(.*)", line):
-            if not re.fullmatch("[0-9]{1,4}", match[2]):
-                raise DoctorError(f"{path}:{table.line(row)}: expected a number of frames, found {quoted(match[2])}")
-            found[match[1]] = int(match[2])
+def _contexts_in(inputs: RunInputs, path: Path) -> dict[str, int]:
+    found, faults = {}, []
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
+        name, equals, value = map(str.strip, line.partition("="))
+        if match := re.fullmatch(r"(?:model_)?(left|right)_context", name):
+            if not re.fullmatch("-?[0-9]{1,4}", value):
+                raise DoctorError(f"{path}:{number}: expected a number of frames, found {quoted(value)}")
+            found[match[1]] = int(value)
+        elif not equals:
+            faults.append(NETWORK_VARS.finding(f"expected name=value, found {quoted(line)}", file=path, line=number))
+        elif name == "num_hidden_layers" and value not in ("0", "1"):
+            message = "asks for layer-wise pretraining, which Kaldi has not had since 5.2"
+            faults.append(NETWORK_VARS.finding(message, file=path, line=number))
+    lacking = [side for side in ("left", "right") if side not in found]
+    faults += (NETWORK_VARS.finding(f"does not set model_{side}_context", file=path) for side in lacking)
+    if faults:
+        inputs.stop("setup", faults[0])
     return found
 
 
-def check_network_inputs(inputs: RunInputs) -> None:
-    if not inputs.options.exp_dir or inputs.options.input_model:
+def read_network(inputs: RunInputs, *, estimates_lda: bool) -> None:
+    """`estimates_lda` says whether the trainer computes the transform that an init.config asks for."""
+    options, folder = inputs.options, inputs.options.exp_dir
+    names = [] if options.input_model else ["configs/vars"]
+    if names and options.stage < 0:
+        names.append("configs/final.config")
+    require_files(inputs, "--dir", folder, names, "the network's configs")
+    if options.input_model and not options.input_model.is_file():
+        finding = INPUT_MISSING.finding("--trainer.input-model is no file", file=options.input_model)
+        inputs.require(f"{options.input_model} exists", finding)
+    has_init_config = bool(folder and not options.input_model and (folder / "configs/init.config").exists())
+    inputs.corpus = replace(inputs.corpus, estimates_lda=estimates_lda and has_init_config)
+    if not (network := _first_network(inputs)):
         return
-    configs = inputs.options.exp_dir / "configs"
-    path = next((path for name in ("final.config", "network.xconfig") if (path := configs / name).is_file()), None)
-    if path and (misfit := _misfit(inputs, _inputs_in(read_table(path)))):
-        message, line = misfit
-        inputs.misfit = NETWORK_INPUT.finding(message, file=path, line=line)
-        inputs.corpus = replace(inputs.corpus, fits_network=False, has_init_config=(configs / "init.config").exists())
+    inputs.corpus = replace(inputs.corpus, network=network, feat_dim=inputs.feat_dim, ivector_dim=inputs.ivector_dim)
+    if any(node.dim is None for name, node in network.outputs.items() if name in ("output", "output-xent")):
+        inputs.require("the network has an output for each pdf")
+    if options.stage < 0:
+        _require_matrices(inputs, network)
+    if inputs.context_known:
+        _check_context(inputs, network)
 
 
-def _inputs_in(config: Table) -> dict[str, tuple[int, int]]:
-    """The dimension and line of each input, from a config or an xconfig."""
-    nodes = {}
-    for row in np.flatnonzero(config.keys.equals(b"input-node") | config.keys.equals(b"input")):
-        text = config.values[row].partition("#")[0]
-        name, dim = re.search(r"\bname\s*=\s*(\S+)", text), re.search(r"\bdim\s*=\s*([0-9]{1,9})", text)
-        if name and dim:
-            nodes[name[1]] = int(dim[1]), config.line(row)
-    return nodes
-
-
-def _misfit(inputs: RunInputs, nodes: dict[str, tuple[int, int]]) -> tuple[str, int | None] | None:
-    if "input" not in nodes:
+def _first_network(inputs: RunInputs) -> Network | None:
+    options, folder = inputs.options, inputs.options.exp_dir
+    models = [folder / f"{options.stage}.mdl" if folder and options.stage >= 0 else None, options.input_model]
+    names = () if options.input_model else ("final.config", "network.xconfig")
+    configs = [folder / "configs" / name for name in names if folder]
+    path = next((path for path in (*models, *configs) if path and path.is_file()), None)
+    if path is None:
         return None
-    if "ivector" in nodes and not inputs.options.ivectors:
-        return "the network takes ivectors, but no --feat.online-ivector-dir is given", nodes["ivector"][1]
-    if "ivector" not in nodes and inputs.options.ivectors:
-        return "the egs hold ivectors, but the network has no input named ivector", None
-    for name, kind, found in (("input", "features", inputs.feat_dim), ("ivector", "ivectors", inputs.ivector_dim)):
-        if name in nodes and found and found != nodes[name][0]:
-            return f"the network takes {kind} of dimension {nodes[name][0]}, but they have {found}", nodes[name][1]
-    return None
+    from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED
+    from kaldi_doctor.forecasting.inputs.network_files import read_config, read_model
+
+    if path in configs:
+        return read_config(path)
+    try:
+        return read_model(path)
+    except ValueError as error:
+        inputs.stop("setup" if path == options.input_model else "train", MODEL_DAMAGED.finding(str(error), file=path))
+        return None
+
+
+def _require_matrices(inputs: RunInputs, network: Network) -> None:
+    made = []
+    if inputs.corpus.estimates_lda and inputs.options.stage <= LDA_STAGE:
+        made = [os.path.realpath(folder / "lda.mat") for folder in network.path.parents[:2]]
+    for path in network.files:
+        if not path.is_file() and os.path.realpath(path) not in made:
+            message = f"reads {quoted(str(path))}, which does not exist and which this run does not write"
+            inputs.require(f"{path} exists", INPUT_MISSING.finding(message, file=network.path))
+
+
+def _check_context(inputs: RunInputs, network: Network) -> None:
+    options, stored = inputs.options, inputs.corpus.stored_egs
+    lefts, rights = eg_contexts(options)
+    if stored:
+        lefts, rights = [each.left_context for each in stored.types], [each.right_context for each in stored.types]
+    for side, needed, contexts in zip(("left", "right"), network.least_context, (lefts, rights)):
+        # Training shifts the frames by up to half the subsampling factor, but not in every job.
+        if needed + options.subsampling // 2 > (given := min(contexts, default=needed + options.subsampling)):
+            message = f"needs a {side} context of {needed}, more than configs/vars states"
+            finding = NETWORK_VARS.finding(message, file=network.path)
+            if needed > given:
+                inputs.stop("train", finding)
+            else:
+                inputs.require("configs/vars gives the network's context", replace(finding, severity="warning"))
+            return

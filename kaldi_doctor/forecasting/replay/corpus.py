@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kaldi_doctor.forecasting.replay.eg_types import StoredEgs
+from kaldi_doctor.forecasting.replay.network import Network
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 
 
@@ -33,10 +35,19 @@ class Corpus:
     allowed_lengths: tuple[int, ...] | None = None
     fewest_outputs: Ints | None = None
     """In flat-start training, the subsampled frames that the utterance's phones need."""
-    fits_network: bool = True
-    """False if the features or ivectors do not fit the network's inputs."""
-    has_init_config: bool = False
-    """Whether the network has the init.config from which an LDA-like transform is estimated."""
+    supervision_order: Ints | None = None
+    """The utterances in the order of their lattices or graphs, if that is not the sorted one."""
+    network: Network | None = None
+    feat_dim: int | None = None
+    ivector_dim: int | None = None
+    pdfs: int | None = None
+    """Of the tree."""
+    estimates_lda: bool = False
+    """Whether the trainer feeds egs to the network before training, to estimate an LDA-like transform."""
+    stored_egs: StoredEgs | None = None
+    """The egs that the run reuses, in place of making its own."""
+    models: frozenset[int] | None = None
+    """If a run is resumed, the iterations whose models are in --dir."""
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -7,23 +7,12 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.forecasting.replay.chunk_splits import ChunkSplit, best_splits
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.generators import rand
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Flags, Ints
 
 MOST_EGS_IN_JOB = 100_000_000
-
-
-class EgType(NamedTuple):
-    """Only egs of one type merge into a minibatch."""
-
-    width: int
-    left_context: int
-    right_context: int
-
-    @property
-    def size(self) -> int:
-        return sum(self)
 
 
 class Cut(NamedTuple):

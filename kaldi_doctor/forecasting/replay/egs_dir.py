@@ -10,11 +10,12 @@ import numpy as np
 from kaldi_doctor.forecasting.replay.archives import Archives
 from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, EgType, length_index
+from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, length_index
+from kaldi_doctor.forecasting.replay.eg_types import EgType, StoredEgs
 from kaldi_doctor.forecasting.replay.generators import subset
 from kaldi_doctor.forecasting.replay.partition import HoldOut
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Ints, flags_at
 
 _SUPERVISION_TOLERANCE = 1
 
@@ -96,6 +97,15 @@ def _supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Int
     return np.maximum(frames, 0), fates
 
 
+def _as_far_as_sorted(corpus: Corpus, utts: Ints, fates: Ints, offered: Ints) -> Ints:
+    """Of the lattices that it is `offered`, the program finds only those before the first step backwards."""
+    if (order := corpus.supervision_order) is None:
+        return fates
+    order = order[flags_at(offered, len(corpus))[order]]
+    found = np.split(order, np.flatnonzero(np.diff(order) <= 0)[:1] + 1)[0]
+    return np.where(flags_at(found, len(corpus))[utts] | (fates == Fate.NO_FEATURES), fates, Fate.NO_LATTICE)
+
+
 def make_egs(
     corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour, held: HoldOut, members: list[Ints]
 ) -> Egs:
@@ -122,17 +132,20 @@ def make_egs(
     # have, the lattices are going to be made again, so it does not matter which archive holds them now.
     own_archive_only = behaviour.jobs_from_lattices and corpus.lattice_jobs == (behaviour.jobs, behaviour.per_utt)
     jobs = []
-    for number, utts in enumerate(members, 1):
-        utts = utts[~held.is_valid[utts]]
+    for number, offered in enumerate(members, 1):
+        utts = offered[~held.is_valid[offered]]
         own_fates = fates[utts]
         if own_archive_only and corpus.lattice_job is not None:
             own_fates[(corpus.lattice_job[utts] != number) & (own_fates != Fate.NO_FEATURES)] = Fate.NO_LATTICE
+        own_fates = _as_far_as_sorted(corpus, utts, own_fates, offered)
         job, cut = run(cutter, utts, own_fates, number + options.srand)
         archives.add(cut)
         jobs.append(job)
 
-    valid_job, valid = run(subset_cutter, held.valid, fates[held.valid], options.srand)
-    train_job, train = run(subset_cutter, held.train_subset, fates[held.train_subset], options.srand)
+    (valid_job, valid), (train_job, train) = (
+        run(subset_cutter, utts, _as_far_as_sorted(corpus, utts, fates[utts], utts), options.srand)
+        for utts in (held.valid, held.train_subset)
+    )
 
     def kept(cut: Cut, most: int) -> Ints:
         return np.bincount(subset(cut.egs, most), minlength=len(cutter.types))[None]
@@ -148,4 +161,29 @@ def make_egs(
         combine=kept(valid, options.num_valid_egs_combine) + kept(train, behaviour.train_combine_egs),
         train_diagnostic=kept(train, behaviour.diagnostic_egs),
         valid_diagnostic=kept(valid, behaviour.diagnostic_egs),
+    )
+
+
+def reused_egs(corpus: Corpus, stored: StoredEgs, held: HoldOut) -> Egs:
+    """The jobs that made these egs are not known. One job stands for them all, so that the speech can be shared out."""
+    utts, widths = np.flatnonzero(~held.is_valid), np.array([eg_type.width for eg_type in stored.types])
+    is_used = corpus.frames[utts] >= widths.min()
+    used = int(corpus.frames[utts[is_used]].sum())
+    covered = min(int((stored.archives @ widths).sum()), used)
+    job = EgsJob(utts, np.where(is_used, Fate.USED, Fate.TOO_SHORT), int(stored.archives.sum()), used, covered)
+
+    def subset_job(rows: Ints, counts: Ints) -> EgsJob:
+        return EgsJob(rows, np.full(len(rows), Fate.USED), int(counts.sum()), 0, 0)
+
+    return Egs(
+        types=stored.types,
+        jobs=[job],
+        valid_job=subset_job(held.valid, stored.valid_diagnostic),
+        train_subset_job=subset_job(held.train_subset, stored.combine),
+        archives=stored.archives,
+        multiple=1,
+        repeatable=True,
+        combine=stored.combine,
+        train_diagnostic=stored.train_diagnostic,
+        valid_diagnostic=stored.valid_diagnostic,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
-from kaldi_doctor.forecasting.replay.cutting import EgType
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.tables.arrays import Ints
 
 

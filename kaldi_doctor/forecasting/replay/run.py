@@ -6,14 +6,20 @@ from functools import cache, cached_property, partial
 
 from kaldi_doctor.forecasting.replay.behaviour import DIAGNOSTIC_RULE, ScriptBehaviour
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, make_egs
+from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, make_egs, reused_egs
 from kaldi_doctor.forecasting.replay.merging import Merged, merge
 from kaldi_doctor.forecasting.replay.partition import HoldOut, hold_out, split_jobs
 from kaldi_doctor.forecasting.replay.schedule import TrainJob
 from kaldi_doctor.forecasting.replay.speech_use import SpeechUse, speech_use
+from kaldi_doctor.forecasting.stages import LDA_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
+from kaldi_doctor.tables.arrays import flags_at
 
-_NO_EFFECT_ON_EGS = ("minibatch_rule", "num_epochs", "num_jobs_initial", "num_jobs_final", "first_split_jobs")
+_NO_EFFECT_ON_EGS = """
+    minibatch_rule num_epochs num_jobs_initial num_jobs_final first_split_jobs stage proportional_shrink xent_regularize
+    momentum
+"""
+"""Of the options that advice may change, those that leave the egs as they are."""
 
 
 class Training:
@@ -67,6 +73,15 @@ class ReplayedRun:
         return len(self.held.train_subset) == self.behaviour.subset_utts
 
     @property
+    def trains(self) -> bool:
+        """Whether the run carries out an iteration. Without egs that is not known, and taken to be so."""
+        return not self.training or bool(self.training.schedule.iterations)
+
+    @property
+    def estimates_lda(self) -> bool:
+        return self.corpus.estimates_lda and self.options.stage <= LDA_STAGE
+
+    @property
     def job_without_egs(self) -> EgsJob | None:
         """The first job or subset that makes no eg."""
         egs = self.training.egs if self.training else None
@@ -75,6 +90,9 @@ class ReplayedRun:
 
     @cached_property
     def speech(self) -> SpeechUse | None:
+        """None without egs, and if archives of the reused egs are gone."""
+        if (stored := self.corpus.stored_egs) and any(name.endswith(".ark") for name in stored.missing):
+            return None
         return speech_use(self.corpus, self.training.egs, self.training.archives) if self.training else None
 
 
@@ -89,10 +107,15 @@ class Replayer:
         self._egs: dict[ChainOptions, Egs] = {}
 
     def needs_new_egs(self, options: ChainOptions) -> bool:
-        return _egs_key(options) not in self._egs
+        return not self._corpus.stored_egs and _egs_key(options) not in self._egs
 
     def run(self, options: ChainOptions) -> ReplayedRun:
         behaviour = self._behaviour_of(options)
+        if stored := self._corpus.stored_egs:
+            held = HoldOut(flags_at(stored.valid, len(self._corpus)), stored.valid, stored.valid[:0], 0)
+            run = ReplayedRun(self._corpus, options, behaviour, held)
+            run.training = Training(reused_egs(self._corpus, stored, held), options, behaviour)
+            return run
         widths = options.chunk_widths if behaviour.hold_out == "long-utterances" else ()
         held = self._hold_out(behaviour.hold_out, behaviour.subset_utts, widths)
         run = ReplayedRun(self._corpus, options, behaviour, held)
@@ -104,5 +127,9 @@ class Replayer:
         return run
 
 
+def same_egs(one: ChainOptions, other: ChainOptions) -> bool:
+    return _egs_key(one) == _egs_key(other)
+
+
 def _egs_key(options: ChainOptions) -> ChainOptions:
-    return replace(options, **{name: getattr(ChainOptions, name) for name in _NO_EFFECT_ON_EGS})
+    return replace(options, **{name: getattr(ChainOptions, name) for name in _NO_EFFECT_ON_EGS.split()})

@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Floats, Ints
 
 MOST_ITERATIONS = 5_000_000
 
@@ -26,7 +26,8 @@ class Schedule:
         initial, final, step = options.num_jobs_initial, options.num_jobs_final, options.num_jobs_step
         self.archives = archives
         self.first_iteration_rule = options.minibatch_rule.halved()
-        self.num_iters = int(options.num_epochs * (archives * options.subsampling)) * 2 // (initial + final)
+        self._turns = int(options.num_epochs * (archives * options.subsampling))
+        self.num_iters = self._turns * 2 // (initial + final)
         if self.num_iters > MOST_ITERATIONS:
             raise DoctorError(f"these options give {self.num_iters:,} iterations; the limit is {MOST_ITERATIONS:,}")
         ideal = initial + (final - initial) * np.arange(self.num_iters, dtype=float) / max(self.num_iters, 1)
@@ -36,6 +37,17 @@ class Schedule:
         self._end = (options.exit_stage or 0) if exits else self.num_iters
         self._start = min(max(options.stage, 0), self._end)
         self.reaches_combine = not exits and options.stage <= self.num_iters
+
+    @property
+    def iterations(self) -> range:
+        """Those that this run carries out."""
+        return range(self._start, self._end)
+
+    def learning_rates(self, initial: float, final: float) -> Floats:
+        """For each of `iterations`. The effective rate falls geometrically, and is multiplied by the job count."""
+        effective = initial * (final / initial) ** (self._first_turn[:-1] / max(self._turns, 1))
+        effective[-1:] = final
+        return (effective * np.diff(self._first_turn))[self._start : self._end]
 
     def _stretches(self, first: Ints, later: Ints) -> Iterator[tuple[range, Ints]]:
         """The turns of iteration 0 and those of the later iterations, each with the minibatches of every archive."""

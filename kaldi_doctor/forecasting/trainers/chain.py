@@ -10,12 +10,14 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.forecasting import failures
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.forecasting import failures, network_faults, option_faults, resuming
 from kaldi_doctor.forecasting.cost import SupervisionBytes
 from kaldi_doctor.forecasting.inputs.lattices import LATTICES_UNREADABLE, read_lattices
-from kaldi_doctor.forecasting.inputs.preconditions import reused_egs_mismatch
+from kaldi_doctor.forecasting.inputs.required_files import require_files, require_skipped_steps
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS
+from kaldi_doctor.forecasting.program_options import program_settings
 from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour, given_or, has_seeded_shuffles
 from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.replay.cutting import Chunker, Cutter, LengthIndex
@@ -23,12 +25,22 @@ from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
 from kaldi_doctor.forecasting.replay.partition import HoldOutMethod
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.schedule import Schedule
+from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE, MODEL_STAGE, PHONE_LM_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import RunContext, Trainer
 from kaldi_doctor.forecasting.waste import lattice_of_other_length, missing_supervision
 from kaldi_doctor.tables.arrays import Ints
 
 _MOST_EGS = 2_000_000_000
+_HARMLESS_ADDITIONS = (
+    "optimization.memory-",
+    "cuda-",
+    "compiler.",
+    "verbose",
+    "print-",
+    "out-of-range",
+)
+"""The options of nnet3-chain-train, or their beginnings, that change nothing of what the forecast checks."""
 
 # The days on which get_egs.sh changed.
 _JOBS_FROM_LATTICES = date(2018, 3, 28)
@@ -61,23 +73,33 @@ class ChainTrainer(Trainer):
     egs_options = GET_EGS_OPTIONS
     failure_modes = (
         failures.FIRST_SPLIT,
+        option_faults.PHONE_LM_OPTIONS,
         failures.EGS_SPLIT,
         failures.SUBSETS_NOT_FILLED,
+        option_faults.CMVN_OPTIONS,
+        option_faults.TOLERANCES,
         failures.EMPTY_JOB,
         failures.EMPTY_SUBSET,
         failures.EMPTY_ARCHIVE,
         failures.TOO_FEW_ARCHIVES,
-        # With an init.config, train.py feeds egs to the network before training, to estimate the LDA-like transform.
-        failures.WRONG_NETWORK_INPUT._replace(
-            step="setup", happens=lambda run: failures.misfits_network(run) and run.corpus.has_init_config
-        ),
-        failures.WRONG_NETWORK_INPUT._replace(
-            happens=lambda run: failures.misfits_network(run) and not run.corpus.has_init_config
-        ),
+        option_faults.LDA_OPTIONS,
+        network_faults.WRONG_INPUT_FOR_LDA,
+        option_faults.COMBINE_PLAN,
+        option_faults.SHRINKAGE,
+        option_faults.DROPOUT,
+        option_faults.TRAINING_OPTIONS,
+        option_faults.ADDED_OPTIONS,
+        option_faults.BACKSTITCH,
+        resuming.LOST_MODEL,
+        network_faults.WRONG_INPUT,
+        network_faults.WRONG_OUTPUT,
+        resuming.LOST_ARCHIVE,
         failures.STARVED_JOB,
+        resuming.LOST_COMBINE_SET,
         failures.STARVED_COMBINE,
         failures.EMPTY_SCHEDULE,
     )
+    estimates_lda = True
     other_rules = (ALIGNMENTS_FOR_LATTICES, LATTICES_UNREADABLE)
     widths_name = "chunk widths"
     skip_warnings = _SKIP_WARNINGS
@@ -93,15 +115,44 @@ class ChainTrainer(Trainer):
         if options.chunk_widths == self.defaults.chunk_widths:
             yield "train.py's default chunk width, 20; give the recipe's --egs.chunk-width"
 
-    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
-        read_lattices(inputs, everything=everything)
+    def require_inputs(self, inputs: RunInputs) -> None:
+        options, lats = inputs.options, inputs.options.lat_dir
+        names = ["tree", "final.mdl", "phones.txt", "ali.1.gz"]
+        if options.first_split_jobs <= 0 or options.stage <= PHONE_LM_STAGE:
+            names.append("num_jobs")
+        require_files(inputs, "--tree-dir", options.tree_dir, names, "the tree")
+        if options.egs_dir:
+            if not lats:
+                inputs.require("--lat-dir is given, although it is not read")
+        elif lats and (lats / "ali.1.gz").exists() and not any(lats.glob("lat.*.gz")):
+            message = "--lat-dir holds alignments (ali.1.gz), and no lattices"
+            inputs.stop("setup", ALIGNMENTS_FOR_LATTICES.finding(message, file=lats))
+        else:
+            require_files(inputs, "--lat-dir", lats, ["lat.1.gz", "final.mdl", "num_jobs"], "the lattices")
+        products = [("den.fst", DENOMINATOR_STAGE)]
+        if options.stage == DENOMINATOR_STAGE:
+            products.append(("phone_lm.fst", PHONE_LM_STAGE))
+        if options.makes_egs:
+            products += [("normalization.fst", DENOMINATOR_STAGE), ("tree", DENOMINATOR_STAGE)]
+        if options.stage <= MODEL_STAGE:
+            products.append(("0.trans_mdl", DENOMINATOR_STAGE))
+        require_skipped_steps(inputs, products)
+        for option, text in options.added_to_training:
+            if not all(name.startswith(_HARMLESS_ADDITIONS) for name in program_settings(text)):
+                inputs.require(f"the training jobs work with --{option} {quoted(text)}")
 
-    def wrong_inputs(self, inputs: RunInputs) -> Iterator[Finding]:
-        options = inputs.options
-        lats = None if options.egs_dir else options.lat_dir
-        if lats and (lats / "ali.1.gz").exists() and not any(lats.glob("lat.*.gz")):
-            yield ALIGNMENTS_FOR_LATTICES.finding("--lat-dir holds alignments (ali.1.gz), and no lattices", file=lats)
-        yield from reused_egs_mismatch(inputs, frames_per_eg=",".join(map(str, options.chunk_widths)))
+    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+        ids = [] if inputs.corpus.stored_egs else read_lattices(inputs, everything=everything)
+        if inputs.options.tree_dir or inputs.options.lat_dir or inputs.options.exp_dir:
+            from kaldi_doctor.forecasting.inputs.tree import check_alignments, check_lattice_model, read_tree
+
+            model = read_tree(inputs)
+            check_alignments(inputs, model)
+            if inputs.options.makes_egs:
+                check_lattice_model(inputs, model, ids)
+
+    def expected_frames_per_eg(self, options: ChainOptions) -> str:
+        return ",".join(map(str, options.chunk_widths))
 
     def behaviour(self, options: ChainOptions) -> ScriptBehaviour:
         from_lattices = options.kaldi_date >= _JOBS_FROM_LATTICES

@@ -11,24 +11,28 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.forecasting import failures
+from kaldi_doctor.forecasting import failures, network_faults, option_faults, resuming
 from kaldi_doctor.forecasting.cost import SupervisionBytes
+from kaldi_doctor.forecasting.inputs.data_needs import DATA_UNFIT
 from kaldi_doctor.forecasting.inputs.number_files import whole_numbers
-from kaldi_doctor.forecasting.inputs.preconditions import reused_egs_mismatch
+from kaldi_doctor.forecasting.inputs.required_files import require_files, require_skipped_steps
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.inputs.training_graphs import read_training_graphs
-from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS
+from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS, boolean
 from kaldi_doctor.forecasting.replay.behaviour import DIAGNOSTIC_RULE, ScriptBehaviour, given_or
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, EgType, LengthIndex, eg_contexts
+from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, LengthIndex, eg_contexts
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
 from kaldi_doctor.forecasting.replay.generators import rand
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.schedule import Schedule
+from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext, Trainer
 from kaldi_doctor.forecasting.waste import amount_skipped, missing_supervision
 from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.reader import read_table
 
 _TOLERANCE = 4
 """The most frames by which the egs program pads or trims an utterance."""
@@ -53,11 +57,15 @@ LENGTH_NOT_ALLOWED = Rule(
     advice=NO_ALLOWED_LENGTHS.advice,
 )
 
+_ONLY_IN_TRAIN_PY = ("lat-dir", "egs.nj", "chain.left-tolerance", "chain.right-tolerance", "chain-opts")
+_OPTIONS = {name: entry for name, entry in TRAIN_PY_OPTIONS.items() if name not in _ONLY_IN_TRAIN_PY}
+_TREE_FILES = ("tree", "final.mdl", "0.trans_mdl", "phones.txt", "phone_lm.fst", "num_jobs", "fst.1.scp")
 _ONLY_IN_GET_EGS = """
     acwt alignment-subsampling-factor constrained deriv-weights-scp frames-overlap-per-eg frames-per-eg
     generate-egs-scp lattice-lm-scale lattice-prune-beam left-tolerance max-jobs-run right-tolerance
 """
 _EGS_OPTIONS = {name: entry for name, entry in GET_EGS_OPTIONS.items() if name not in _ONLY_IN_GET_EGS.split()}
+_EGS_OPTIONS["normalize-egs"] = "", boolean
 _SKIP_WARNINGS = {
     Fate.TOO_SHORT: "For utterance {utt}, there are too many phones for too few frames",
     Fate.NO_IVECTOR: "No usable iVectors for utterance {utt}",
@@ -152,8 +160,8 @@ class FlatStartTrainer(Trainer):
     script = "train_e2e.py"
     egs_script = "get_egs_e2e.sh"
     egs_program = "nnet3-chain-e2e-get-egs"
-    options = TRAIN_PY_OPTIONS
-    egs_options = _EGS_OPTIONS | {"normalize-egs": None}
+    options = _OPTIONS
+    egs_options = _EGS_OPTIONS
     never_advised = ("egs.chunk-width", "egs.nj")
     failure_modes = (
         failures.FIRST_SPLIT,
@@ -162,13 +170,22 @@ class FlatStartTrainer(Trainer):
         ),
         failures.EGS_SPLIT,
         failures.SUBSETS_NOT_FILLED,
+        option_faults.CMVN_OPTIONS,
         FailureMode("get_egs", LENGTH_NOT_ALLOWED, _stops_in_a_subset, _report_stop_in_a_subset),
         failures.EMPTY_JOB,
         failures.EMPTY_SUBSET,
         failures.EMPTY_ARCHIVE,
         failures.TOO_FEW_ARCHIVES,
-        failures.WRONG_NETWORK_INPUT,
+        option_faults.COMBINE_PLAN,
+        option_faults.SHRINKAGE,
+        option_faults.DROPOUT,
+        option_faults.TRAINING_OPTIONS,
+        resuming.LOST_MODEL,
+        network_faults.WRONG_INPUT,
+        network_faults.WRONG_OUTPUT,
+        resuming.LOST_ARCHIVE,
         failures.STARVED_JOB,
+        resuming.LOST_COMBINE_SET,
         failures.STARVED_COMBINE,
         failures.EMPTY_SCHEDULE,
     )
@@ -181,16 +198,33 @@ class FlatStartTrainer(Trainer):
         if not options.final_combination:
             yield "train_e2e.py combines whatever --trainer.optimization.do-final-combination says"
 
+    def require_inputs(self, inputs: RunInputs) -> None:
+        options = inputs.options
+        require_files(inputs, "--tree-dir", options.tree_dir, _TREE_FILES, "the tree and the training graphs")
+        graphs = ["den.fst", "normalization.fst"] if options.makes_egs else ["den.fst"]
+        require_skipped_steps(inputs, [(name, DENOMINATOR_STAGE) for name in graphs])
+        # The egs script draws its subsets from this list, and makes it only if it is absent.
+        if (
+            options.makes_egs
+            and (path := inputs.directory / "utt2len").is_file()
+            and read_table(path).keys != inputs.utts
+        ):
+            hint = Hint("remove it, so that it is made again", ["rm", path])
+            finding = DATA_UNFIT.finding("lists other utterances than utt2spk", file=path, hint=hint)
+            inputs.require(f"{path} is removed", finding, "everything")
+
     def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+        from kaldi_doctor.forecasting.inputs.tree import read_tree
+
+        read_tree(inputs)
+        if inputs.corpus.stored_egs:
+            return
         path = inputs.directory / "allowed_lengths.txt"
         if path.exists() and (lengths := whole_numbers(path, _LONGEST_ALLOWED)):
             inputs.corpus = replace(inputs.corpus, allowed_lengths=tuple(lengths))
         else:
             inputs.assume("for the counts, that every length is allowed", "everything")
         read_training_graphs(inputs, everything=everything)
-
-    def wrong_inputs(self, inputs: RunInputs) -> Iterator[Finding]:
-        return reused_egs_mismatch(inputs)
 
     def behaviour(self, options: ChainOptions) -> ScriptBehaviour:
         combine_egs, diagnostic_egs = (1000, 700) if options.kaldi_date >= _LARGER_SUBSETS else (250, 300)

@@ -81,12 +81,12 @@ def _verdict(report: Report) -> tuple[str, str, str]:
             f"{forecast.reason[0].upper()}{forecast.reason[1:]}.",
         )
     if errors:
-        otherwise = f" Apart from that, the run would finish: {forecast.reason}." if forecast else ""
+        otherwise = f" Apart from that, nothing that was checked stops the run: {forecast.reason}." if forecast else ""
         detail = f"Kaldi will stop on this data, or lose part of it.{otherwise}"
         return "error", f"{counted(len(errors), 'error')} to mend", detail
     tone = "warning" if warnings else "fine"
     if forecast:
-        return tone, forecast.headline, f"{forecast.reason}."
+        return "warning" if forecast.conditions else tone, forecast.headline, f"{forecast.reason}."
     if report.ignored:
         return tone, "No errors, apart from what was ignored", "Ignored findings may still stop Kaldi."
     if warnings:

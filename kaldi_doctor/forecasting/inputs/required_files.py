@@ -1,0 +1,97 @@
+"""The files that a run needs. One that is absent may simply not be made or copied yet, so it is a condition."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.core.wording import did_you_mean, listed, quoted
+from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
+from kaldi_doctor.forecasting.stages import EGS_STAGE, INIT_STAGE, MODEL_STAGE
+
+INPUT_MISSING = Rule(
+    "input-missing",
+    "warning",
+    "A folder or file that the trainer needs does not exist",
+    effect="started now, the run stops there; what the file would hold has not been checked",
+    advice="correct the path, or let the step that makes it finish, and then forecast again",
+)
+STAGE_SKIPS_SETUP = Rule(
+    "stage-skips-setup",
+    "warning",
+    "--dir lacks a file such as den.fst, and --stage starts after the step that makes it",
+    effect="the script stops at once; the forecast is for a run from the start",
+    advice="add `--stage -10` to the trainer's command line",
+)
+PATH_NOT_PLAIN = Rule(
+    "path-not-plain",
+    "warning",
+    "A path holds white space, a character that the shell acts on, or the word JOB",
+    effect="the trainer puts it into shell commands without quotes, and the first of them fails",
+    advice="rename the folder, or give the path of a link to it",
+)
+
+
+def require_files(inputs: RunInputs, option: str, folder: Path | None, names: Iterable[str], what: str) -> None:
+    """`folder` is the value of `option`, and `what` says what it holds, such as "the lattices"."""
+    if folder is None:
+        inputs.require(f"{option} holds {what}")
+    elif not folder.is_dir():
+        # Before there are features, nobody expects the later folders to exist.
+        is_early = not (inputs.directory / "feats.scp").exists()
+        finding = INPUT_MISSING.finding(f"{option} is no directory{_similar(folder)}", file=folder)
+        inputs.require(f"{folder} holds {what}", None if is_early else finding)
+    elif missing := [name for name in names if not (folder / name).is_file()]:
+        finding = INPUT_MISSING.finding(f"{option} has no {listed(missing, 5)}", file=folder, count=len(missing))
+        inputs.require(f"{folder} has {listed(missing)}", finding)
+
+
+def _similar(folder: Path) -> str:
+    try:
+        question = did_you_mean(folder.name, (path.name for path in folder.parent.iterdir() if path.is_dir()))
+    except OSError:
+        return ""
+    return f"; {question}" if question else ""
+
+
+def require_skipped_steps(inputs: RunInputs, products: Iterable[tuple[str, int]]) -> None:
+    """`products` are the files in --dir that the run needs, each with the stage that makes it."""
+    options, folder = inputs.options, inputs.options.exp_dir
+    shared = [] if options.egs_dir else [("egs", EGS_STAGE)]
+    if (
+        folder
+        and options.stage <= MODEL_STAGE
+        and not options.input_model
+        and (folder / "configs/init.config").exists()
+    ):
+        shared.append(("init.raw", INIT_STAGE))
+    for name, stage in (*products, *shared):
+        if folder and options.stage > stage and not (folder / name).exists():
+            message = f"has no {name}, and --stage {options.stage} starts after the stage that makes it"
+            inputs.require("it starts from --stage -10", STAGE_SKIPS_SETUP.finding(message, file=folder))
+            return
+
+
+def read_earlier_steps(inputs: RunInputs) -> None:
+    """What a run with a late --stage or --egs.stage takes over, apart from whole egs."""
+    options, folder = inputs.options, inputs.options.exp_dir
+    if options.makes_egs and options.egs_stage > 1:
+        names = ["info/num_frames", "info/feat_dim"]
+        require_files(inputs, "--dir", options.egs_folder, names, "what the steps before --egs.stage write")
+        inputs.require("the steps that --egs.stage skips have run with these options", doubt="everything")
+    if folder and options.stage >= 0 and inputs.corpus.stored_egs:
+        numbers = frozenset(int(path.stem) for path in folder.glob("*.mdl") if path.stem.isdecimal() and path.is_file())
+        inputs.corpus = replace(inputs.corpus, models=numbers)
+        if options.stage > 0 and not (log := folder / "log/train.0.1.log").exists():
+            effect = "the trainer writes final.mdl, and then fails in its last step, which sums up the logs"
+            inputs.require(f"{log} is put back", INPUT_MISSING.finding("is not there", file=log, effect=effect))
+
+
+def require_plain_paths(inputs: RunInputs) -> None:
+    options = inputs.options
+    folders = options.tree_dir, options.lat_dir, options.exp_dir, options.egs_dir, options.ivector_dir
+    for path in filter(None, (inputs.directory, *folders, options.input_model)):
+        if found := re.search(r"""[\s"'`$&|;<>()\\]|JOB""", str(path)):
+            finding = PATH_NOT_PLAIN.finding(f"the path holds {quoted(found[0])}", file=path)
+            inputs.require(f"{quoted(str(path))} has a plain name", finding)
