@@ -33,7 +33,7 @@ _FOR_BOTH = f"""
 {_OPTIMIZATION}.proportional-shrink {{20|150|400}} {_OPTIMIZATION}.initial-effective-lrate {{0.001|0.004}}
 {_OPTIMIZATION}.{{initial|final}}-effective-lrate {{0|0.001}}
 {_OPTIMIZATION}.{{shrink-value 0.99|momentum 0.5|max-models-combine 0|max-models-combine 3|num-jobs-step 2}}
-{_OPTIMIZATION}.{{do-final-combination false|max-objective-evaluations 1|backstitch-training-scale 0.3}}
+{_OPTIMIZATION}.{{do-final-combination false|max-objective-evaluations 0|backstitch-training-scale 0.3}}
 --trainer.dropout-schedule '{{0,0@0.2,0.5@0.5,0|0,0.5@0.5|0.2|0,0.3@0.6,0.1@0.2,0|a*=0,0.1 b*=0,2|0, 0.1|0,0.1,0}}'
 --feat.cmvn-opts='{{--norm-means=false|--norm-vars=true|--norm-means=false --norm-vars=true|--norm-mean=true}}'
 {{--feat.cmvn-opts --norm-means=false|--trainer.num_epochs 1|--use-gpu maybe|--cleanup no|--trainer.max-param-change x}}
@@ -44,6 +44,8 @@ _FOR_BOTH = f"""
 --feat.cmvn-opts=--norm-means={{true|false}} ! {{rm data/train/cmvn.scp|rm cmvn.ark|sed -i 2d data/train/cmvn.scp}}
 ! compute-cmvn-stats --spk2utt=ark:data/train/spk2utt scp:exp/iv/ivector_online.scp ark,scp:cmvn.ark,data/train/cmvn.scp
 ! {{sort -r -o data/train/feats.scp data/train/feats.scp|sed -i 5d data/train/feats.scp|truncate -s 40000 feats.ark}}
+! {{echo s0-00 a >data/train/utt2uniq|cp data/train/utt2spk data/train/utt2uniq|sed -i 1p data/train/cmvn.scp}}
+! sed -i '{{s/$/\\r/|$G|1s/^/\\xef\\xbb\\xbf/}}' {{data/train/feats.scp|data/train/utt2spk|exp/*/num_jobs}}
 ! rm -f data/train/{{utt2dur|frame_shift|text|spk2utt}}
 """
 _FOR_CHAIN = f"""
@@ -69,6 +71,9 @@ _FOR_CHAIN = f"""
 ! truncate -c -s {{0|100}} exp/{{tree/tree|tree/final.mdl|lats/final.mdl|lats/lat.2.gz|tree/ali.1.gz}}
 ! cp exp/{{gmm/tree exp/tree|gmm/final.mdl exp/tree|tree/final.mdl exp/lats|lats/lat.1.gz exp/lats/lat.2.gz}}
 ! {{echo >>|echo num_hidden_layers=3 >>|echo num_targets=9 >>|echo model_left_context=1 >}}exp/plain/configs/vars
+! sed -i 's/{{input-dim=8/input-dim=9|Rectified/Rect|max-change=1.5/max-change=1}}/' exp/plain/configs/final.config
+! {{ln -s ../tree/phones.txt exp/plain|touch exp/plain/srand|cp exp/gmm/ali.1.gz exp/tree|echo 1 >exp/lats/num_jobs}}
+{_RESUMED} --stage {{2|6}} ! truncate -s 100 exp/stopped/{{den.fst|2.mdl|5.mdl|egs/cegs.1.ark|egs/combine.cegs}}
 ! reorder_lattices {{1|2}} {{tac|'sed 2d'|'sed -e 2h -e 2d -e 3G'}}
 {_RESUMED} --stage {{-3|-2|-1|0|2|5|6}}
 {_RESUMED} --stage {{0|4|6}} --trainer.num-chunk-per-minibatch {{4|16|64}}

@@ -60,6 +60,13 @@ def lattice_bytes(frames):
     return b"".join(f"{utt} ".encode() + head + start + weight([2] + [1] * (n - 1)) + end for utt, n in frames.items())
 
 
+def graph_bytes(phones):
+    """A chain of one arc for each phone, behind an arc that takes no frame."""
+    head = b"\xd6\xfd\xb2\x7e\x06\0\0\0vector\x08\0\0\0standard" + struct.pack("<iiQqqq", 2, 0, 3, 0, phones + 2, 0)
+    states = (struct.pack("<fqiifi", float("inf"), 1, min(state, 1), 0, 0, state + 1) for state in range(phones + 1))
+    return head + b"".join(states) + struct.pack("<fq", 0, 0)
+
+
 def shell(command, cwd):
     return subprocess.run(command, shell=True, cwd=cwd, capture_output=True, text=True, errors="replace")
 
@@ -88,7 +95,6 @@ SOUND_RUN = [
     *("--trainer.num-epochs=2", "--trainer.optimization.num-jobs-final=1"),
 ]
 RUN_FRAMES = lengths(80, median=200, speakers=4)
-FST = b"\xd6\xfd\xb2\x7e"
 
 
 def text_model(states=1, phone=1):
@@ -143,6 +149,6 @@ def write_stopped_run():
     write_tables("exp/egs", {name: egs_bytes(count) for name, count in files.items()})
     nodes = "\n".join(line for line in network_config() if "-node" in line)
     model = f"{text_model()}<Nnet3>\n{nodes}\n\n<NumComponents> 1 <ComponentName> last <BiasParams> [ 0 0 ] </Nnet3>"
-    graphs = dict.fromkeys(["den.fst", "normalization.fst"], FST)
+    graphs = dict.fromkeys(["den.fst", "normalization.fst"], graph_bytes(1))
     made = {"tree": text_tree(2), "0.trans_mdl": text_model(), "log/train.0.1.log": "", "4.mdl": model}
     write_tables("exp", graphs | made)

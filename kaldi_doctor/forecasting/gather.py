@@ -7,10 +7,11 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.inputs.data_needs import check_data
+from kaldi_doctor.forecasting.inputs.earlier_steps import read_earlier_steps
 from kaldi_doctor.forecasting.inputs.ivectors import read_ivectors
 from kaldi_doctor.forecasting.inputs.job_counts import read_job_counts
 from kaldi_doctor.forecasting.inputs.network import read_context, read_network
-from kaldi_doctor.forecasting.inputs.required_files import read_earlier_steps, require_plain_paths
+from kaldi_doctor.forecasting.inputs.required_files import require_plain_paths
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_review import review_options
 from kaldi_doctor.forecasting.replay.corpus import Corpus

@@ -96,6 +96,16 @@ def _against_combine_plan(run: ReplayedRun) -> Iterator[str]:
             yield f"--{_OPTIMIZATION}.max-models-combine must be at least 1"
 
 
+def _against_combining(run: ReplayedRun) -> Iterator[str]:
+    if run.training and run.training.combine and not run.options.objective_evaluations:
+        yield f"--{_OPTIMIZATION}.max-objective-evaluations must be at least 1"
+
+
+def _against_single_frames(run: ReplayedRun) -> Iterator[str]:
+    if run.trains and 1 < run.options.subsampling == max(run.options.rounded_widths):
+        yield "--egs.chunk-width gives egs of one output frame, whose frames nnet3-chain-copy-egs cannot shift"
+
+
 def _against_training(run: ReplayedRun) -> Iterator[str]:
     options = run.options
     if not run.trains:
@@ -196,3 +206,5 @@ DROPOUT = _failure_mode("train", DROPOUT_SCHEDULE, _against_dropout)
 TRAINING_OPTIONS = _failure_mode("train", OPTION_VALUE, _against_training)
 BACKSTITCH = _failure_mode("train", OPTION_VALUE, _against_backstitch, _without_momentum)
 ADDED_OPTIONS = _failure_mode("train", OPTION_VALUE, _against_added_options)
+SINGLE_FRAMES = _failure_mode("train", OPTION_VALUE, _against_single_frames)
+COMBINE_OPTIONS = _failure_mode("combine", OPTION_VALUE, _against_combining)

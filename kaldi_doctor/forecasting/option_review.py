@@ -1,6 +1,6 @@
 """What a command line holds that the forecast cannot vouch for, or that does not do what it seems to."""
 
-from pathlib import Path
+import re
 
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed, quoted
@@ -8,6 +8,8 @@ from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED, EGS_OVERRIDDEN
 from kaldi_doctor.forecasting.program_options import program_settings
 from kaldi_doctor.forecasting.trainer import Trainer
+
+_LOCAL_COMMAND = r"(\S*/)?run\.pl(\s+--(mem|num-threads|max-jobs-run)\s+[1-9]\S*)*"
 
 OPTION_NOT_MODELLED = Rule(
     "option-not-modelled",
@@ -67,7 +69,7 @@ def _require_machines(inputs: RunInputs) -> None:
     if not options.cmd:
         inputs.require("--cmd is not empty")
     for command in filter(None, (options.cmd, options.egs_cmd if options.makes_egs else "")):
-        if Path(program := command.split()[0]).name != "run.pl":
-            inputs.require(f"{program} can start the jobs")
+        if not re.fullmatch(_LOCAL_COMMAND, command):
+            inputs.require(f"{command} can start the jobs")
     if options.use_gpu:
         inputs.require("each training job gets a GPU, if Kaldi is built with CUDA")

@@ -154,6 +154,7 @@ _TRAIN_MAY_STOP: OptionTable = {
     "trainer.lda.max-lda-jobs": ("lda_jobs", _signed),
     "trainer.lda.rand-prune": ("lda_prune", _number),
     "trainer.max-models-combine": ("max_models_combine", _signed),
+    "trainer.max-objective-evaluations": ("objective_evaluations", whole_between(0)),
     "trainer.max-param-change": ("max_param_change", _number),
     "trainer.shuffle-buffer-size": ("shuffle_buffer", _signed),
     "trainer.optimization.backstitch-training-interval": ("backstitch_interval", _signed),
@@ -161,6 +162,7 @@ _TRAIN_MAY_STOP: OptionTable = {
     "trainer.optimization.final-effective-lrate": ("final_lrate", _number),
     "trainer.optimization.initial-effective-lrate": ("initial_lrate", _number),
     "trainer.optimization.max-models-combine": ("max_models_combine", _signed),
+    "trainer.optimization.max-objective-evaluations": ("objective_evaluations", whole_between(0)),
     "trainer.optimization.momentum": ("momentum", _number),
     "trainer.optimization.proportional-shrink": ("proportional_shrink", _number),
     "use-gpu": ("use_gpu", _wants_gpu),
@@ -169,10 +171,7 @@ _TRAIN_NUMBERS = """
     chain.l2-regularize trainer.presoftmax-prior-scale-power trainer.optimization.combine-sum-to-one-penalty
     trainer.optimization.shrink-saturation-threshold trainer.optimization.shrink-value
 """
-_TRAIN_WHOLE_NUMBERS = """
-    chain.left-deriv-truncate trainer.deriv-truncate-margin trainer.max-objective-evaluations trainer.samples-per-iter
-    trainer.optimization.max-objective-evaluations
-"""
+_TRAIN_WHOLE_NUMBERS = "chain.left-deriv-truncate trainer.deriv-truncate-margin trainer.samples-per-iter"
 _TRAIN_BOOLEANS = "chain.apply-deriv-weights cleanup.remove-egs trainer.compute-per-dim-accuracy"
 TRAIN_PY_OPTIONS: OptionTable = {
     **_TRAIN_MODELLED,

@@ -52,6 +52,7 @@ class ChainOptions:
     backstitch_interval: int = 1
     shuffle_buffer: int = 5000
     max_models_combine: int = 20
+    objective_evaluations: int = 30
     lda_jobs: int = 10
     lda_prune: float = 4.0
     left_tolerance: int = 5

@@ -1,10 +1,18 @@
 """What the forecast reads from the lattice, tree, ivector and experiment directories."""
 
 import gzip
-import struct
 
 import pytest
-from chain_support import SMALL_RUN, lattice_bytes, lengths, network_config, text_model, write_data, write_matrices
+from chain_support import (
+    SMALL_RUN,
+    graph_bytes,
+    lattice_bytes,
+    lengths,
+    network_config,
+    text_model,
+    write_data,
+    write_matrices,
+)
 from support import codes, write_tables
 
 from kaldi_doctor.core.errors import DoctorError
@@ -137,13 +145,6 @@ def test_a_forecast_before_any_input_gives_its_counts_and_names_what_is_to_come(
     assert result.ok and result.jobs and not codes(result)
     assert result.headline == "The run can finish once 4 conditions are met"
     assert result.conditions[1:3] == ["--tree-dir holds the tree", "lats holds the lattices"]
-
-
-def graph_bytes(phones):
-    """A chain of one arc for each phone, behind an arc that takes no frame."""
-    head = b"\xd6\xfd\xb2\x7e\x06\0\0\0vector\x08\0\0\0standard" + struct.pack("<iiQqqq", 2, 0, 3, 0, phones + 2, 0)
-    states = (struct.pack("<fqiifi", float("inf"), 1, min(state, 1), 0, 0, state + 1) for state in range(phones + 1))
-    return head + b"".join(states) + struct.pack("<fq", 0, 0)
 
 
 def test_flat_start_skips_utterances_with_more_phones_than_frames():

@@ -40,7 +40,7 @@ FEATURES_NOT_AT_HAND = Rule(
 DATA_UNFIT = Rule(
     "data-unfit-for-egs",
     "warning",
-    "The data directory is unsorted, mixes feature dimensions, or holds a stale split or utt2len",
+    "The data directory is unsorted, repeats ids, mixes feature dimensions, or has a stale table or split",
     effect="jobs lose utterances or stop, so the counts are estimates",
     advice="check the directory to see what is wrong",
 )
@@ -55,6 +55,8 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
     if "utt2spk" not in data.names:
         inputs.require("utt2spk exists")
     _check_features(measured, inputs, table)
+    for each in filter(None, map(data.get, ("feats.scp", "utt2spk", "utt2uniq", "utt2dur"))):
+        _require_tidy(inputs, each)
     if inputs.corpus.stored_egs:
         return
     for each in filter(None, (table, data.get("utt2spk"))):
@@ -66,12 +68,32 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
             if each is table:
                 rows = inputs.utts.find(table.keys)
                 inputs.unsorted.append(TableOrder(table.path, rows[rows >= 0], leads=True))
+    if (groups := data.get("utt2uniq")) is not None and not data.alignment("utt2uniq").exact:
+        hint = Hint(DATA_UNFIT.advice, _doctor("check", data.path))
+        inputs.about_data.append(
+            DATA_UNFIT.finding("does not list just the utterances of utt2spk", file=groups.path, hint=hint)
+        )
+        inputs.require("utt2uniq lists the utterances of utt2spk", doubt="everything")
     _check_split(inputs, table.path, jobs)
     has_durations = {"utt2dur", "segments"} & set(data.names) or {"frame_shift", "utt2num_frames"} <= set(data.names)
     if not has_durations and "wav.scp" in data.names:
         inputs.require("utils/data/get_utt2dur.sh can read the audio")
     if needs_cmvn_stats(inputs.options):
         _check_cmvn(measured, inputs)
+
+
+def _require_tidy(inputs: RunInputs, table: Table) -> None:
+    if not table.is_tidy:
+        inputs.require(f"{table.path} has no BOM, CR, blank line or odd spacing")
+
+
+def check_looked_up(inputs: RunInputs, table: Table) -> None:
+    """For an scp table in which a program looks ids up. It may be unsorted, but the program refuses a repeated id."""
+    _require_tidy(inputs, table)
+    if len(repeats := np.flatnonzero(table.keys.first_rows() != np.arange(len(table)))):
+        message = f"repeats the id {quoted(table.keys[repeats[0]])}"
+        finding = table.finding(DATA_UNFIT, repeats, message, hint="keep one line for each id")
+        inputs.stop("get_egs", replace(finding, severity="error", effect="the egs script stops"))
 
 
 def _doctor(command: str, directory: Path) -> list[str | Path]:
@@ -88,6 +110,8 @@ def _check_features(measured: Measurements, inputs: RunInputs, table: Table) -> 
         inputs.require("the features can be read")
     if features is None:
         return
+    if features.having(Fault.EMPTY, Fault.NOT_FINITE).any():
+        inputs.require("no features are empty or hold a NaN")
     if len(bad := _unreadable(features)):
         share = f"{len(bad):,} of {counted(len(table), 'entry', 'entries')}"
         message = f"{share} cannot be read, such as {quoted(table.values[bad[0]])}"
@@ -121,6 +145,8 @@ def _check_cmvn(measured: Measurements, inputs: RunInputs) -> None:
         inputs.about_data.append(CMVN_NOT_MADE.finding("has no cmvn.scp", file=data.path, hint=hint))
         return
     rows = data.rows("cmvn.scp")
+    if not inputs.options.online_cmvn:
+        check_looked_up(inputs, table)
     if not inputs.options.online_cmvn and (rows < 0).any():
         # apply-cmvn passes on nothing of a speaker without statistics.
         frames = np.where(picked(rows, data.speaker_of, -1) < 0, -1, inputs.corpus.frames)

@@ -14,9 +14,8 @@ import numpy as np
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
 
-FST_MAGIC = b"\xd6\xfd\xb2\x7e"
-
-_FST_START = b" " + FST_MAGIC + b"\x06\0\0\0vector"
+_FST_MAGIC = b"\xd6\xfd\xb2\x7e"
+_FST_START = b" " + _FST_MAGIC + b"\x06\0\0\0vector"
 _PATHS_SAMPLED = 10
 _BLOCK = 1 << 20
 _LARGEST_LATTICE = 1 << 28
@@ -38,6 +37,8 @@ class FstArchive:
     ids: list[int] = field(default_factory=list)
     """The transition ids on one path through each of the first lattices."""
     damage: str | None = None
+    is_binary: bool = True
+    """False if it does not start with an FST in binary form. Kaldi may be able to read it all the same."""
 
 
 def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed: float = math.inf) -> FstArchive:
@@ -54,7 +55,25 @@ def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed
         archive.damage = getattr(error, "strerror", None) or str(error)
     except (struct.error, IndexError, ValueError):
         archive.damage = "a lattice is cut off, or not in Kaldi's binary form"
+        archive.is_binary = bool(archive.keys)
     return archive
+
+
+def is_whole_graph(path: Path) -> bool:
+    """For a file with one graph, such as den.fst. Of a rarer kind of FST, only the start is checked."""
+    content = b" " + path.read_bytes()
+    if not content.startswith(_FST_START + b"\x08\0\0\0standard"):
+        return content.startswith(_FST_MAGIC, 1) and len(content) > _HEADER.size
+    offset = content.index(b"standard") + len(b"standard")
+    try:
+        has_symbols = content[offset + 4] & 3
+        _, states = _HEADER.unpack_from(content, offset)
+        offset += _HEADER.size
+        for _ in range(0 if has_symbols else states):
+            offset += _GRAPH_STATE.size + max(_GRAPH_STATE.unpack_from(content, offset)[1], 0) * _GRAPH_ARC.size
+    except (struct.error, IndexError, OverflowError):
+        return False
+    return offset <= len(content)
 
 
 def total_size(paths: list[Path]) -> int:

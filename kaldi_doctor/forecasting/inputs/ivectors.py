@@ -6,8 +6,9 @@ import numpy as np
 
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.forecasting.inputs.data_needs import check_looked_up
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
-from kaldi_doctor.forecasting.inputs.required_files import require_files
+from kaldi_doctor.forecasting.inputs.required_files import require_files, require_plain_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.reader import MediaReader
@@ -45,13 +46,16 @@ def read_ivectors(inputs: RunInputs, reader: MediaReader | None) -> None:
 def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | None) -> None:
     utt_of = inputs.utts.find(table.keys)
     period = whole_number(table.path.with_name("ivector_period"), 10**6)
+    if not inputs.corpus.stored_egs:
+        require_plain_number(inputs, table.path.with_name("ivector_period"))
+        check_looked_up(inputs, table)
     if reader and period and len(table):
         readings = reader.read_matrices(table)
         bad = np.flatnonzero(~readings.known & (readings.fault != Fault.UNCHECKED) & (utt_of >= 0))
         misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utt_of]) > _IVECTOR_TOLERANCE
         utt_of[readings.known & (misfit | (readings.rows == 0))] = -1
         inputs.ivector_dim = commonest(readings.columns[readings.fault == Fault.NONE])
-        if not readings.known[utt_of >= 0].all():
+        if readings.fault[utt_of >= 0].any():
             inputs.require("the ivectors can be read")
         if (readings.known & (readings.columns != inputs.ivector_dim)).any():
             inputs.require("all ivectors have one dimension")

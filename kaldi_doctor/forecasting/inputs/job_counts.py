@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
+from kaldi_doctor.forecasting.inputs.required_files import require_plain_number
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS
 
@@ -21,6 +22,7 @@ def read_job_counts(inputs: RunInputs, *, from_lattices: bool) -> None:
             )
         return
     if options.lat_dir and (jobs := whole_number(options.lat_dir / "num_jobs", MOST_KALDI_JOBS)):
+        require_plain_number(inputs, options.lat_dir / "num_jobs")
         per_utt = (options.lat_dir / "per_utt").is_file()
         inputs.corpus = replace(inputs.corpus, lattice_jobs=(jobs, per_utt))
         inputs.options = replace(

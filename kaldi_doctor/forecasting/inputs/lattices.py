@@ -22,7 +22,7 @@ LATTICES_UNREADABLE = Rule(
     "lattices-unreadable",
     "warning",
     "A lattice archive is missing, damaged or not in binary form",
-    effect="its job gets no lattices from that point on, and get_egs.sh usually stops",
+    effect="get_egs.sh stops if it cannot read the archive to its end",
     advice="run the alignment again, and check that all its jobs end with code 0",
 )
 
@@ -74,6 +74,10 @@ def _read_archives(inputs: RunInputs, everything: bool) -> list[int] | None:
         order.append(rows)
         found += len(archive.keys)
         ids += archive.ids if job == 1 else ()
+        if not archive.is_binary:
+            finding = LATTICES_UNREADABLE.finding("is not in binary form, so it is not checked", file=path)
+            inputs.require("Kaldi can read the lattices", finding, "everything")
+            return None
         if archive.damage:
             damaged[path] = archive.damage
     if damaged and any(map(Path.exists, paths)):
@@ -99,4 +103,8 @@ def _report_damage(inputs: RunInputs, damaged: dict[Path, str]) -> None:
     path, damage = next(iter(damaged.items()))
     others = f" ({len(damaged) - 1} more archives like it)" if len(damaged) > 1 else ""
     finding = LATTICES_UNREADABLE.finding(f"{damage}{others}", file=path, count=len(damaged))
-    inputs.require("every lattice archive can be read to its end", finding, "everything")
+    options = inputs.options
+    if options.makes_egs and options.egs_stage <= 2 and inputs.corpus.lattice_jobs == (options.nj, options.per_utt):
+        inputs.stop("get_egs", replace(finding, severity="error"))
+    else:
+        inputs.require("every lattice archive can be read to its end", finding, "everything")

@@ -23,6 +23,13 @@ NETWORK_VARS = Rule(
     effect="the trainer stops at once, or the first program that feeds egs to the network dies",
     advice="write the configs again with steps/nnet3/xconfig_to_configs.py",
 )
+NETWORK_CONFIG = Rule(
+    "network-config",
+    "warning",
+    "final.config names a component or node that does not exist, or joins layers of different dimensions",
+    effect="unless this Kaldi has components of its own, the egs are written and then nnet3-init dies",
+    advice=NETWORK_VARS.advice,
+)
 
 
 def read_context(inputs: RunInputs) -> None:
@@ -49,7 +56,7 @@ def read_context(inputs: RunInputs) -> None:
 
 def _contexts_in(inputs: RunInputs, path: Path) -> dict[str, int]:
     found, faults = {}, []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
+    for number, line in enumerate(path.read_text(encoding="utf-8", errors="replace").splitlines(), 1):
         name, equals, value = map(str.strip, line.partition("="))
         if match := re.fullmatch(r"(?:model_)?(left|right)_context", name):
             if not re.fullmatch("-?[0-9]{1,4}", value):
@@ -86,6 +93,11 @@ def read_network(inputs: RunInputs, *, estimates_lda: bool) -> None:
         inputs.require("the network has an output for each pdf")
     if options.stage < 0:
         _require_matrices(inputs, network)
+    if options.stage < 0 and network.flaw:
+        message, line = network.flaw
+        inputs.require(
+            f"nnet3-init accepts {network.path}", NETWORK_CONFIG.finding(message, file=network.path, line=line)
+        )
     if inputs.context_known:
         _check_context(inputs, network)
 

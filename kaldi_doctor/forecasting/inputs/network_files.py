@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.replay.network import Network, NetworkNode
 from kaldi_doctor.tables.reader import read_table
 
@@ -12,6 +13,14 @@ _Line = tuple[str, dict[str, str], int | None]
 """The first word, the settings and the line number."""
 
 _NEEDS_NO_CONTEXT = ("IfDefined", "Failover", "ReplaceIndex", "Round", "Const", "Switch")
+_COMPONENT_TYPES = """
+    Affine BackpropTruncation BatchNorm BlockAffine ClipGradient Composite Constant ConstantFunction Convolution
+    Distribute Dropout DropoutMask ElementwiseProduct FixedAffine FixedBias FixedScale GeneralDropout GruNonlinearity
+    Linear LogSoftmax LstmNonlinearity Maxpooling NaturalGradientAffine NaturalGradientPerElementScale
+    NaturalGradientRepeatedAffine NoOp Normalize OutputGruNonlinearity PerElementOffset PerElementScale Permute Pnorm
+    RectifiedLinear RepeatedAffine RestrictedAttention ScaleAndOffset Sigmoid Softmax SpecAugmentTimeMask
+    StatisticsExtraction StatisticsPooling SumBlock SumGroup Tanh Tdnn TimeHeightConvolution
+"""
 _DIM_IN_MODEL = re.compile(
     rb"(?:<Dim>|<BiasParams> FV|<Params> FM) \x04(....)|<Dim> (\d{1,9})|<BiasParams> +\[([^]]*)|<ComponentName>",
     re.DOTALL,
@@ -25,11 +34,12 @@ def read_config(path: Path) -> Network:
 
     def dim_of(component: str) -> int | None:
         settings = components.get(component, {})
-        return _whole(settings.get("output-dim") or settings.get("dim"))
+        is_widened = settings.get("add-log-stddev", "").lower().startswith("t")
+        return None if is_widened else _whole(settings.get("output-dim") or settings.get("dim"))
 
     files = tuple(Path(settings["matrix"]) for settings in components.values() if "matrix" in settings)
     offsets = {name: settings.get("time-offsets", "0") for name, settings in components.items() if name}
-    return _network(path, lines, dim_of, offsets)._replace(files=files)
+    return _network(path, lines, dim_of, offsets)._replace(files=files, flaw=next(_flaws(lines, dim_of), None))
 
 
 def read_model(path: Path) -> Network:
@@ -72,6 +82,30 @@ def _network(path: Path, lines: list[_Line], dim_of: Callable[[str], int | None]
             source = nodes.get(re.sub(r"Offset\((.*),.*\)", r"\1", settings.get("input", "")), {})
             outputs[name] = NetworkNode(_whole(source.get("dim")) or dim_of(source.get("component", "")), line)
     return Network(path, inputs, outputs, _least_context(lines, offsets))
+
+
+def _flaws(lines: list[_Line], dim_of: Callable[[str], int | None]) -> Iterator[tuple[str, int | None]]:
+    """What an edit by hand may have broken: the types of components, their names, and the dimensions between them."""
+    components = {settings.get("name"): settings for kind, settings, _ in lines if kind == "component"}
+    nodes = [(settings, line) for kind, settings, line in lines if kind.endswith("-node")]
+    dims = {node.get("name"): _whole(node.get("dim")) or dim_of(node.get("component", "")) for node, _ in nodes}
+    for kind, settings, line in lines:
+        name = settings.get("type", "")
+        if kind == "component" and name.removesuffix("Component") not in _COMPONENT_TYPES.split():
+            yield f"has a component of the unknown type {quoted(name)}", line
+    for node, line in nodes:
+        if "component" in node and node["component"] not in components:
+            yield f"uses the component {quoted(node['component'])}, which it does not define", line
+        descriptor = node.get("input", "")
+        sources = [name for name, _ in _sources(descriptor)]
+        yield from (
+            (f"uses the node {quoted(name)}, which it does not define", line) for name in sources if name not in dims
+        )
+        component = components.get(node.get("component"), {})
+        taken, given = _whole(component.get("input-dim") or component.get("dim")), [dims.get(name) for name in sources]
+        is_plain = set(re.findall(r"(\w+)\s*\(", descriptor)) <= {"Append", "Offset"}
+        if taken and is_plain and all(given) and taken != (total := sum(filter(None, given))):
+            yield f"gives {total:,} values to the component {quoted(node['component'])}, which takes {taken:,}", line
 
 
 def _least_context(lines: Iterable[_Line], offsets: dict[str, str]) -> tuple[int, int]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from kaldi_doctor.core.rules import Rule
@@ -23,6 +22,13 @@ STAGE_SKIPS_SETUP = Rule(
     "--dir lacks a file such as den.fst, and --stage starts after the step that makes it",
     effect="the script stops at once; the forecast is for a run from the start",
     advice="add `--stage -10` to the trainer's command line",
+)
+DIR_UNUSABLE = Rule(
+    "exp-dir-unusable",
+    "error",
+    "--dir holds a link to a file that the trainer copies into it, or a file srand without a number",
+    effect="the trainer stops when it comes to that file",
+    advice="remove the file, and give --dir a folder of its own",
 )
 PATH_NOT_PLAIN = Rule(
     "path-not-plain",
@@ -73,19 +79,19 @@ def require_skipped_steps(inputs: RunInputs, products: Iterable[tuple[str, int]]
             return
 
 
-def read_earlier_steps(inputs: RunInputs) -> None:
-    """What a run with a late --stage or --egs.stage takes over, apart from whole egs."""
-    options, folder = inputs.options, inputs.options.exp_dir
-    if options.makes_egs and options.egs_stage > 1:
-        names = ["info/num_frames", "info/feat_dim"]
-        require_files(inputs, "--dir", options.egs_folder, names, "what the steps before --egs.stage write")
-        inputs.require("the steps that --egs.stage skips have run with these options", doubt="everything")
-    if folder and options.stage >= 0 and inputs.corpus.stored_egs:
-        numbers = frozenset(int(path.stem) for path in folder.glob("*.mdl") if path.stem.isdecimal() and path.is_file())
-        inputs.corpus = replace(inputs.corpus, models=numbers)
-        if options.stage > 0 and not (log := folder / "log/train.0.1.log").exists():
-            effect = "the trainer writes final.mdl, and then fails in its last step, which sums up the logs"
-            inputs.require(f"{log} is put back", INPUT_MISSING.finding("is not there", file=log, effect=effect))
+def refuse_copies_onto_themselves(inputs: RunInputs, names: Iterable[str]) -> None:
+    """`names` are the files that the trainer copies from --tree-dir to --dir."""
+    source, target = inputs.options.tree_dir, inputs.options.exp_dir
+    for old, new in [(source / name, target / name) for name in names if source and target]:
+        if old.exists() and new.exists() and old.samefile(new):
+            inputs.stop("setup", DIR_UNUSABLE.finding(f"is the same file as {old}, which is copied onto it", file=new))
+            return
+
+
+def require_plain_number(inputs: RunInputs, path: Path) -> None:
+    """The shell keeps a BOM or CR that the forecast reads past."""
+    if path.is_file() and not re.fullmatch(rb"[0-9\n ]+", path.read_bytes()):
+        inputs.require(f"{path} holds plain digits, without a BOM or CR")
 
 
 def require_plain_paths(inputs: RunInputs) -> None:

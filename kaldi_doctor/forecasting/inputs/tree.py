@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.forecasting.inputs.fst_archives import FST_MAGIC
+from kaldi_doctor.forecasting.inputs.fst_archives import is_whole_graph
 from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED, Transitions, read_transitions, tree_leaves
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE, PHONE_LM_STAGE
@@ -46,9 +46,8 @@ def _read(inputs: RunInputs, path: Path, read: Callable[[Path], T], step: str = 
 
 
 def _fst(path: Path) -> None:
-    with path.open("rb") as file:
-        if file.read(len(FST_MAGIC)) != FST_MAGIC:
-            raise ValueError("is not an FST")
+    if not is_whole_graph(path):
+        raise ValueError("is not a whole FST")
 
 
 def read_tree(inputs: RunInputs) -> Transitions | None:
@@ -88,7 +87,7 @@ def check_alignments(inputs: RunInputs, model: Transitions | None) -> None:
         _check_ids(inputs, folder / "ali.1.gz", ids, model, "setup")
     else:
         finding = MODEL_DAMAGED.finding(
-            "does not start with a whole alignment in binary form",
+            "does not start with an alignment",
             file=folder / "ali.1.gz",
             severity="warning",
             effect="the phone language model lacks these alignments; without any, the run stops",
@@ -103,6 +102,8 @@ def _first_alignments(path: Path) -> list[int]:
             content, end = file.read(_ALIGNMENT_BYTES_SAMPLED), 0
     except (OSError, EOFError, zlib.error):
         return ids
+    if b"\0B" not in content:
+        return [int(word) for line in content.splitlines() for word in line.split()[1:] if word.isdigit()]
     while (start := content.find(b" \0B\x04", end) + 8) >= 8:
         end = start + 5 * int.from_bytes(content[start - 4 : start], "little")
         values = content[start:end]

@@ -17,3 +17,5 @@ class Network(NamedTuple):
     """The frames to the left and right that the output certainly needs."""
     files: tuple[Path, ...] = ()
     """The matrices that it is initialized from."""
+    flaw: tuple[str, int | None] | None = None
+    """Why it may not be possible to build it, with the line."""

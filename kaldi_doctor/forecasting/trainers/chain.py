@@ -14,7 +14,11 @@ from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting import failures, network_faults, option_faults, resuming
 from kaldi_doctor.forecasting.cost import SupervisionBytes
 from kaldi_doctor.forecasting.inputs.lattices import LATTICES_UNREADABLE, read_lattices
-from kaldi_doctor.forecasting.inputs.required_files import require_files, require_skipped_steps
+from kaldi_doctor.forecasting.inputs.required_files import (
+    refuse_copies_onto_themselves,
+    require_files,
+    require_skipped_steps,
+)
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS
 from kaldi_doctor.forecasting.program_options import program_settings
@@ -90,11 +94,13 @@ class ChainTrainer(Trainer):
         option_faults.TRAINING_OPTIONS,
         option_faults.ADDED_OPTIONS,
         option_faults.BACKSTITCH,
+        option_faults.SINGLE_FRAMES,
         resuming.LOST_MODEL,
         network_faults.WRONG_INPUT,
         network_faults.WRONG_OUTPUT,
         resuming.LOST_ARCHIVE,
         failures.STARVED_JOB,
+        option_faults.COMBINE_OPTIONS,
         resuming.LOST_COMBINE_SET,
         failures.STARVED_COMBINE,
         failures.EMPTY_SCHEDULE,
@@ -137,6 +143,11 @@ class ChainTrainer(Trainer):
         if options.stage <= MODEL_STAGE:
             products.append(("0.trans_mdl", DENOMINATOR_STAGE))
         require_skipped_steps(inputs, products)
+        refuse_copies_onto_themselves(
+            inputs, ["phones.txt", "tree"] if options.stage <= DENOMINATOR_STAGE else ["phones.txt"]
+        )
+        if 1 < options.subsampling == min(options.rounded_widths):
+            inputs.require("every chunk width gives at least two output frames")
         for option, text in options.added_to_training:
             if not all(name.startswith(_HARMLESS_ADDITIONS) for name in program_settings(text)):
                 inputs.require(f"the training jobs work with --{option} {quoted(text)}")

@@ -15,7 +15,11 @@ from kaldi_doctor.forecasting import failures, network_faults, option_faults, re
 from kaldi_doctor.forecasting.cost import SupervisionBytes
 from kaldi_doctor.forecasting.inputs.data_needs import DATA_UNFIT
 from kaldi_doctor.forecasting.inputs.number_files import whole_numbers
-from kaldi_doctor.forecasting.inputs.required_files import require_files, require_skipped_steps
+from kaldi_doctor.forecasting.inputs.required_files import (
+    refuse_copies_onto_themselves,
+    require_files,
+    require_skipped_steps,
+)
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.inputs.training_graphs import read_training_graphs
 from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS, boolean
@@ -201,14 +205,12 @@ class FlatStartTrainer(Trainer):
     def require_inputs(self, inputs: RunInputs) -> None:
         options = inputs.options
         require_files(inputs, "--tree-dir", options.tree_dir, _TREE_FILES, "the tree and the training graphs")
+        refuse_copies_onto_themselves(inputs, ["tree", "phones.txt", "phone_lm.fst", "0.trans_mdl"])
         graphs = ["den.fst", "normalization.fst"] if options.makes_egs else ["den.fst"]
         require_skipped_steps(inputs, [(name, DENOMINATOR_STAGE) for name in graphs])
         # The egs script draws its subsets from this list, and makes it only if it is absent.
-        if (
-            options.makes_egs
-            and (path := inputs.directory / "utt2len").is_file()
-            and read_table(path).keys != inputs.utts
-        ):
+        path = inputs.directory / "utt2len"
+        if options.makes_egs and path.is_file() and read_table(path).keys != inputs.utts:
             hint = Hint("remove it, so that it is made again", ["rm", path])
             finding = DATA_UNFIT.finding("lists other utterances than utt2spk", file=path, hint=hint)
             inputs.require(f"{path} is removed", finding, "everything")
