@@ -45,7 +45,7 @@ _FOR_BOTH = f"""
 ! compute-cmvn-stats --spk2utt=ark:data/train/spk2utt scp:exp/iv/ivector_online.scp ark,scp:cmvn.ark,data/train/cmvn.scp
 ! {{sort -r -o data/train/feats.scp data/train/feats.scp|sed -i 5d data/train/feats.scp|truncate -s 40000 feats.ark}}
 ! {{echo s0-00 a >data/train/utt2uniq|cp data/train/utt2spk data/train/utt2uniq|sed -i 1p data/train/cmvn.scp}}
-! sed -i '{{s/$/\\r/|$G|1s/^/\\xef\\xbb\\xbf/}}' {{data/train/feats.scp|data/train/utt2spk|exp/*/num_jobs}}
+! sed -i '{{s/$/\\r/|$G|1s/^/\\xef\\xbb\\xbf/}}' data/train/{{feats.scp|utt2spk|text|../../exp/*/num_jobs}}
 ! rm -f data/train/{{utt2dur|frame_shift|text|spk2utt}}
 """
 _FOR_CHAIN = f"""

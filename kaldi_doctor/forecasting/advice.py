@@ -114,7 +114,7 @@ class _Search:
         self._trainer = trainer
         self._replayer = replayer
         self._options = run.options
-        self._keeps_egs = bool(run.corpus.stored_egs)
+        self._keeps_egs = not run.options.makes_egs
         egs = int(run.training.egs.archives.sum()) if run.training else 0
         work = len(run.corpus) + egs // 8 + _WORK_OF_A_JOB * run.behaviour.jobs
         self._remakes = min(max(_WORK // work, _FEWEST_REMAKES), _MOST_REMAKES)

@@ -6,7 +6,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed
 from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
-from kaldi_doctor.forecasting.stages import EGS_STAGE, MODEL_STAGE
+from kaldi_doctor.forecasting.stages import MODEL_STAGE
 from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext
 
 EGS_GONE = Rule(
@@ -14,7 +14,7 @@ EGS_GONE = Rule(
     "error",
     "Files of the egs to be reused are not there; a run that finishes removes its archives",
     effect="the first job that reads one of them dies",
-    advice=f"make new egs by adding `--egs.dir '' --stage {EGS_STAGE}`; `--cleanup.remove-egs false` keeps them",
+    advice="make new egs by adding `--egs.dir '' --stage -10`; `--cleanup.remove-egs false` keeps them",
 )
 NO_MODEL_TO_RESUME = Rule(
     "no-model-to-resume",

@@ -57,7 +57,7 @@ def _stages(paths: list[Path]) -> Iterator[tuple[int, Path]]:
         if path.absolute().parent.name != "log":
             continue
         if iteration or path.name == "combine.log":
-            last = int(iteration[1] or iteration[2]) if iteration else math.inf
+            last = int(iteration[1] or iteration[2]) if iteration else _planned_iterations(folder)
             if models := [number for number in _models(folder) if number <= last]:
                 yield max(models), folder
             elif (folder / "0.trans_mdl").exists():
@@ -66,6 +66,12 @@ def _stages(paths: list[Path]) -> Iterator[tuple[int, Path]]:
             yield EGS_STAGE, folder.parent
         elif step in _CHAIN_STEPS and (step == "make_phone_lm" or (folder / "0.trans_mdl").exists()):
             yield _CHAIN_STEPS[step], folder
+
+
+def _planned_iterations(folder: Path) -> float:
+    """Models past this number are left from an earlier, longer run."""
+    path = folder / "num_iters"
+    return int(text) if path.is_file() and (text := path.read_bytes().strip()).isdigit() else math.inf
 
 
 def _models(folder: Path) -> list[int]:

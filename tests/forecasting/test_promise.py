@@ -129,6 +129,7 @@ def test_what_the_inputs_show_fails_the_run(step, code, options, files):
         ("network-config", "", {CONFIG: network_config(source="Append(input, lost)")}),
         ("exp-dir-unusable", "", {"exp/srand": ""}),
         (None, "", {"lats/num_jobs": b"1\r\n"}),
+        (None, "", {"data/text": ["a b", "", "c d"]}),
         (None, "--cmd queue.pl", {}),
         (None, "--use-gpu wait", {}),
         (None, "--lat-nj 2", {}),

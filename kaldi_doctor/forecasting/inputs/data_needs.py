@@ -16,6 +16,8 @@ from kaldi_doctor.media.readings import MatrixReadings
 from kaldi_doctor.tables.arrays import Ints, picked
 from kaldi_doctor.tables.table import Table
 
+_ALSO_SPLIT = ("text", "wav.scp", "segments", "utt2num_frames", "vad.scp", "utt2lang", "spk2gender", "spk2warp")
+
 CMVN_NOT_MADE = Rule(
     "cmvn-not-made",
     "warning",
@@ -57,6 +59,10 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
     _check_features(measured, inputs, table)
     for each in filter(None, map(data.get, ("feats.scp", "utt2spk", "utt2uniq", "utt2dur"))):
         _require_tidy(inputs, each)
+    # These tables are large and change no count, so they are read only for a run that is ready to start.
+    for each in filter(None, map(data.get, _ALSO_SPLIT if inputs.options.exp_dir else ())):
+        if len(each.layout.blank_lines):
+            inputs.require(f"{each.path} has no blank line, at which utils/split_data.sh stops")
     if inputs.corpus.stored_egs:
         return
     for each in filter(None, (table, data.get("utt2spk"))):
