@@ -90,7 +90,7 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
 
 def _require_tidy(inputs: RunInputs, table: Table) -> None:
     if not table.is_tidy:
-        inputs.require(f"{table.path} has no BOM, CR, blank line or odd spacing")
+        inputs.require(f"{table.path} has no BOM, CR, blank line or odd spacing", doubt="everything")
 
 
 def check_looked_up(inputs: RunInputs, table: Table) -> None:
