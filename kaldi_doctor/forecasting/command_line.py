@@ -22,8 +22,14 @@ _ALL_OPTIONS = _SCRIPT_OPTIONS | {f"--{name}" for name in STAND_INS}
 
 def split_command_line(words: Sequence[str], other_options: Collection[str] = ()) -> tuple[list[str], list[str]]:
     """Separate paths from the trainer's options. `other_options` are further names to suggest for a mistyped one."""
-    _, paths, _ = _read(words, ChainOptions.trainer_name, other_options)
-    return paths, [word for spelling, _, written in _paired(words) if spelling for word in written]
+    trainer, paths, given = _read(words, ChainOptions.trainer_name, other_options)
+    options = [written for spelling, _, written in _paired(words) if spelling]
+    # What the script would refuse stays as it was written, so that it can be reported.
+    args = [
+        written if any(_misspelt(written, trainer)) else [f"--{name}={value}"]
+        for written, (name, value) in zip(options, given)
+    ]
+    return paths, [word for arg in args for word in arg]
 
 
 def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:

@@ -56,6 +56,7 @@ def told(options="", files=None):
     ("options", "files"),
     [
         ("", {}),
+        ("", {"data/utt2dur": [f"{utt} {frames / 100} " for utt, frames in RUN_FRAMES.items()]}),
         ("--feat.cmvn-opts=--norm-means=false", {"data/cmvn.scp": None}),
         ("--trainer.dropout-schedule 'a*=0,0@0.2,0.5@0.5,0 b*=0,0.1'", {}),
         (f"{OPTIMIZATION}.proportional-shrink 150 {OPTIMIZATION}.initial-effective-lrate 0.003", {}),

@@ -57,12 +57,10 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
     if "utt2spk" not in data.names:
         inputs.require("utt2spk exists")
     _check_features(measured, inputs, table)
-    for each in filter(None, map(data.get, ("feats.scp", "utt2spk", "utt2uniq", "utt2dur"))):
+    # The other tables that are split are large and change no count, so they are read only once --dir is given.
+    names = ("feats.scp", "utt2spk", "utt2uniq", "utt2dur", *(_ALSO_SPLIT if inputs.options.exp_dir else ()))
+    for each in filter(None, map(data.get, names)):
         _require_tidy(inputs, each)
-    # These tables are large and change no count, so they are read only for a run that is ready to start.
-    for each in filter(None, map(data.get, _ALSO_SPLIT if inputs.options.exp_dir else ())):
-        if len(each.layout.blank_lines):
-            inputs.require(f"{each.path} has no blank line, at which utils/split_data.sh stops")
     if inputs.corpus.stored_egs:
         return
     for each in filter(None, (table, data.get("utt2spk"))):
@@ -89,8 +87,10 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
 
 
 def _require_tidy(inputs: RunInputs, table: Table) -> None:
-    if not table.is_tidy:
-        inputs.require(f"{table.path} has no BOM, CR, blank line or odd spacing", doubt="everything")
+    if len(table.layout.blank_lines):
+        inputs.require(f"{table.path} has no blank line")
+    if len(table.layout.marks) and table.name != "text":
+        inputs.require(f"{table.path} has no BOM, which Kaldi takes for a part of an id", doubt="everything")
 
 
 def check_looked_up(inputs: RunInputs, table: Table) -> None:
