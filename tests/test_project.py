@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from recipes_support import write_recipe
 from support import run, speaker_tables, write_tables, write_wav
 
 import kaldi_doctor
@@ -33,6 +34,7 @@ def test_the_readmes_commands_run(tmp_path):
     tables = {"text": [f"{utt} yes" for utt in utts[::-1]], "wav.scp": [f"rec {recording}"], "segments": segments}
     write_tables(tmp_path / "data/train", speaker_tables(utts) | tables)
     write_tables(tmp_path, {"exp/chain/tdnn/log/a.log": ["# true", "# Ended (code 0) at noon, elapsed time 0 seconds"]})
+    write_recipe(tmp_path)
     commands = [shlex.split(line, comments=True)[1:] for line in blocks("README.md", "bash")[1].splitlines()]
     statuses = [run(*command, cwd=tmp_path).returncode for command in commands]
     # The transcripts are unsorted until `fix`, and again after `undo`.

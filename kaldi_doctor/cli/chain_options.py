@@ -10,6 +10,7 @@ import click
 from kaldi_doctor.cli.output import Callback
 
 _HELP = [
+    ("--recipe 'SCRIPT [its options]'", "Read all of the following from a recipe script, running nothing."),
     ("--egs.chunk-width LIST", "Chunk widths in frames, such as 140,100,160."),
     ("--trainer.num-chunk-per-minibatch RULE", "Minibatch sizes, such as 128,64."),
     ("--trainer.frames-per-iter N", "Frames in one archive."),
@@ -51,11 +52,11 @@ def chain_arguments(metavar: str) -> Callback:
         def with_chain(*, words: Sequence[str], **others: Any) -> Any:
             if not any(word.startswith("-") or word.endswith((".py", ".sh")) for word in words):
                 return callback(paths=list(map(Path, words)), chain=None, **others)
-            from kaldi_doctor.forecasting.command_line import parse_chain_args, split_command_line
+            from kaldi_doctor.forecasting.command_line import chain_options, split_command_line
 
             own = [name[2:] for option in click.get_current_context().command.params for name in option.opts]
             paths, args = split_command_line(words, own)
-            return callback(paths=list(map(Path, paths)), chain=parse_chain_args(args) if args else None, **others)
+            return callback(paths=list(map(Path, paths)), chain=chain_options(args) if args else None, **others)
 
         return with_chain
 

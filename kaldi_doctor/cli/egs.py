@@ -14,8 +14,7 @@ from kaldi_doctor.media.settings import ReadSettings
 @click.command(
     "egs",
     cls=ChainCommand,
-    epilog="Example: kaldi-doctor egs data/train --egs.chunk-width 140,100,160 "
-    "--trainer.num-chunk-per-minibatch 128,64 --nj 8",
+    epilog="Example: kaldi-doctor egs data/train --recipe local/chain/run_tdnn.sh",
 )
 @chain_arguments("[DIR] [CHAIN OPTIONS]")
 @reading_options("headers", speed_perturb=True, jobs=False)
@@ -30,7 +29,8 @@ def command(
 ) -> None:
     """Forecast the egs and minibatches of every job of a chain run.
 
-    Takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in for --feat-dir.
+    Reads the run from a recipe script, or takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in
+    for --feat-dir.
     """
     from kaldi_doctor.forecasting.forecast import forecast
     from kaldi_doctor.render.forecast import forecast_lines

@@ -3,9 +3,9 @@
 import heapq
 import math
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import counted
@@ -14,6 +14,9 @@ from kaldi_doctor.forecasting.command_line import parse_chain_args
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, same_egs
 from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
 from kaldi_doctor.forecasting.trainer import FailureMode, Trainer
+
+if TYPE_CHECKING:
+    from kaldi_doctor.forecasting.recipes.recipe import LineEdit
 
 _MOST_OFFERS = 3
 _MOST_CURES = 6
@@ -40,6 +43,8 @@ class Advice:
     num_iters: int
     keeps: Literal["models", "egs", "nothing"] = field(repr=False)
     """What a run that died could go on with, after this change."""
+    edits: "Sequence[LineEdit]" = ()
+    """With --recipe, the lines to change."""
 
 
 class _Trial(NamedTuple):

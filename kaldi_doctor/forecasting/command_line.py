@@ -36,7 +36,14 @@ def chain_options(given: ChainOptions | Sequence[str] | str) -> ChainOptions:
     """From the trainer's options as a list or as one string."""
     if isinstance(given, ChainOptions):
         return given
-    return parse_chain_args(shlex.split(given) if isinstance(given, str) else given)
+    words = shlex.split(given) if isinstance(given, str) else given
+    if not any(word.partition("=")[0] == "--recipe" for word in words):
+        return parse_chain_args(words)
+    from kaldi_doctor.forecasting.recipes.reader import options_from_recipe
+
+    _, paths, pairs = _read(words, ChainOptions.trainer_name)
+    beside = [f"--{name}={value}" for name, value in pairs if name != "recipe"]
+    return options_from_recipe(dict(pairs)["recipe"], [*beside, *paths], parse_chain_args)
 
 
 def fewest_frames_for_eg(given: ChainOptions | Sequence[str] | str) -> int:

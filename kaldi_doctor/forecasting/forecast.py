@@ -17,6 +17,7 @@ from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, est
 from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
 from kaldi_doctor.forecasting.gather import gather_inputs
 from kaldi_doctor.forecasting.inputs.order import order_faults
+from kaldi_doctor.forecasting.recipes.findings import edits_phrase, note_recipe, with_edits, with_recipe
 from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
 from kaldi_doctor.forecasting.replay.merging import Merged
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, Training
@@ -46,6 +47,7 @@ def forecast(
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
     measured = Measurements(DataDir(path), settings)
     require_whole(measured.data.path)
+    measured, options = _as_trained_on(measured, options)
     result, about_data = _forecast(measured, options, open_audio=False)
     result.findings = ranked([*result.findings, *about_data, *measured.lengths_for_kaldi.findings])
     return result
@@ -53,18 +55,32 @@ def forecast(
 
 def forecast_measured(measured: Measurements, options: ChainOptions) -> Forecast:
     """For a directory that is being checked too: the findings leave out those about the directory itself."""
-    return _forecast(measured, options, open_audio=True)[0]
+    trained, options = _as_trained_on(measured, options)
+    result = _forecast(trained, options, open_audio=True)[0]
+    if trained is not measured:
+        checked = {finding.code for finding in measured.lengths.findings}
+        result.findings += [finding for finding in trained.lengths.findings if finding.code not in checked]
+    return result
+
+
+def _as_trained_on(measured: Measurements, options: ChainOptions) -> tuple[Measurements, ChainOptions]:
+    if not options.recipe:
+        return measured, options
+    from kaldi_doctor.forecasting.recipes.training_data import as_trained_on
+
+    return as_trained_on(measured, options)
 
 
 def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool) -> tuple[Forecast, list[Finding]]:
     """The forecast, and apart from it the findings about the data directory itself."""
     trainer = TRAINERS[options.trainer_name]
     inputs = gather_inputs(measured, options, trainer, open_audio=open_audio)
+    note_recipe(inputs)
     replayer = Replayer(inputs.corpus, trainer.behaviour)
     run = replayer.run(inputs.options)
     context, failures = RunContext(trainer, inputs, run), trainer.failures(run)
     faults = sorted([*inputs.faults, *order_faults(inputs, run.held)], key=lambda fault: _place(trainer, fault.step))
-    advice = [] if faults else advise(trainer, replayer, run)
+    advice = with_edits([] if faults else advise(trainer, replayer, run), options.recipe)
     reason, findings = _reason_and_findings(context, failures, advice)
     fails_at, wrong = failures[0].step if failures else None, [fault.finding for fault in faults]
     if faults and (not failures or _place(trainer, faults[0].step) <= trainer.failure_modes.index(failures[0])):
@@ -93,7 +109,7 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
         failures=failures,
     )
     result = _with_counts(result, run.training) if run.training else result
-    return result, inputs.about_data
+    return with_recipe(result, options.recipe), inputs.about_data
 
 
 def _place(trainer: Trainer, step: str) -> int:
@@ -133,7 +149,7 @@ def _reason_and_findings(
 
 def _advised(general: Hint, advice: list[Advice]) -> Hint:
     """The replayed advice takes the place of a general hint, unless that has a command to offer as well."""
-    text = f"add `{shlex.join(advice[0].args)}` to the command line"
+    text = edits_phrase(advice[0]) or f"add `{shlex.join(advice[0].args)}` to the command line"
     return Hint(f"{text}. Otherwise, {general.text}", *general.commands) if general.commands else Hint(text)
 
 

@@ -127,6 +127,7 @@ _TRAIN_MODELLED: OptionTable = {
 }
 STAND_INS: OptionTable = {
     "trainer-script": None,
+    "recipe": None,
     "kaldi-date": ("kaldi_date", _date),
     "nj": ("nj", _jobs),
     "lat-nj": ("nj", _jobs),

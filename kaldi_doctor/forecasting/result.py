@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.forecasting.advice import Advice
@@ -10,6 +10,9 @@ from kaldi_doctor.forecasting.cost import EgsCost
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
 from kaldi_doctor.forecasting.trainer import FailureMode, RunContext
+
+if TYPE_CHECKING:
+    from kaldi_doctor.forecasting.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Forecast(Result):
     valid_diagnostic: MergeCounts | None = None
     speech: SpeechUse | None = None
     cost: EgsCost | None = None
+    recipe: "Recipe | None" = None
 
     @property
     def run(self) -> ReplayedRun:

@@ -11,6 +11,7 @@ from kaldi_doctor.forecasting.inputs import (
     reused_egs,
     tree,
 )
+from kaldi_doctor.forecasting.recipes import findings as recipe_findings
 from kaldi_doctor.forecasting.trainers import TRAINERS
 
 _SHARED = (
@@ -33,6 +34,9 @@ _SHARED = (
     network.NETWORK_VARS,
     order.READ_OUT_OF_ORDER,
     reused_egs.EGS_DIR_MISMATCH,
+    recipe_findings.RECIPE_UNRESOLVED,
+    recipe_findings.RECIPE_STEP_NOT_MODELLED,
+    recipe_findings.RECIPE_STOPS,
     waste.SPEECH_WASTED,
     waste.TOO_SHORT_FOR_CHUNK,
     waste.EGS_WITHOUT_FEATURES,

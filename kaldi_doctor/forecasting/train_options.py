@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
 from kaldi_doctor.forecasting.stages import EGS_STAGE
+
+if TYPE_CHECKING:
+    from kaldi_doctor.forecasting.recipes.recipe import Recipe
 
 MOST_FRAMES_IN_CHUNK = 10_000
 MOST_WIDTHS = 16
@@ -95,6 +99,8 @@ class ChainOptions:
     """Each of the trainer's own options that was given, with its full name and its value as it was written."""
     misspelt: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """What is understood here but refused by the script, each with the way to write it."""
+    recipe: "Recipe | None" = field(default=None, compare=False)
+    """What they were read from, with --recipe."""
     trainer_name: str = "chain"
     kaldi_date: date = date.max
     nj: int | None = None

@@ -45,7 +45,8 @@ class _Copy(NamedTuple):
 def perturbed_lengths(media: DirectoryMedia, present: Counts, durations: Durations) -> Lengths:
     data, counts = media.data, _as_extracted_again(media, present)
     factors = [str(factor) for factor in media.settings.speed_perturb]
-    prefixes = [b"" if float(factor) == 1 else f"sp{factor}-".encode() for factor in factors]
+    original = b"sp1.0-" if media.settings.prefix_original else b""
+    prefixes = [original if float(factor) == 1 else f"sp{factor}-".encode() for factor in factors]
     copies = [_copy(media, counts, durations.seconds_for_kaldi, float(factor)) for factor in factors]
     frames, seconds, skipped = (np.concatenate(arrays) for arrays in zip(*copies))
 

@@ -35,6 +35,8 @@ class ReadSettings:
     """Where cluster jobs keep their shards and logs; by default DIR/.kaldi-doctor."""
     pipe_timeout: float = PIPE_TIMEOUT
     progress: Progress | None = None
+    prefix_original: bool = False
+    """With speed perturbation, the ids at factor 1 get a prefix too, as with --always-include-prefix true."""
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:

@@ -7,9 +7,11 @@ import click
 import numpy as np
 
 from kaldi_doctor.core.wording import counted, listed, visible
+from kaldi_doctor.forecasting.recipes.findings import edits_phrase
 from kaldi_doctor.forecasting.result import Forecast, MergeCounts
 from kaldi_doctor.forecasting.speech_wording import LOSS_LABELS, speech_amounts
 from kaldi_doctor.render.prose import Prose
+from kaldi_doctor.render.recipe import recipe_lines
 from kaldi_doctor.render.text import finding_lines, table_lines, verdict_line
 
 _MOST_LISTED = 4
@@ -31,7 +33,7 @@ def summary_lines(forecast: Forecast, *, histogram: bool = False) -> Iterator[st
         yield Prose(click.style(visible(forecast.verdict), fg="yellow", bold=True))
     else:
         yield verdict_line(forecast.verdict, not forecast.failed)
-    sections = [_counts, _speech, *([_histogram] if histogram else []), _basis, _conditions, _advice]
+    sections = [_counts, _speech, *([_histogram] if histogram else []), _basis, recipe_lines, _conditions, _advice]
     for section in sections:
         if lines := list(section(forecast)):
             yield ""
@@ -150,7 +152,10 @@ def _conditions(forecast: Forecast) -> Iterator[str]:
 
 def _advice(forecast: Forecast) -> Iterator[str]:
     if forecast.advice:
-        yield Prose("Advice, best first and each one replayed. Add to the command line:")
+        action = "Edit the recipe" if forecast.recipe else "Add to the command line"
+        yield Prose(f"Advice, best first and each one replayed. {action}:")
     for number, advice in enumerate(forecast.advice, 1):
         yield f"  {number}. {visible(shlex.join(advice.args))}"
         yield Prose(f"     {advice.message}", hang=5)
+        if advice.edits:
+            yield Prose(f"     {visible(edits_phrase(advice))}", hang=5)

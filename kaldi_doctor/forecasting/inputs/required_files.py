@@ -44,8 +44,8 @@ def require_files(inputs: RunInputs, option: str, folder: Path | None, names: It
     if folder is None:
         inputs.require(f"{option} holds {what}")
     elif not folder.is_dir():
-        # Before there are features, nobody expects the later folders to exist.
-        is_early = not (inputs.directory / "feats.scp").exists()
+        # Before there are features, nobody expects the later folders to exist. A recipe makes them itself.
+        is_early = inputs.options.recipe or not (inputs.directory / "feats.scp").exists()
         finding = INPUT_MISSING.finding(f"{option} is no directory{_similar(folder)}", file=folder)
         inputs.require(f"{folder} holds {what}", None if is_early else finding)
     elif missing := [name for name in names if not (folder / name).is_file()]:

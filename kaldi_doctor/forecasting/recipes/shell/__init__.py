@@ -1,0 +1,1 @@
+"""A model of bash that follows values through a script. It starts no program and writes no file."""
