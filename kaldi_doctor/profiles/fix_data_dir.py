@@ -15,13 +15,15 @@ from kaldi_doctor.tables.schema import KNOWN
 class FixDataDir(Kaldi):
     guesses_side_tables = False
     unrepaired = frozenset(
-        ("segment-negative-start", "segment-too-short", "range-malformed", "text-holds-paths", "last-line-cut")
+        {"segment-negative-start", "segment-too-short", "range-malformed"}
+        | {"text-holds-paths", "last-line-cut", "header-row"}
     )
     # Kaldi's lre07 and sre08 recipes choose their utterances by cutting the first two and then fixing.
     selecting_tables = ("utt2lang", "spk2gender", "cmvn.scp", "vad.scp")
     keeps_first_of_conflicts = True
     keeps_every_table = True
     drops_segment_channels = True
+    always_respaces = True
     stops_when_ambiguous = False
 
     def tolerated_ids(self, data: DataDir, name: str) -> Flags:

@@ -44,6 +44,8 @@ class Profile:
     """Whether the utterances that a cache cannot be completed for are dropped, or the cache is set aside."""
     drops_segment_channels = False
     """Whether a fifth field of segments is removed, or left as an error."""
+    always_respaces = False
+    """Whether utt2spk, spk2utt and segments get single spaces even if there is nothing else to repair."""
     stops_when_ambiguous = True
     """Whether a repair refuses if damaged lines or respelt ids have more than one reading."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.checks.content.transcripts import TEXT_HOLDS_PATHS, has_paths_for_values
+from kaldi_doctor.checks.damage.lines import HEADER_ROW
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.coverage import IDS_MISSING, respelt_ids
 from kaldi_doctor.checks.tables.speakers import (
@@ -105,7 +106,8 @@ class Plan:
         data, draft = self.data, self.draft
         recode(draft, self.options)
         self._require_essentials()
-        remove_headers(draft)
+        if remedy_for(HEADER_ROW, draft.profile) is Remedy.MEND:
+            remove_headers(draft)
         make_utt2spk(draft, self.options.speakers)
         if not data.get("utt2spk"):
             raise Refusal("neither utt2spk nor spk2utt says which utterances and speakers there are")
@@ -142,7 +144,7 @@ class Plan:
         data, draft = self.data, self.draft
         complete_or_set_aside(draft, self.drops.kept, destination or data.path)
         rebuild_caches(draft, self.drops.kept, self._retimed)
-        is_changing = self._changes_anything()
+        is_changing = draft.profile.always_respaces or self._changes_anything()
         if is_changing:
             self._space_as_kaldi()
         has_references = draft.profile.guesses_side_tables and not REFERENCES.keys().isdisjoint(data.files)

@@ -35,7 +35,7 @@ DROPPED = Rule(
 KEPT_MORE = Rule(
     "kept-by-stand-in",
     "note",
-    "The stand-in for fix_data_dir.sh measured what a cache lacked, where Kaldi's script drops the utterances.",
+    "The stand-in for fix_data_dir.sh completed a cache or mended a line, where Kaldi's script drops utterances.",
     effect="the directory has more utterances than Kaldi's script would leave",
     advice="nothing; to choose utterances, cut utt2spk and not a cache",
 )

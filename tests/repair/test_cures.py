@@ -221,3 +221,10 @@ def test_an_exclusion_list_that_matches_nothing_stops_filter():
     done = run("filter", "data", "out", "--exclude-utt-list", "bad")
     assert done.returncode == 2 and "names no utterance" in done.stderr
     assert not Path("out").exists()
+
+
+def test_an_utterance_named_like_a_column_is_no_header():
+    for name, value in (("text", "words"), ("wav.scp", "wav/ann-1.wav"), ("utt2spk", "a"), ("spk2utt", None)):
+        path = Path("data", name)
+        path.write_text((f"Audio {value}\n" if value else "a Audio\n") + path.read_text())
+    assert fix("data").outcome == "unchanged"

@@ -170,3 +170,16 @@ def test_the_backup_folder_can_be_removed_between_calls(tables):
     fixed(tables | {"text": tables["text"][::-1]})
     shutil.rmtree(DATA / ".backup")
     fixed(tables)
+
+
+def test_tabs_become_spaces_for_the_steps_that_cut_at_a_space(tables):
+    fixed(tables | {"utt2spk": [line.replace(" ", "\t") for line in tables["utt2spk"]]})
+    assert lines("utt2spk") == tables["utt2spk"]
+
+
+def test_an_utterance_may_have_the_name_of_a_column(tables):
+    fixed(
+        {"utt2spk": ["audio a", "b-1 b"], "spk2utt": ["a audio", "b b-1"], "text": ["audio yes", "b-1 no"]}
+        | {"wav.scp": ["audio ann-1.wav", "b-1 bob-1.wav"]}
+    )
+    assert kept() == ["audio", "b-1"]

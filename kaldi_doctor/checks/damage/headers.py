@@ -49,14 +49,13 @@ def _speakers_named_as_a_column(speakers: Column) -> Iterator[int]:
 
 
 def _is_header(data: DataDir, table: Table, key: str) -> bool:
-    if _names_a_column(key) and _names_a_column(table.field(1)[0]):
-        return True
-    if id_likeness(table.keys[1:])(key):
+    is_named = _names_a_column(key)
+    if not (is_named and _names_a_column(table.field(1)[0])) and id_likeness(table.keys[1:])(key):
         return False
     # In any language: a word unlike the ids heads wav.scp too, and has no path beside it there.
-    audio = data.get("wav.scp")
-    heads_audio = audio and len(audio) > 1 and audio.keys[0] == key and not _is_path(audio.values[0])
-    return _names_a_column(key) or bool(audio and heads_audio and _is_path(audio.values[1]))
+    if (audio := data.get("wav.scp")) and len(audio) > 1 and audio.keys[0] == key:
+        return not _is_path(audio.values[0]) and (is_named or _is_path(audio.values[1]))
+    return is_named
 
 
 def _is_path(value: str) -> bool:
