@@ -64,7 +64,8 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
     if inputs.corpus.stored_egs:
         return
     for each in filter(None, (table, data.get("utt2spk"))):
-        if (steps := each.keys.steps()).min(initial=1) < 1:
+        # The directory's ids are sorted, so a table that lists just them needs no further look.
+        if not data.alignment(each.name).exact and (steps := each.keys.steps()).min(initial=1) < 1:
             hint = Hint("sort it, and make the lattices again if that changes the split", _doctor("fix", data.path))
             finding = each.finding(DATA_UNFIT, np.flatnonzero(steps < 1) + 1, "is unsorted or repeats ids", hint=hint)
             inputs.about_data.append(finding)
