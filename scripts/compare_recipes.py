@@ -52,7 +52,9 @@ def prepare(kaldi: Path, scratch: Path) -> None:
         for folder, _, names in os.walk(real, followlinks=True):
             for name in names:
                 put_stand_in(scratch / library / Path(folder, name).relative_to(real))
-    shutil.copy(kaldi / "egs/wsj/s5/utils/parse_options.sh", scratch / "utils")
+    # Without `set -e`, it would go round for ever on an option that has no value.
+    parser = (kaldi / "egs/wsj/s5/utils/parse_options.sh").read_text().replace("shift 2;", "shift 2 || shift;")
+    (scratch / "utils/parse_options.sh").write_text(parser)
     (scratch / "bin").mkdir()
     (scratch / "bin/parse_options.sh").symlink_to(scratch / "utils/parse_options.sh")
     for tool in TOOLS.split():
@@ -159,7 +161,7 @@ def comparisons(
     extracting = [call for call in calls if "/make_mfcc" in call[0] and real.get("--feat-dir") in call]
     if "--feat-config" in read and extracting:
         config = options_of(extracting[-1]).get("--mfcc-config", "conf/mfcc.conf")
-        yield "feature configs", read["--feat-config"], os.path.normpath(config)
+        yield "feature configs", os.path.abspath(read["--feat-config"]), os.path.abspath(config)
     xconfig = copy / real.get("--dir", "") / "configs/network.xconfig"
     if not (args.context and "--model-left-context" in read and xconfig.is_file()):
         return

@@ -3,8 +3,6 @@
 # No input is there, so error exits are passed over, as if every guard were satisfied.
 set() { case $1 in --) builtin set "$@" ;; esac; }
 exit() {
-  # parse_options.sh would go round for ever on an option without a value.
-  [[ ${BASH_SOURCE[1]} == *parse_options.sh ]] && ((++refusals > 5)) && builtin exit 1
   if [[ ${1:-1} == 0 ]]; then builtin exit "$@"; fi
 }
 command_not_found_handle() { return 0; }
