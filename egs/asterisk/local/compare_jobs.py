@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Print each job's forecast counts beside those in its real log. Exits with 1 if any differ.
+"""Print each job's forecast counts beside those in its real log. Exits with 1 if any differ without a cause.
 
 Usage: local/compare_jobs.py FORECAST_DIR CHAIN_DIR
 
@@ -27,6 +27,16 @@ def counts(log):
     return None
 
 
+def egs_in(described):
+    return int(re.search(r"(\d+) egs", described)[1])
+
+
+def rejected_egs(chain_dir):
+    """Normalization drops an eg whose lattice is too large, which no forecast can know."""
+    logs = "".join(log.read_text(errors="replace") for log in Path(chain_dir, "egs/log").glob("*.log"))
+    return sum(map(int, re.findall(r"Added normalization to \d+ egs; had errors on (\d+)", logs)))
+
+
 def running_order(log):
     name, *numbers = log.stem.split(".")
     return [name.startswith(step) for step in STEPS].index(True), name, list(map(int, numbers))
@@ -37,14 +47,18 @@ def main(forecast_dir, chain_dir):
     if not logs:
         sys.exit(f"{sys.argv[0]}: no forecast in {forecast_dir}")
     print(f"{'job':22}{'forecast':>28}{'actual':>28}")
-    agreeing = 0
+    agreeing, short, rejected = 0, 0, rejected_egs(chain_dir)
     for log in logs:
         forecast = counts(log)
         actual = counts(Path(chain_dir, "egs/log", log.name)) or counts(Path(chain_dir, "log", log.name))
-        agreeing += forecast == actual
-        print(f"{log.stem:22}{forecast:>28}{actual or 'no counts':>28}{'' if forecast == actual else '  DIFFERS'}")
+        is_short = bool(actual) and 0 < egs_in(forecast) - egs_in(actual) <= rejected
+        agreeing, short = agreeing + (forecast == actual), short + is_short
+        remark = "" if forecast == actual else "  less rejected egs" if is_short else "  DIFFERS"
+        print(f"{log.stem:22}{forecast:>28}{actual or 'no counts':>28}{remark}")
     print(f"{agreeing} of {len(logs)} jobs ran as forecast")
-    sys.exit(agreeing != len(logs))
+    if short:
+        print(f"{short} more lack only what normalization rejected: {rejected} of the egs")
+    sys.exit(agreeing + short != len(logs))
 
 
 if __name__ == "__main__":
