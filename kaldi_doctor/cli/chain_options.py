@@ -14,7 +14,7 @@ _HELP = [
     ("--egs.chunk-width LIST", "Chunk widths in frames, such as 140,100,160."),
     ("--trainer.num-chunk-per-minibatch RULE", "Minibatch sizes, such as 128,64."),
     ("--trainer.frames-per-iter N", "Frames in one archive."),
-    ("--egs.opts TEXT", "Options of get_egs.sh. Repeats add up."),
+    ("--egs.opts TEXT", "Options of get_egs.sh. The last one counts."),
     ("...", "Every other option of train.py, under its own name and default."),
     ("--lat-nj N", "The lattices' job count, before --lat-dir exists. In egs, also --nj."),
     ("--per-utt", "The lattices are split by utterance."),

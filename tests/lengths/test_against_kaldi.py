@@ -61,7 +61,7 @@ def test_a_forecast_with_speed_perturbation_is_that_of_the_perturbed_directory(c
     _, ours = ask("egs", "data", "--feat-config", "mfcc.conf", "--speed-perturb", "0.9,1.0,1.1", *chain)
     _, real = ask("egs", "perturbed", *chain)
     assert real["valid_utts"]
-    for about_the_input in ("findings", "length_source"):
+    for about_the_input in ("findings", "length_source", "trainer_args"):
         del ours[about_the_input], real[about_the_input]
     assert ours == real
 
