@@ -25,7 +25,6 @@ _NEARLY_AS_MUCH = 0.93
 """Changes that keep this share of the speech that the best one keeps are its equals."""
 # A schedule is poor as far as it falls short of these.
 _ENOUGH_ITERATIONS, _ENOUGH_MINIBATCHES_IN_JOB, _ENOUGH_EGS_IN_MINIBATCH = 16, 8, 8
-_ENOUGH_OF_THE_JOBS = 0.25
 _WORTHWHILE_GAIN = 0.03
 # Replaying the egs takes most of the time, so a search may do it only so often. A small corpus gets more replays.
 _FEWEST_REMAKES, _MOST_REMAKES, _WORK = 6, 40, 6_000_000
@@ -71,11 +70,8 @@ class _Trial(NamedTuple):
     def is_last_resort(self) -> bool:
         return any(change.last_resort for change in self.changes.values())
 
-    def schedule_flaws(self, jobs_asked: int) -> int:
-        """By how many halvings the iterations, a job's minibatches and a minibatch's egs fall short.
-
-        It is one more flaw to leave most of the machines idle that the recipe asks for.
-        """
+    def schedule_flaws(self) -> int:
+        """By how many halvings the iterations, a job's minibatches and a minibatch's egs fall short."""
         assert self.run.training
         merged, iterations = self.run.training.archives, self.run.training.schedule.num_iters
         minibatches = max(int(merged.minibatches.sum()), 1)
@@ -84,8 +80,7 @@ class _Trial(NamedTuple):
             minibatches / len(merged.egs) / _ENOUGH_MINIBATCHES_IN_JOB,
             max(int((merged.egs - merged.discarded).sum()), 1) / minibatches / _ENOUGH_EGS_IN_MINIBATCH,
         )
-        is_idle = self.run.options.num_jobs_final < _ENOUGH_OF_THE_JOBS * jobs_asked
-        return sum(max(round(-math.log2(share)), 0) for share in shares) + is_idle
+        return sum(max(round(-math.log2(share)), 0) for share in shares)
 
 
 def _size(changes: dict[str, OptionChange], steps: int) -> float:
@@ -95,20 +90,20 @@ def _size(changes: dict[str, OptionChange], steps: int) -> float:
 def advise(trainer: Trainer, replayer: Replayer, run: ReplayedRun) -> list[Advice]:
     """Best first."""
     search, start = _Search(trainer, replayer, run), _Trial({}, 0, run, trainer.failures(run))
-    trials = _ranked(search.cures(start, _MOST_CURES), run) if start.failures else []
+    trials = _ranked(search.cures(start, _MOST_CURES)) if start.failures else []
     for trial in trials[:_MOST_OFFERS] if start.failures else [start]:
         trials += search.savings(trial)
-    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials, run)[:_MOST_OFFERS]]
+    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials)[:_MOST_OFFERS]]
 
 
-def _ranked(trials: list[_Trial], before: ReplayedRun) -> list[_Trial]:
+def _ranked(trials: list[_Trial]) -> list[_Trial]:
     """The most speech comes first. Among near equals the better schedule does, and then the smaller change."""
     left = [trial for trial in trials if not trial.is_last_resort] or trials
-    ranked, jobs = [], before.options.num_jobs_final
+    ranked = []
     while left:
         enough = _NEARLY_AS_MUCH * max(trial.kept for trial in left)
         equals = [trial for trial in left if trial.kept >= enough]
-        ranked.append(best := min(equals, key=lambda trial: (trial.schedule_flaws(jobs), trial.size, -trial.kept)))
+        ranked.append(best := min(equals, key=lambda trial: (trial.schedule_flaws(), trial.size, -trial.kept)))
         # Changing the same options, or more, is no alternative unless it keeps more speech.
         left = [t for t in left if not t.changes.keys() >= best.changes.keys() or t.kept > best.kept + _WORTHWHILE_GAIN]
     return ranked

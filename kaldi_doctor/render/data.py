@@ -37,6 +37,8 @@ def shell_lines(result: Result) -> Iterator[str]:
     """The result's single values, nested names joined by underscores. Of lists, only those of numbers."""
     values = _top_level(result)
     values |= {f"num_{severity}s": len(result.having(severity)) for severity in SEVERITIES}
+    if "conditions" in values:
+        values["num_conditions"] = len(values["conditions"])
     values["codes"] = " ".join(dict.fromkeys(finding.code for finding in result.findings))
     for name, value in values.items():
         yield from _assignments(name, value)

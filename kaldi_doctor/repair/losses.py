@@ -123,7 +123,9 @@ def drop_unusable(drops: Drops) -> None:
 
 def drop_unreadable(drops: Drops, draft: Draft) -> None:
     """The utterances whose audio or features are unusable through a fault of the data, not of this machine."""
-    opening = [entries.DETECTOR, *(detector for detector in DETECTORS if detector.level != "tables")]
+    opening = [detector for detector in DETECTORS if detector.level != "tables"]
+    if any(table.values.ends_with(b"]").any() for table in filter(None, map(drops.data.get, entries.SCP_TABLES))):
+        opening.insert(0, entries.DETECTOR)
     dropping = [each for each in opening if any(remedy_for(rule, drops.profile) is Remedy.DROP for rule in each.rules)]
     findings = [finding for finding in draft.detect(*dropping) if costs_its_utterances(finding, drops.profile)]
     frames = feature_frames(draft.measure()) if findings else None

@@ -128,7 +128,7 @@ def _at_new_ids(data: DataDir, table: Table) -> Iterator[Seam]:
     if (table.name == "text" or not data.segmented) and len(orphans := data.orphans(_MOST_PARTS)):
         lacking = orphans.take(~flags_at(orphans.find(table.keys.take(places < 0)), len(orphans))).raws()
         if len(ids := Column.of(key for key in lacking if is_unmistakable(key))):
-            rows, offsets, which = id_occurrences(table, ids, table.field_counts > 2, np.zeros(len(table), bool))
+            rows, offsets, which = id_occurrences(table, ids, table.field_counts > 2, None)
             for row, offset, key in zip(rows.tolist(), offsets.tolist(), ids.take(which).raws()):
                 yield Seam(row, offset, key, is_sure=False)
     if data.alignment(table.name).exact:

@@ -8,10 +8,11 @@ from kaldi_doctor.tables.scan import SPACE
 from kaldi_doctor.tables.table import Table
 
 
-def id_occurrences(table: Table, ids: Column, searched: Flags, unknown_keys: Flags) -> tuple[Ints, Ints, Ints]:
+def id_occurrences(table: Table, ids: Column, searched: Flags, unknown_keys: Flags | None) -> tuple[Ints, Ints, Ints]:
     """The row, the offset and the place among `ids` of each, in the order of the file; the longest id of a word first.
 
-    Only the `searched` rows count, and their keys only among `unknown_keys`. A row's own id never counts.
+    Only the `searched` rows count, and their keys only among `unknown_keys`, which flags those that are not among
+    `ids`. With None, no key counts. A row's own id never does.
     """
     last_bytes = ids.data.take(ids.ends - 1)
     lowest, span = last_bytes.min(), last_bytes.max() - last_bytes.min()
@@ -19,9 +20,13 @@ def id_occurrences(table: Table, ids: Column, searched: Flags, unknown_keys: Fla
     def word_ends(block: slice) -> tuple[Ints, Ints]:
         """Ids mostly end in a digit and words do not, so few words get past the last byte."""
         text = table.data[block]
-        ends = np.flatnonzero((text[1:] <= SPACE) & (text[:-1] - lowest <= span)) + (block.start + 1)
+        is_end = (text[1:] <= SPACE) & (text[:-1] - lowest <= span)
+        first, last = np.searchsorted(table.rows.starts, np.array([block.start, block.stop], table.rows.starts.dtype))
+        if np.count_nonzero(is_end) == last - first and unknown_keys is not None and not unknown_keys[first:last].any():
+            return np.zeros(0, int), np.zeros(0, int)  # the keys are all there is
+        ends = np.flatnonzero(is_end) + (block.start + 1)
         rows = table.rows_at(ends - 1)
-        wanted = searched[rows] & ((ends > table.keys.ends[rows]) | unknown_keys[rows])
+        wanted = searched[rows] & ((ends > table.keys.ends[rows]) | (unknown_keys is not None and unknown_keys[rows]))
         return rows[wanted], ends[wanted]
 
     rows, ends = map(np.concatenate, zip(*in_threads(word_ends, table.blocks)))

@@ -7,7 +7,7 @@ import numpy as np
 from kaldi_doctor.checks.damage.id_shapes import id_likeness
 from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
 from kaldi_doctor.checks.tables.id_differences import respelt_pairs
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Ints, flags_at
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN, UTTERANCE_SOURCES, holds_paths
 from kaldi_doctor.tables.table import Table
@@ -83,7 +83,11 @@ def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
 
 def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
     alignment = data.alignment("text")
-    strays = np.zeros(0, int) if alignment.exact else np.setdiff1d(np.flatnonzero(alignment.places < 0), explained)
+    strays = (
+        np.zeros(0, int)
+        if alignment.exact
+        else np.flatnonzero((alignment.places < 0) & ~flags_at(explained, len(text)))
+    )
     if not len(strays) or (2 * len(strays) > len(text) and (alignment.rows < 0).mean() > 0.5):
         return []  # then the ids themselves are at fault
     known, keys = np.flatnonzero(alignment.places >= 0), text.keys.take(strays)
