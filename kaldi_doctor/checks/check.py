@@ -3,14 +3,15 @@
 import copy
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, TypeVar
 
 from kaldi_doctor.checks.content import short_utterances
 from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.media import audio
 from kaldi_doctor.checks.runner import all_but, diagnose
-from kaldi_doctor.checks.subject import subject_of
+from kaldi_doctor.checks.subject import Subject, subject_of
 from kaldi_doctor.checks.summary import Summary, summarise
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
@@ -75,12 +76,21 @@ def check(
     options = options or CheckOptions()
     profile = profile_named(options.toolkit)
     everything, findings = [], []
+    settings = settings or ReadSettings()
+    run, config = _run_and_config(chain, paths[0], settings)
     for number, path in enumerate(paths):
-        subject = subject_of(DataDir(path), options, settings, profile)
+        data = DataDir(path)
+        # Features that exist were made with another config than the one that the recipe is going to use.
+        takes_config = number == 0 and config and "feats.scp" not in data.names
+        subject = subject_of(
+            data, options, replace(settings, feat_config=config) if takes_config else settings, profile
+        )
         # Only the first directory is trained on, and a forecast tells more than the usual chunk widths do.
         findings += diagnose(
             subject, DETECTORS if number == 0 and chain is None else all_but(short_utterances.DETECTOR)
         )
+        if number == 0 and config and not takes_config:
+            findings += _config_rate(subject, config)
         everything.append(subject.measured)
     first = everything[0]
     if len(everything) > 1:
@@ -89,24 +99,47 @@ def check(
         for one, other in combinations(everything, 2):
             findings += profile.judge(compare(one, other), other.data, options)
     forecast = None
-    if chain is not None:
-        forecast, foreseen = _forecast(first, chain, has_errors=not Result(findings).ok)
+    if run is not None:
+        forecast, foreseen = _forecast(first, run, findings)
         findings += foreseen
     summaries = list(map(summarise, everything))
     return Check(ranked(findings), first.settings.level, profile.name, summaries[0], summaries, forecast, first)
 
 
-def _forecast(
-    measured: Measurements, chain: "ChainOptions | Sequence[str] | str", has_errors: bool
-) -> "tuple[Forecast | None, list[Finding]]":
+def _run_and_config(
+    chain: "ChainOptions | Sequence[str] | str | None", directory: Directory, settings: ReadSettings
+) -> "tuple[ChainOptions | None, str | None]":
+    """The chain options, and the feature config of their recipe unless the user has given one."""
+    if chain is None:
+        return None, None
     from kaldi_doctor.forecasting.command_line import chain_options
+
+    run = chain_options(chain)
+    if not run.recipe or settings.feat_config:
+        return run, None
+    from kaldi_doctor.forecasting.recipes.training_data import config_for_audio
+
+    return run, config_for_audio(run.recipe, directory)
+
+
+def _config_rate(subject: Subject, config: str) -> list[Finding]:
+    old = subject.measured
+    measured = Measurements(old.data, replace(old.settings, feat_config=config), old.profile, old.reader)
+    findings = diagnose(Subject(measured, subject.options), [audio.DETECTOR])
+    return [finding for finding in findings if finding.code == audio.CONFIG_RATE.code]
+
+
+def _forecast(
+    measured: Measurements, options: "ChainOptions", found: list[Finding]
+) -> "tuple[Forecast | None, list[Finding]]":
     from kaldi_doctor.forecasting.forecast import forecast_measured
 
-    options = chain_options(chain)
+    has_errors = not Result(found).ok
     try:
         forecast = forecast_measured(measured, options)
     except DoctorError:
-        if not has_errors or (measured.lengths.frames >= 0).any():
+        has_wrong_rate = any(finding.code == audio.CONFIG_RATE.code for finding in found)
+        if not has_errors or ((measured.lengths.frames >= 0).any() and not has_wrong_rate):
             raise
         return None, [NO_FORECAST.finding("the run cannot be forecast from this directory")]
     # In a faulty directory, the cause of an unknown or second-hand length is among the other findings.

@@ -3,13 +3,16 @@
 import os
 import re
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from typing import NamedTuple
 
 from kaldi_doctor.forecasting.recipes.script_options import ScriptArguments, script_arguments
 from kaldi_doctor.forecasting.recipes.shell.machine import Call, ShellMachine
-from kaldi_doctor.forecasting.recipes.shell.values import Place, ShellValue
+from kaldi_doctor.forecasting.recipes.shell.values import Place, ShellValue, known_parts
 
 _SAME_LENGTHS = ("copy_data_dir.sh", "limit_feature_dim.sh", "shift_feats.sh")
 _FILE_TOOLS = ("cp", "mv", "ln")
+_OVERWRITING = ("cp", "mv", "ln", "install", "rsync", "scp", "sponge", "truncate", "patch", "ed", "ex")
 _COMBINING = ("combine_data.sh", "combine_data_dirs.sh")
 _IN_PLACE = ("resample_data_dir.sh", "get_allowed_lengths.py")
 _ALLOWED_LENGTHS = ("perturb_speed_to_allowed_lengths.py", "get_allowed_lengths.py")
@@ -29,14 +32,28 @@ class DataVersion:
     """What the step puts before the ids of utterances and speakers."""
     feat_config: ShellValue | None = None
     """With an absolute path."""
+    config_changed_at: Place | None = None
+    """Where the script writes the feature config, before this step reads it."""
     unmodelled: str = ""
     """What the step does, if its effect on the utterances cannot be worked out."""
     sets_allowed_lengths: bool = False
 
 
+class Alignment(NamedTuple):
+    """A step that splits a directory by speaker in order to align it."""
+
+    name: str
+    jobs: ShellValue
+    data: DataVersion
+    target: str
+
+
 class DataSteps:
     def __init__(self) -> None:
         self.versions: dict[str, DataVersion] = {}
+        self._written: dict[str, Place] = {}
+        self._overwritten: dict[str, Place] = {}
+        """Patterns for the files that tools write over, whose new text is not followed."""
 
     def at(self, path: str) -> DataVersion:
         return self.versions.get(path) or DataVersion(path)
@@ -47,9 +64,24 @@ class DataSteps:
         self.versions[version.path] = version
 
     def note_write(self, shell: ShellMachine, path: str) -> None:
+        self._written[path] = shell.place
         folder, table = os.path.split(path)
         if table in _DECISIVE_TABLES and shell.state.files.get(path):
             self._add(shell, DataVersion(folder, shell.place, (self.at(folder),), unmodelled=f"an edit of {table}"))
+
+    def note_overwrite(self, shell: ShellMachine, call: Call) -> None:
+        names = ["*".join(known_parts(word)) for word in call.args if not word.startswith("-")]
+        if call.name not in _OVERWRITING or not names or not call.words[-1].known:
+            return
+        target = shell.path(names[0] if call.name == "patch" else names[-1])
+        inside = [os.path.normpath(os.path.join(target, os.path.basename(name))) for name in names[:-1]]
+        self._overwritten |= dict.fromkeys((target, *inside, *(f"{path}/*" for path in inside)), call.place)
+
+    def _changed_at(self, shell: ShellMachine, path: str) -> Place | None:
+        if path in shell.state.files:
+            return self._written.get(path, shell.place)
+        same_depth = (pattern for pattern in self._overwritten if pattern.count("/") == path.count("/"))
+        return next((self._overwritten[pattern] for pattern in same_depth if fnmatch(path, pattern)), None)
 
     def note_known(self, shell: ShellMachine, call: Call) -> bool:
         """Returns whether the call is to a tool whose effect on data directories is known."""
@@ -62,6 +94,7 @@ class DataSteps:
             config = given.options.get(f"{kind[1]}_config") or ShellValue(f"conf/{kind[1]}.conf", call.place)
             config = config._replace(text=shell.path(config.text))
             made = DataVersion(paths[0], call.place, (self.at(paths[0]),), feat_config=config)
+            made = replace(made, config_changed_at=self._changed_at(shell, config.text))
         elif call.name in _COMBINING:
             made = DataVersion(paths[0], call.place, tuple(map(self.at, paths[1:])))
         elif call.name == "perturb_data_dir_speed.sh":

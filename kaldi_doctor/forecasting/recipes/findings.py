@@ -31,7 +31,7 @@ RECIPE_STOPS = Rule(
     "warning",
     "Bash would stop with an error before the recipe starts its trainer",
     effect="the trainer may never start; the forecast is for the script as it was meant",
-    advice="mend that line of the script; a script must have LF line ends and no BOM",
+    advice="mend that line of the script",
 )
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.recipes.data_steps import DataSteps, DataVersion
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataSteps, DataVersion
 from kaldi_doctor.forecasting.recipes.script_options import parse_options, script_arguments
 from kaldi_doctor.forecasting.recipes.shell.builtins import BUILTINS
 from kaldi_doctor.forecasting.recipes.shell.limits import within
 from kaldi_doctor.forecasting.recipes.shell.machine import Call, ProgramModels, Remark, ShellMachine
 from kaldi_doctor.forecasting.recipes.shell.text_tools import TOOLS
-from kaldi_doctor.forecasting.recipes.shell.values import SUCCESS, Place, ShellValue, Status, is_known
+from kaldi_doctor.forecasting.recipes.shell.values import SUCCESS, Place, ShellValue, Status, is_known, shown
 from kaldi_doctor.forecasting.recipes.xconfig import XconfigError, network_context
 
 _TRAINER = re.compile(r"(nnet[23]|chain2?)/(.*/)?train\w*\.(py|sh)$")
@@ -23,6 +24,7 @@ _DEFAULT_JOBS = {
     r"copy_(ali|lat)_dir\.sh": "100",
 }
 _KEEPS_JOBS = re.compile(r"train_(deltas|lda_mllt|sat|sat_basis|quick)\.sh")
+_ALIGNS_BY_SPEAKER = re.compile(r"(.*/)?steps/align_(?!mapped)\w+\.sh")
 _SET_UP_FILES = ("path.sh", "cmd.sh")
 _USUAL_COMMANDS = ("cmd", "train_cmd", "decode_cmd", "cuda_cmd", "egs_cmd", "mkgraph_cmd")
 _LIBRARIES = ("steps", "utils")
@@ -41,6 +43,9 @@ class TrainerCall(NamedTuple):
     unread: list[Remark]
     stops: list[Remark]
     missing_scripts: list[Remark]
+    lost_options: list[Remark]
+    """Options that are cut off from their call, the trainer's own among them."""
+    alignments: list[Alignment]
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
@@ -53,6 +58,9 @@ class KaldiPrograms(ProgramModels):
         self.trainer_calls: list[TrainerCall] = []
         self.other_trainers: list[Call] = []
         self.missing_scripts: list[Remark] = []
+        self._lost_options: list[Remark] = []
+        self._alignments: list[Alignment] = []
+        self._follows_trainer = False
         self._data = DataSteps()
         # A step that is skipped because its result exists still tells how that result was made.
         self._outputs = {os.path.join(root, name) for name in ("data", "exp") if every_stage}
@@ -107,6 +115,11 @@ class KaldiPrograms(ProgramModels):
     def run(self, shell: ShellMachine, call: Call) -> Status | None:
         if call.name == "cuda-compiled":
             return Status(True, "the machine that trains has Kaldi with CUDA")
+        if re.match("--?[A-Za-z]", call.program):
+            self._note_lost_options(shell, call)
+            return Status(None, awaited=True)
+        if not shell.glancing:
+            self._data.note_overwrite(shell, call)
         if call.program in ("cp", "mv", "ln") and not shell.glancing:
             self._data.note_known(shell, call)
             return None
@@ -114,7 +127,8 @@ class KaldiPrograms(ProgramModels):
             return None
         if shell.glancing:
             return None
-        if self._note_trainer(shell, call):
+        self._follows_trainer = self._note_trainer(shell, call)
+        if self._follows_trainer:
             return SUCCESS
         path = shell.path(call.program)
         if self._data.note_known(shell, _without_python(call)):
@@ -126,6 +140,17 @@ class KaldiPrograms(ProgramModels):
         self._note_outputs(shell, _without_python(call))
         return None
 
+    def _note_lost_options(self, shell: ShellMachine, call: Call) -> None:
+        if shell.glancing or (shell.undecided and not self._follows_trainer):
+            return
+        text = (
+            f"bash takes {quoted(shown(call.program))} for a command, which is not found, so the options from here on "
+            "are lost; look before it for a comment, an empty variable, a missing backslash or a blank after one"
+        )
+        self._lost_options.append(Remark(call.place, text))
+        if self._follows_trainer:
+            self.trainer_calls[-1].lost_options.append(self._lost_options[-1])
+
     def _note_trainer(self, shell: ShellMachine, call: Call) -> bool:
         is_launched = _LAUNCHER.fullmatch(call.name) or not is_known(call.name)
         for at in range(len(call.words) if is_launched else 1):
@@ -133,7 +158,8 @@ class KaldiPrograms(ProgramModels):
             if self.is_trainer(inner):
                 made = shell.state.folder, dict(shell.state.files), dict(self._data.versions)
                 remarks = list(shell.unread), list(shell.stops), list(self.missing_scripts)
-                self.trainer_calls.append(TrainerCall(inner, *made, list(shell.undecided), *remarks))
+                steps = list(self._lost_options), list(self._alignments)
+                self.trainer_calls.append(TrainerCall(inner, *made, list(shell.undecided), *remarks, *steps))
                 within(len(self.trainer_calls), _MOST_CALLS, "calls of a trainer")
                 return True
             if _TRAINER.search(inner.program) and not _NOT_TRAINERS.search(inner.name):
@@ -159,6 +185,9 @@ class KaldiPrograms(ProgramModels):
                 jobs = options.get("nj") or ShellValue(default, call.place)
                 vague = next((word.text for word in operands if not word.known and "/" not in word.text), "")
                 shell.write(f"{target}/num_jobs", jobs._replace(text=f"{shell.unknowns.like(vague) or jobs.text}\n"))
+                if _ALIGNS_BY_SPEAKER.fullmatch(call.program) and not (vague or shell.undecided):
+                    data = self._data.at(shell.path(operands[0].text))
+                    self._alignments.append(Alignment(call.name, jobs, data, shell.path(target)))
 
 
 def _without_python(call: Call) -> Call:

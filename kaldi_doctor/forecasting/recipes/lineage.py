@@ -39,6 +39,16 @@ def nearest_on_disk(version: DataVersion) -> str:
     return version.path
 
 
+def directories_behind(trained: DataVersion) -> set[str]:
+    """The paths of the trained data and of all that it is made from."""
+    seen, waiting = {trained}, [trained]
+    while waiting:
+        sources = set(waiting.pop().sources) - seen
+        seen |= sources
+        waiting += sources
+    return {version.path for version in seen}
+
+
 def lineage_of(trained: DataVersion, directory: str | os.PathLike[str]) -> Lineage:
     """Back from the trained data to `directory`, or as far as the recipe tells."""
     found, visits = Lineage(), 0

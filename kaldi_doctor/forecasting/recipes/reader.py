@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
-from kaldi_doctor.forecasting.recipes.data_steps import DataVersion
+from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataVersion
 from kaldi_doctor.forecasting.recipes.kaldi_programs import TrainerCall
 from kaldi_doctor.forecasting.recipes.lineage import nearest_on_disk
 from kaldi_doctor.forecasting.recipes.recipe import Recipe, RecipeGap, RecipeValue
@@ -92,6 +93,7 @@ class _Reading:
         if "--nj" in beside:
             beside["--lat-nj"] = beside["--nj"]
         self.values: list[RecipeValue] = []
+        self.kept: dict[str, ShellValue] = {}
         self.gaps: list[RecipeGap] = []
         self.premises: set[str] = set()
         self.calls = trace.calls or trace.with_every_stage
@@ -116,7 +118,8 @@ class _Reading:
         words = [value._replace(text=f"{name}={value.text}") if name else value for name, value in dict(pairs).items()]
         self.premises.add(f"the calls at {first.call.place} and {parts[-1].call.place} are two parts of one run")
         self.calls = [each for each in self.calls if each not in parts]
-        return first._replace(call=Call([first.call.words[0], *words], first.call.place))
+        call = Call([first.call.words[0], *words], first.call.place)
+        return first._replace(call=call, lost_options=parts[-1].lost_options)
 
     def args(self) -> list[str]:
         return [f"{value.option}={value.value}" for value in self.values]
@@ -141,7 +144,26 @@ class _Reading:
             disk=self.trace.disk,
             missing_scripts=bool(self.history.missing_scripts),
             changes_network=self._changes_network(),
+            alignments=self._alignments(),
+            shared=self._shared(),
         )
+
+    def _alignments(self) -> list[Alignment]:
+        """Skipped stages tell how the directory of each was made."""
+        lattices = self.found.path(_option(self.found, "--lat-dir") or "")
+        made = {(each.data.path, each.target): each.data for each in self.history.alignments}
+        others = (each for each in self.found.alignments if each.target != lattices)
+        return [each._replace(data=made.get((each.data.path, each.target), each.data)) for each in others]
+
+    def _shared(self) -> dict[str, Place]:
+        # --ivectors and --per-utt only repeat another value.
+        kept = {option: value for option, value in self.kept.items() if option not in ("--ivectors", "--per-utt")}
+        uses = Counter(setting for value in kept.values() for setting in value.settings)
+        return {
+            option: value.used_at
+            for option, value in kept.items()
+            if value.used_at and any(uses[each] > 1 for each in value.settings if each.place == value.place)
+        }
 
     def _changes_network(self) -> bool:
         path, written = self._made_file("--dir", "configs/network.xconfig")
@@ -156,6 +178,7 @@ class _Reading:
     def _keep(self, option: str, value: ShellValue) -> None:
         if option not in self.beside:
             self.values.append(RecipeValue(*value.place, option, value.text))
+            self.kept[option] = value
             self.premises |= value.premises
 
     def _unresolved(self, place: Place, message: str, option: str | None, changes_counts: bool = False) -> None:
@@ -197,6 +220,9 @@ class _Reading:
     def _read_lattice_jobs(self) -> None:
         path, written = self._made_file("--lat-dir", "num_jobs")
         if written and written.known:
+            if not (jobs := written.text.strip()).isdecimal() and "--lat-nj" not in self.beside:
+                question = "; is a variable empty?" if not jobs or jobs.startswith("--") or "/" in jobs else ""
+                raise DoctorError(f"{written.place}: the lattices' job count is {quoted(jobs)}, not a number{question}")
             self._keep("--lat-nj", written._replace(text=written.text.strip()))
             if self._made_file("--lat-dir", "per_utt")[1]:
                 self._keep("--per-utt", written._replace(text="true"))
@@ -229,6 +255,7 @@ class _Reading:
         if not passed & {"", "--dir"}:
             message = "the call lacks --dir, which the trainer needs; does a comment or an empty line end it early?"
             self.gaps.append(RecipeGap(*place, "stops", message, changes_counts=True))
+        self.gaps += [RecipeGap(*where, "stops", text, changes_counts=True) for where, text in found.lost_options]
         for where, text in found.unread:
             self._unresolved(where, f"{text}, and it may set any variable", None, True)
         for where, name in self.history.missing_scripts:
@@ -244,7 +271,8 @@ class _Reading:
             self._unresolved(others[0].call.place, message, "--dir")
         self.gaps += [RecipeGap(*where, "stops", text) for where, text in found.stops]
         for name, fault in self.trace.disk.windows_scripts.items():
-            self.gaps.append(RecipeGap(name, 1, "stops", f"has {fault}, which bash takes for part of a command"))
+            message = f"has {fault}, which bash takes for part of a command; save it with LF line ends and no BOM"
+            self.gaps.append(RecipeGap(name, 1, "stops", message))
 
 
 def _texts(found: TrainerCall) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kaldi_doctor.forecasting.recipes.data_steps import DataVersion
+from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataVersion
 from kaldi_doctor.forecasting.recipes.shell.disk import RecipeDisk
+from kaldi_doctor.forecasting.recipes.shell.values import Place
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ class Recipe(RecipeLine):
     missing_scripts: bool = field(repr=False)
     changes_network: bool = field(repr=False)
     """Whether it will write another xconfig over the one in --dir."""
+    alignments: list[Alignment] = field(repr=False)
+    """Those that run before the trainer, apart from the one that makes its lattices."""
+    shared: dict[str, Place] = field(repr=False)
+    """The line of use for each option whose variable also feeds another value."""
 
     def edits_for(self, args: Sequence[str]) -> list[LineEdit]:
         """Where each option of some advice is to be set."""
@@ -87,7 +92,8 @@ class Recipe(RecipeLine):
 
     def _edit(self, option: str, value: str) -> LineEdit:
         if setter := next((each for each in reversed(self.values) if each.option == option), None):
-            return LineEdit(setter.file, setter.line, option, value, False)
+            file, line = self.shared.get(option) or (setter.file, setter.line)
+            return LineEdit(file, line, option, value, False)
         if option == "--lat-nj":
             return LineEdit("the step that makes the lattices", None, option, value, False)
         if option in self.beside:

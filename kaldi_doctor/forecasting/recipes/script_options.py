@@ -47,8 +47,10 @@ def parse_options(shell: ShellMachine) -> list[str]:
             if shell.content(following.text).known:
                 shell.source(Call([following], shell.place))
             else:
-                refused.append(f"the file {quoted(following.text)} of --config is not there")
-                shell.cannot_read(refused[-1])
+                lack = f"the file {quoted(following.text)} of --config {shell.lack(following.text)}"
+                shell.cannot_read(lack)
+                if not shell.state.files.get(shell.path(following.text)):
+                    refused.append(lack)
     while words and words[0].text.startswith("--"):
         if problem := _problem(shell, words[0].text, words[1] if words[1:] else None):
             refused.append(problem)

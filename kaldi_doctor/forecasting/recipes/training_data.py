@@ -6,14 +6,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.wording import listed
+from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.forecasting.inputs.number_files import whole_number
-from kaldi_doctor.forecasting.recipes.lineage import DataCopy, Lineage, is_same_directory, lineage_of
+from kaldi_doctor.forecasting.recipes.data_steps import DataVersion
+from kaldi_doctor.forecasting.recipes.lineage import (
+    DataCopy,
+    Lineage,
+    directories_behind,
+    is_same_directory,
+    lineage_of,
+)
 from kaldi_doctor.forecasting.recipes.recipe import Recipe, RecipeGap, RecipeValue
 from kaldi_doctor.forecasting.recipes.shell.values import is_known, shown
 from kaldi_doctor.forecasting.train_options import MOST_KALDI_JOBS, ChainOptions
 from kaldi_doctor.lengths.framing import Framing
 from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.tables.datadir import DataDir
 
 _NAMED_PERTURBED = re.compile(r"_sp(_|$)")
 _PERTURBED_ID = re.compile(r"(\S*[-_])?sp[01]\.[0-9]+-")
@@ -38,11 +46,14 @@ def as_trained_on(measured: Measurements, options: ChainOptions) -> tuple[Measur
         # The lattices and ivectors are those of other utterances than the ones at hand.
         options = replace(options, lat_dir=None, ivector_dir=None, nj=options.nj or _jobs_on_disk(options))
     speeds = _speeds(recipe, copies, measured)
+    recipe.gaps.extend(_too_many_jobs(recipe, copies, len(speeds), measured))
+    given_config = measured.settings.feat_config
+    is_the_recipes = given_config in (None, config_for_audio(recipe, measured.data.path))
     settings = replace(
         measured.settings,
         speed_perturb=speeds,
         prefix_original=any(copy.prefix == "sp1.0-" for copy in copies),
-        feat_config=measured.settings.feat_config or _feat_config(recipe, lineage, measured),
+        feat_config=_feat_config(recipe, lineage, measured) if is_the_recipes else given_config,
     )
     trained = Measurements(measured.data, settings, measured.profile, measured.reader)
     if lineage.extraction and "feats.scp" in measured.data.names:
@@ -51,6 +62,48 @@ def as_trained_on(measured: Measurements, options: ChainOptions) -> tuple[Measur
             trained = Measurements(measured.data, replace(settings, speed_perturb=("1.0",)), reader=measured.reader)
         trained.feature_dimension = None
     return trained, replace(options, feat_dir=measured.data.path)
+
+
+def config_for_audio(recipe: Recipe, directory: str | os.PathLike[str]) -> str | None:
+    """The feature config that the recipe applies to this directory's audio as it is, if that is known."""
+    lineage = lineage_of(recipe.data, directory) if recipe.data else Lineage()
+    return None if lineage.unmodelled else _readable_config(recipe, lineage)
+
+
+def _readable_config(recipe: Recipe, lineage: Lineage) -> str | None:
+    step = lineage.extraction
+    if not step or not step.feat_config or step.config_changed_at:
+        return None
+    path = step.feat_config.text
+    return recipe.disk.name(path) if is_known(path) and os.path.isfile(path) else None
+
+
+def _too_many_jobs(recipe: Recipe, copies: list[DataCopy], speeds: int, measured: Measurements) -> Iterator[RecipeGap]:
+    assert recipe.data
+    behind = directories_behind(recipe.data)
+    for name, jobs, data, _ in recipe.alignments:
+        if data.path not in behind or not re.fullmatch("[0-9]{1,9}", jobs.text):
+            continue
+        if 0 < (speakers := _speakers_in(data, copies, speeds, measured)) < int(jobs.text):
+            place = jobs.used_at or jobs.place
+            set_at = f" (set at {jobs.place})" if jobs.place != place else ""
+            message = (
+                f"{name} gets --nj {jobs.text}{set_at}, but {shown(recipe.disk.name(data.path))} has only "
+                f"{counted(speakers, 'speaker')}, which split_scp.pl refuses; the largest that works is --nj {speakers}"
+            )
+            yield RecipeGap(*place, "stops", message)
+
+
+def _speakers_in(data: DataVersion, trained: list[DataCopy], speeds: int, measured: Measurements) -> int:
+    """0 if unknown. `trained` are the copies in the training data, of which `speeds` are made by perturbing."""
+    lineage, source = lineage_of(data, measured.data.path), trained[0].source
+    if lineage.unmodelled or any(copy.source != source for copy in lineage.copies):
+        return len(DataDir(data.path).speakers) if os.path.isfile(os.path.join(data.path, "utt2spk")) else 0
+    prefixes = {copy.prefix for copy in lineage.copies}
+    if any(copy.speed for copy in lineage.copies) and prefixes == {copy.prefix for copy in trained}:
+        return len(measured.data.speakers) * max(speeds, 1)
+    is_comparable = is_same_directory(source, measured.data.path) or not _is_perturbed(measured)
+    return len(measured.data.speakers) * len(prefixes) if is_comparable else 0
 
 
 def _timing(framing: Framing) -> tuple[float, float, bool]:
@@ -132,10 +185,13 @@ def _speeds(recipe: Recipe, copies: list[DataCopy], measured: Measurements) -> t
 
 def _feat_config(recipe: Recipe, lineage: Lineage, measured: Measurements) -> str | None:
     config = lineage.extraction.feat_config if lineage.extraction else None
-    if config and is_known(config.text) and os.path.isfile(config.text):
-        recipe.values.append(RecipeValue(*config.place, "--feat-config", recipe.disk.name(config.text)))
-        return recipe.disk.name(config.text)
-    if config:
+    if config and (name := _readable_config(recipe, lineage)):
+        recipe.values.append(RecipeValue(*config.place, "--feat-config", name))
+        return name
+    if config and lineage.extraction and (place := lineage.extraction.config_changed_at):
+        message = f"the script changes the feature config {shown(recipe.disk.name(config.text))} before it is used"
+        recipe.gaps.append(RecipeGap(*place, "unresolved", message, "--feat-config", True))
+    elif config:
         message = f"the feature config {shown(recipe.disk.name(config.text))} is not there"
         recipe.gaps.append(RecipeGap(*config.place, "unresolved", message, "--feat-config", True))
     elif not {"feats.scp", "utt2num_frames"} & set(measured.data.names):

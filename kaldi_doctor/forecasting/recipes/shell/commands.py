@@ -26,6 +26,7 @@ from kaldi_doctor.forecasting.recipes.shell.values import (
 
 _SHELLS = ("bash", "sh")
 _PREFIXES = ("nohup", "command", "builtin", "env", "nice", "time")
+_IN_PLACE = re.compile("-[a-zE]*i|--in-place")
 
 
 class CommandFollower(ShellMachine):
@@ -129,6 +130,8 @@ class CommandFollower(ShellMachine):
 
     def run_call(self, call: Call) -> None:
         self.place, self.read_from = call.place, None
+        if call.program not in ("exit", "return"):
+            self.last_said = ""
         if function := self.state.functions.get(call.program):
             self._call_function(function, call)
         elif not any(known_parts(call.program)) and call.program and not call.args:
@@ -178,13 +181,19 @@ class CommandFollower(ShellMachine):
         mark = self.unknowns.like(*call.args, *(each.text for each in texts))
         if output is None or (mark and call.program not in PASS_UNKNOWNS_ON):
             output = mark or self.unknown(f"{call.place} takes the output of {call.program}, which is not run").text
-        if call.program in ("sed", "perl") and any(re.match("-[a-z]*i", word) for word in call.args):
-            self.write(call.args[-1], self.unknown(f"{call.place} edits it with {call.program}"))
+        if call.program in ("sed", "perl") and any(map(_IN_PLACE.match, call.args)):
+            self._edit_in_place(call)
         self.say(output)
-        self.last_said = shown(output)
+        self.last_said = "" if self.glancing else shown(output)
         self.read_from = texts[0] if len(texts) == 1 and texts[0].text == output else None
         found = bool(output) or call.program != "grep"
         self.state.status = Status(found if is_known(output) or call.program == "echo" else None)
+
+    def _edit_in_place(self, call: Call) -> None:
+        *others, last = (word for word in call.args if not word.startswith("-") or word == call.args[-1])
+        files = [name for name in others if self.state.files.get(self.path(name)) or os.path.isfile(self.path(name))]
+        for name in (*files, last):
+            self.write(name, self.unknown(f"{call.place} edits it with {call.program}"))
 
     def _script_in(self, name: str) -> Node | None:
         path = self.path(name)
@@ -230,7 +239,7 @@ class CommandFollower(ShellMachine):
         if self.programs.source(self, call):
             return
         if (script := self._script_in(call.program)) is None:
-            self.cannot_read(f"the sourced file {quoted(os.path.normpath(call.program))} is not there")
+            self.cannot_read(f"the sourced file {quoted(os.path.normpath(call.program))} {self.lack(call.program)}")
             return
         own = {"BASH_SOURCE": as_array(call.words[:1])} | ({ARGUMENTS: as_array(call.words[1:])} if call.args else {})
         with self._deeper(), self._restoring({name: self.state.variables.get(name) for name in own}):

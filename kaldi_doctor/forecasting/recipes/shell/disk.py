@@ -42,8 +42,9 @@ class RecipeDisk:
                 raise DoctorError(f"{name}: cannot be read, or passes the limit of {LARGEST_FILE >> 20} MiB")
             if "\0" in text:
                 raise DoctorError(f"{name}: holds NUL bytes, so it is binary or UTF-16; bash needs a script in UTF-8")
-            if "\r" in text and "\n" not in text.rstrip():
+            if "\r" in text.rstrip() and "\n" not in text.rstrip():
                 raise DoctorError(f"{name}: its lines end in CR alone, so bash takes it for one line; save it with LF")
+            text = text[:-1] + "\r\n" if text.endswith("\r") else text
             if "\r\n" in text or text.startswith(_BOM):
                 self.windows_scripts[name] = "CRLF line ends" if "\r\n" in text else "a byte-order mark (BOM)"
             self._scripts[path] = parse_script(text.removeprefix(_BOM).replace("\r\n", "\n"), Place(name, 1))

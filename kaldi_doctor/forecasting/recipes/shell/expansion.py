@@ -12,7 +12,7 @@ from kaldi_doctor.forecasting.recipes.shell.arithmetic import assigned_names, ca
 from kaldi_doctor.forecasting.recipes.shell.scanner import NAME
 from kaldi_doctor.forecasting.recipes.shell.state import ARGUMENTS, WHOLE, ShellState, Variable
 from kaldi_doctor.forecasting.recipes.shell.syntax import Calculation, Chars, Parameter, Part, ShellWord, Substitution
-from kaldi_doctor.forecasting.recipes.shell.values import Place, ShellValue, Unknowns, is_known, known_parts
+from kaldi_doctor.forecasting.recipes.shell.values import Place, Setting, ShellValue, Unknowns, is_known, known_parts
 
 _ELEMENT = re.compile(rf"({NAME}|[0-9]+)(?:\[(.*)\])?")
 _CHANGING = ("$", "!", "-", "RANDOM", "SECONDS", "HOSTNAME", "LINENO", "BASHPID", "PPID", "UID", "PIPESTATUS")
@@ -37,6 +37,7 @@ class Expander(ABC):
         self.state, self.place = state, place
         self.unknowns = Unknowns()
         self._premises: set[str] = set()
+        self._settings: set[Setting] = set()
         self._text_made = 0
 
     @abstractmethod
@@ -63,7 +64,9 @@ class Expander(ABC):
             name, key = ARGUMENTS, str(int(name) - 1)
         variable = self.state.variables.get(name, {})
         value = variable.get(WHOLE) or variable.get(key)
-        self._premises.update(value.premises if value else ())
+        if value:
+            self._premises.update(value.premises)
+            self._settings.update(value.settings, [Setting(value.place, name, key)])
         return value
 
     def assign(self, name: str, value: ShellValue, key: str = "0") -> None:
@@ -109,9 +112,9 @@ class Expander(ABC):
 
     def value(self, word: ShellWord) -> ShellValue:
         """As on the right of an assignment, where nothing is split."""
-        pieces, premises = self._traced(word.parts)
+        pieces, premises, settings = self._traced(word.parts, word.place)
         text = "".join(f" {piece.text}" if piece.starts_field else piece.text for piece in pieces)
-        return ShellValue(text, _origin(pieces, word.place), premises)
+        return ShellValue(text, _origin(pieces, word.place), premises, settings)
 
     def pattern(self, word: ShellWord, escape: Callable[[str], str] = glob.escape) -> str:
         return "".join(escape(piece.text) if piece.quoted else piece.text for piece in self._pieces(word.parts))
@@ -119,20 +122,25 @@ class Expander(ABC):
     def fields(self, word: ShellWord) -> list[ShellValue]:
         values = []
         for parts in patterns.with_braces_expanded(word.parts):
-            pieces, premises = self._traced(parts)
+            pieces, premises, settings = self._traced(parts, word.place)
             for field in self._split(pieces):
                 text = "".join(piece.text for piece in field)
                 if "/" in text and any(not piece.quoted and re.search(r"[*?]", piece.text) for piece in field):
                     text += self.unknown(f"{word.place} depends on which files match {quoted(text)}").text
-                values.append(ShellValue(text, _origin(field, word.place), premises))
+                values.append(ShellValue(text, _origin(field, word.place), premises, settings))
                 limits.within(len(values), limits.MOST_WORDS, "words in one command")
-        return values
+        return [values[0]._replace(used_at=word.place)] if len(values) == 1 else values
 
-    def _traced(self, parts: tuple[Part, ...]) -> tuple[list[_Piece], frozenset[str]]:
+    def _traced(self, parts: tuple[Part, ...], place: Place) -> tuple[list[_Piece], frozenset[str], frozenset[Setting]]:
+        """A command may span many lines, so what a word computes gets the word's own line."""
         outer, self._premises = self._premises, set()
-        pieces, premises = self._pieces(parts), frozenset(self._premises)
+        outer_settings, self._settings = self._settings, set()
+        outer_place, self.place = self.place, place
+        pieces, premises, settings = self._pieces(parts), frozenset(self._premises), frozenset(self._settings)
         self._premises |= outer
-        return pieces, premises
+        outer_settings |= settings
+        self._settings, self.place = outer_settings, outer_place
+        return pieces, premises, settings
 
     def forget_premises(self) -> frozenset[str]:
         """Those of the values that were read since the last call."""
@@ -183,6 +191,7 @@ class Expander(ABC):
             else:
                 premises, value = self.forget_premises(), self.substitute(part)
                 self._premises |= premises | value.premises
+                self._settings |= value.settings
                 new = [_Piece(value.text, part.quoted, value.place)]
             self.spend("".join(piece.text for piece in new))
             pieces += new

@@ -66,7 +66,7 @@ class Interpreter(CommandFollower):
             case syntax.BracketTest(words):
                 self.state.status = self._bracket_test(words)
             case syntax.ArithmeticCommand(expression):
-                self.place = expression.place
+                self.place, self.last_said = expression.place, ""
                 self.state.status = status_of_number(self.calculated(self.value(expression).text))
             case syntax.SyntaxFault(message):
                 raise DoctorError(message)
@@ -237,7 +237,7 @@ class Interpreter(CommandFollower):
                 return
 
     def _bracket_test(self, words: list[ShellWord]) -> Status:
-        self.place = words[0].place if words else self.place
+        self.place, self.last_said = words[0].place if words else self.place, ""
         sign = words[1].bare if len(words) == 3 else None
         if sign in ("=", "==", "!="):
             status = Status(matches(self.value(words[0]).text, self.pattern(words[2])))

@@ -83,6 +83,7 @@ class ShellMachine(Brancher):
         self.unread: list[Remark] = []
         """Code that may set variables and could not be read."""
         self.last_said = ""
+        """What the last command printed."""
         self.first_script: ShellValue | None = None
         """The $0 of the script that the user named."""
         self.locals: list[dict[str, Variable | None]] = []
@@ -139,6 +140,14 @@ class ShellMachine(Brancher):
             return ShellValue(text.replace("\r\n", "\n").removeprefix("\ufeff"), Place(self.disk.name(path), 1))
         problem = "is not a text file of 1 MiB or less" if os.path.exists(path) else "does not exist yet"
         return self.unknown(f"{self.place} reads {self.disk.name(path)}, which {problem}")
+
+    def lack(self, name: str) -> str:
+        """Why a file's text cannot be read, as words to follow its name."""
+        if written := self.state.files.get(self.path(name)):
+            return f"is unknown, as {self.unknowns.why(written.text)}"
+        if not is_known(name):
+            return f"is unknown, as {self.unknowns.why(name)}"
+        return "is removed by the script" if self.path(name) in self.state.files else "is not there"
 
     def write(self, name: str, content: ShellValue | None) -> None:
         """Only in memory. None removes the file."""

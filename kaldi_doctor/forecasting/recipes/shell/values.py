@@ -19,12 +19,24 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
+class Setting(NamedTuple):
+    """A variable, or one element of it, as one line has set it."""
+
+    place: Place
+    name: str
+    key: str
+
+
 class ShellValue(NamedTuple):
     text: str
     place: Place
     """The line to edit in order to change it."""
     premises: frozenset[str] = frozenset()
     """What was taken for granted in the tests that led to it."""
+    settings: frozenset[Setting] = frozenset()
+    """The variables that went into it."""
+    used_at: Place | None = None
+    """The last word that stood for this value alone."""
 
     @property
     def known(self) -> bool:
