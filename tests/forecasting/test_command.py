@@ -86,3 +86,15 @@ def test_kaldi_counts_the_warnings_in_the_logs(data, tmp_path):
     assert (
         f"{warnings} warnings in out/log/get_egs.*.log" in shell("utils/summarize_warnings.pl out/log", tmp_path).stdout
     )
+
+
+def test_the_shell_format_counts_the_conditions(data):
+    conditions = ask("egs", data, *SMALL_RUN)[1]["conditions"]
+    assert (
+        conditions and f"\nnum_conditions={len(conditions)}\n" in run("egs", data, *SMALL_RUN, "--format", "sh").stdout
+    )
+
+
+def test_too_many_jobs_are_cut_before_the_archives_are(data):
+    advice = ask("egs", data, *SMALL_RUN, "--trainer.optimization.num-jobs-final", "300")[1]["advice"]
+    assert "--trainer.optimization.num-jobs-final" in advice[0]["args"]
