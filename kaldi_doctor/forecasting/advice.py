@@ -13,6 +13,7 @@ from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, again
 from kaldi_doctor.forecasting.command_line import parse_chain_args
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, same_egs
 from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import FailureMode, Trainer
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ _NEARLY_AS_MUCH = 0.93
 """Changes that keep this share of the speech that the best one keeps are its equals."""
 # A schedule is poor as far as it falls short of these.
 _ENOUGH_ITERATIONS, _ENOUGH_MINIBATCHES_IN_JOB, _ENOUGH_EGS_IN_MINIBATCH = 16, 8, 8
+_ENOUGH_OF_THE_JOBS, _ENOUGH_OF_AN_ARCHIVE = 0.25, 0.1
 _WORTHWHILE_GAIN = 0.03
 # Replaying the egs takes most of the time, so a search may do it only so often. A small corpus gets more replays.
 _FEWEST_REMAKES, _MOST_REMAKES, _WORK = 6, 40, 6_000_000
@@ -70,8 +72,11 @@ class _Trial(NamedTuple):
     def is_last_resort(self) -> bool:
         return any(change.last_resort for change in self.changes.values())
 
-    def schedule_flaws(self) -> int:
-        """By how many halvings the iterations, a job's minibatches and a minibatch's egs fall short."""
+    def schedule_flaws(self, asked: ChainOptions) -> int:
+        """By how many halvings the iterations, a job's minibatches and a minibatch's egs fall short.
+
+        It is one more flaw to leave most of the machines idle that the recipe asks for, or to make their archives tiny.
+        """
         assert self.run.training
         merged, iterations = self.run.training.archives, self.run.training.schedule.num_iters
         minibatches = max(int(merged.minibatches.sum()), 1)
@@ -80,7 +85,9 @@ class _Trial(NamedTuple):
             minibatches / len(merged.egs) / _ENOUGH_MINIBATCHES_IN_JOB,
             max(int((merged.egs - merged.discarded).sum()), 1) / minibatches / _ENOUGH_EGS_IN_MINIBATCH,
         )
-        return sum(max(round(-math.log2(share)), 0) for share in shares)
+        is_idle = self.run.options.num_jobs_final < _ENOUGH_OF_THE_JOBS * asked.num_jobs_final
+        is_chopped = self.run.options.frames_per_iter < _ENOUGH_OF_AN_ARCHIVE * asked.frames_per_iter
+        return sum(max(round(-math.log2(share)), 0) for share in shares) + is_idle + is_chopped
 
 
 def _size(changes: dict[str, OptionChange], steps: int) -> float:
@@ -90,20 +97,20 @@ def _size(changes: dict[str, OptionChange], steps: int) -> float:
 def advise(trainer: Trainer, replayer: Replayer, run: ReplayedRun) -> list[Advice]:
     """Best first."""
     search, start = _Search(trainer, replayer, run), _Trial({}, 0, run, trainer.failures(run))
-    trials = _ranked(search.cures(start, _MOST_CURES)) if start.failures else []
+    trials = _ranked(search.cures(start, _MOST_CURES), run) if start.failures else []
     for trial in trials[:_MOST_OFFERS] if start.failures else [start]:
         trials += search.savings(trial)
-    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials)[:_MOST_OFFERS]]
+    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials, run)[:_MOST_OFFERS]]
 
 
-def _ranked(trials: list[_Trial]) -> list[_Trial]:
+def _ranked(trials: list[_Trial], before: ReplayedRun) -> list[_Trial]:
     """The most speech comes first. Among near equals the better schedule does, and then the smaller change."""
     left = [trial for trial in trials if not trial.is_last_resort] or trials
-    ranked = []
+    ranked, asked = [], before.options
     while left:
         enough = _NEARLY_AS_MUCH * max(trial.kept for trial in left)
         equals = [trial for trial in left if trial.kept >= enough]
-        ranked.append(best := min(equals, key=lambda trial: (trial.schedule_flaws(), trial.size, -trial.kept)))
+        ranked.append(best := min(equals, key=lambda trial: (trial.schedule_flaws(asked), trial.size, -trial.kept)))
         # Changing the same options, or more, is no alternative unless it keeps more speech.
         left = [t for t in left if not t.changes.keys() >= best.changes.keys() or t.kept > best.kept + _WORTHWHILE_GAIN]
     return ranked

@@ -39,7 +39,7 @@ class DataVersion:
     sets_allowed_lengths: bool = False
 
 
-class Alignment(NamedTuple):
+class AlignmentStep(NamedTuple):
     """A step that splits a directory by speaker in order to align it."""
 
     name: str

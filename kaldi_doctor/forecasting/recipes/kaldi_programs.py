@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
-from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataSteps, DataVersion
+from kaldi_doctor.forecasting.recipes.data_steps import AlignmentStep, DataSteps, DataVersion
 from kaldi_doctor.forecasting.recipes.script_options import parse_options, script_arguments
 from kaldi_doctor.forecasting.recipes.shell.builtins import BUILTINS
 from kaldi_doctor.forecasting.recipes.shell.limits import within
@@ -45,7 +45,7 @@ class TrainerCall(NamedTuple):
     missing_scripts: list[Remark]
     lost_options: list[Remark]
     """Options that are cut off from their call, the trainer's own among them."""
-    alignments: list[Alignment]
+    alignments: list[AlignmentStep]
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))
@@ -59,7 +59,7 @@ class KaldiPrograms(ProgramModels):
         self.other_trainers: list[Call] = []
         self.missing_scripts: list[Remark] = []
         self._lost_options: list[Remark] = []
-        self._alignments: list[Alignment] = []
+        self._alignments: list[AlignmentStep] = []
         self._follows_trainer = False
         self._data = DataSteps()
         # A step that is skipped because its result exists still tells how that result was made.
@@ -187,7 +187,7 @@ class KaldiPrograms(ProgramModels):
                 shell.write(f"{target}/num_jobs", jobs._replace(text=f"{shell.unknowns.like(vague) or jobs.text}\n"))
                 if _ALIGNS_BY_SPEAKER.fullmatch(call.program) and not (vague or shell.undecided):
                     data = self._data.at(shell.path(operands[0].text))
-                    self._alignments.append(Alignment(call.name, jobs, data, shell.path(target)))
+                    self._alignments.append(AlignmentStep(call.name, jobs, data, shell.path(target)))
 
 
 def _without_python(call: Call) -> Call:

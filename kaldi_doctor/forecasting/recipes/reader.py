@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
-from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataVersion
+from kaldi_doctor.forecasting.recipes.data_steps import AlignmentStep, DataVersion
 from kaldi_doctor.forecasting.recipes.kaldi_programs import TrainerCall
 from kaldi_doctor.forecasting.recipes.lineage import nearest_on_disk
 from kaldi_doctor.forecasting.recipes.recipe import Recipe, RecipeGap, RecipeValue
@@ -148,7 +148,7 @@ class _Reading:
             shared=self._shared(),
         )
 
-    def _alignments(self) -> list[Alignment]:
+    def _alignments(self) -> list[AlignmentStep]:
         """Skipped stages tell how the directory of each was made."""
         lattices = self.found.path(_option(self.found, "--lat-dir") or "")
         made = {(each.data.path, each.target): each.data for each in self.history.alignments}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kaldi_doctor.forecasting.recipes.data_steps import Alignment, DataVersion
+from kaldi_doctor.forecasting.recipes.data_steps import AlignmentStep, DataVersion
 from kaldi_doctor.forecasting.recipes.shell.disk import RecipeDisk
 from kaldi_doctor.forecasting.recipes.shell.values import Place
 
@@ -77,7 +77,7 @@ class Recipe(RecipeLine):
     missing_scripts: bool = field(repr=False)
     changes_network: bool = field(repr=False)
     """Whether it will write another xconfig over the one in --dir."""
-    alignments: list[Alignment] = field(repr=False)
+    alignments: list[AlignmentStep] = field(repr=False)
     """Those that run before the trainer, apart from the one that makes its lattices."""
     shared: dict[str, Place] = field(repr=False)
     """The line of use for each option whose variable also feeds another value."""
