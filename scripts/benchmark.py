@@ -76,6 +76,7 @@ ROWS = [
         f"kaldi-doctor egs data {CHAIN} --trainer.num-chunk-per-minibatch 2048",
         status=1,
     ),
+    Row("check tables, 10M", "10000000", "", TABLES),
     Row("check tables with a forecast, 1M", "1000000", "", f"kaldi-doctor check {WITH_FORECAST}"),
     Row("report with a forecast, 1M", "1000000", "", f"kaldi-doctor report {WITH_FORECAST}"),
     Row("explain, 1 GB in 10,000 logs", "2000 --logs 10000", "", "kaldi-doctor explain exp"),

@@ -110,6 +110,15 @@ def as_flac():
     soundfile.write(LAST_FILE, soundfile.read(LAST_FILE)[0], 16000, format="FLAC")
 
 
+def as_packed():
+    samples = soundfile.read(LAST_FILE, dtype="int16")[0]
+    entry(
+        archive("flac.ark", {"bob-2": (samples, 16000)}, write_function="soundfile", write_kwargs={"format": "flac"})[
+            "bob-2"
+        ]
+    )()
+
+
 def swap_entries():
     lines = Path("data/feats.scp").read_text().split()
     lines[5], lines[7] = lines[7], lines[5]
@@ -241,6 +250,7 @@ CASES = [
     case("pipe-lacks-bar", entry(f"cat {LAST_FILE}")),
     case("audio-empty", audio(b""), offers=FIX),
     case("audio-damaged", audio(b"hello"), offers=FIX),
+    case("audio-packed", as_packed),
     case("audio-format", as_flac, offers=FIX),
     case("audio-cut-short", audio(wav_bytes(noise(30000))[:50000]), offers=FIX),
     case("audio-header-understates", audio(wav_bytes(noise(30000), declared=50000))),

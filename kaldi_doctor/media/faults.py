@@ -26,6 +26,8 @@ class Fault(IntEnum):
     BAD_RANGE = 15
     TOO_LARGE = 16
     NOT_FINITE = 17
+    PACKED = 18
+    """Audio inside one of kaldiio's archives, which is not read."""
 
 
 class Unusable(Exception):

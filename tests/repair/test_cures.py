@@ -7,7 +7,7 @@ from pathlib import Path
 import kaldiio
 import numpy as np
 import pytest
-from cases_support import FRAMES, UTTS, column, doctor, features, healthy, scp, tables
+from cases_support import FRAMES, UTTS, as_packed, column, doctor, features, healthy, scp, tables
 from faults_support import contents
 from media_support import matrix, table
 from support import codes, run, write_tables
@@ -228,3 +228,9 @@ def test_an_utterance_named_like_a_column_is_no_header():
         path = Path("data", name)
         path.write_text((f"Audio {value}\n" if value else "a Audio\n") + path.read_text())
     assert fix("data").outcome == "unchanged"
+
+
+def test_audio_in_an_archive_of_kaldiio_is_never_dropped():
+    as_packed()
+    result = fix("data", RepairOptions(convert_audio=True), settings=HEADERS)
+    assert (result.outcome, codes(result)) == ("unchanged", ["audio-packed"])

@@ -38,6 +38,13 @@ AUDIO_DAMAGED = Rule(
     effect=SKIPPED,
     advice=_DROP,
 )
+AUDIO_PACKED = Rule(
+    "audio-packed",
+    "error",
+    "An entry points into one of kaldiio's audio archives, such as ESPnet's flac.ark, which Kaldi cannot read.",
+    effect=SKIPPED,
+    advice="for Kaldi, point wav.scp at the original files; for ESPnet, pass --ignore audio-packed",
+)
 AUDIO_FORMAT = Rule(
     "audio-format",
     "error",
@@ -102,6 +109,7 @@ def check_audio(subject: Subject) -> Iterator[Finding]:
 def _unusable(scp: ScpTable) -> Iterator[Finding]:
     unbarred, what = scp.having(Fault.NO_FINAL_BAR), "with a command but no final |, and so taken as a file name"
     yield from scp.report_unusable(PIPE_LACKS_BAR, unbarred, what, scp.name)
+    yield from scp.report_unusable(AUDIO_PACKED, scp.having(Fault.PACKED), "in an audio archive of kaldiio", scp.name)
     for rule, rows, what in (
         (AUDIO_EMPTY, scp.having(Fault.EMPTY), "with empty audio"),
         (
@@ -226,6 +234,7 @@ DETECTOR = DirectoryDetector(
         PIPE_LACKS_BAR,
         AUDIO_EMPTY,
         AUDIO_DAMAGED,
+        AUDIO_PACKED,
         AUDIO_FORMAT,
         AUDIO_CUT_SHORT,
         AUDIO_UNDERSTATED,

@@ -48,6 +48,8 @@ def describe_file(path: str, offset: int = -1) -> Sound:
         base = max(offset, 0)
         head, size = file.read(base, _HEAD), file.size - base
         container = container_of(head)
+        if offset >= 0 and head.startswith(b"AUDIO"):
+            raise Unusable(Fault.PACKED)
         if offset >= 0 and container != "WAV":
             raise Unusable(Fault.BAD_OFFSET, f"no WAV starts at byte {offset:,} of its {file.size:,}")
         if not head:
