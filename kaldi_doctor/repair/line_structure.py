@@ -8,12 +8,12 @@ from kaldi_doctor.checks.damage.glued import Seam
 from kaldi_doctor.checks.damage.headers import header_rows
 from kaldi_doctor.checks.damage.lines import (
     HEADER_ROW,
-    LAST_LINE_CUT,
     LINE_WRAPPED,
     LINES_GLUED,
     damage_of,
     findings_on,
 )
+from kaldi_doctor.checks.damage.wrapped import Wrap
 from kaldi_doctor.checks.tables.coverage import IDS_DIFFER
 from kaldi_doctor.checks.tables.respelt import respelling
 from kaldi_doctor.core.findings import Finding
@@ -33,8 +33,13 @@ def remove_headers(draft: Draft) -> None:
         if len(rows):
             table = draft.table(name)
             draft.drop_rows(table, rows, HEADER_ROW.code)
-            if table.last_line_is_open and (rest := data.get(name)):
-                draft.store(name, bytes(rest.content[:-1]))  # the missing newline may be the sign of a cut
+            _end_as_before(draft, table)
+
+
+def _end_as_before(draft: Draft, before: Table) -> None:
+    """A missing final newline may be the sign of a cut, so it stays until that has been looked for."""
+    if before.last_line_is_open and (table := draft.data.get(before.name)):
+        draft.store(table.name, bytes(table.content[:-1]))
 
 
 def mend_lines(draft: Draft, names: list[str], *, join: bool) -> list[Finding]:
@@ -57,33 +62,25 @@ def match_ids(draft: Draft, names: list[str], *, if_unsure: bool) -> list[Findin
 
 
 def _mend(draft: Draft, table: Table, join: bool = False) -> list[Finding]:
+    """One kind of damage at a time, since one line may have several, and one can hide another."""
     damage = damage_of(draft.data, table)._replace(header=np.zeros(0, int))
     if not (damage.seams or damage.wraps or damage.cut):
         return []
-    if join:
-        damage = damage._replace(wraps=[wrap._replace(is_sure=wrap.has_place) for wrap in damage.wraps])
-    findings = findings_on(draft.measure(), table, damage)
-    left = [finding for finding in findings if remedy_for(finding, draft.profile) is not Remedy.MEND]
-    name, spare = table.name, []
-    if damage.cut:
-        last = np.array([len(table) - 1])
-        if entry := entry_in_archive(table, len(table) - 1):
-            draft.rewrite_values(table, last, Column.of([entry]), LAST_LINE_CUT.code)
-            left.pop()
-        elif remedy_for(left[-1], draft.profile) is Remedy.DROP:
-            spare.append((last, left.pop().code))
-    if wraps := [wrap for wrap in damage.wraps if wrap.is_sure]:
-        lines = Column.of(b" ".join(table.rows.take(np.array([wrap.first, *wrap.rests])).raws()) for wrap in wraps)
-        draft.rewrite(draft.table(name), np.array([wrap.first for wrap in wraps]), lines, LINE_WRAPPED.code)
-        spare.append((np.concatenate([wrap.rests for wrap in wraps]), LINE_WRAPPED.code))
-    if seams := [seam for seam in damage.seams if seam.is_sure]:
+    if wraps := [wrap for wrap in damage.wraps if wrap.is_sure or (join and wrap.has_place)]:
+        _join(draft, table, wraps)
+    elif seams := [seam for seam in damage.seams if seam.is_sure]:
         _split(draft, table, seams)
-    for rows, reason in spare:  # the later rows first, so that the numbers of the others still hold
-        draft.drop_rows(draft.table(name), rows, reason)
-    if (wraps or seams) and (mended := draft.data.get(name)):
-        # One fault can hide another in the same line.
-        return [*(finding for finding in left if finding.code == LAST_LINE_CUT.code), *_mend(draft, mended, join)]
-    return left
+    else:
+        left = list(findings_on(draft.measure(), table, damage))
+        return left[:-1] if damage.cut and _settle_cut(draft, table, left[-1]) else left
+    _end_as_before(draft, table)
+    return _mend(draft, draft.table(table.name), join)
+
+
+def _join(draft: Draft, table: Table, wraps: list[Wrap]) -> None:
+    lines = Column.of(b" ".join(table.rows.take(np.array([wrap.first, *wrap.rests])).raws()) for wrap in wraps)
+    draft.rewrite(table, np.array([wrap.first for wrap in wraps]), lines, LINE_WRAPPED.code)
+    draft.drop_rows(draft.table(table.name), np.concatenate([wrap.rests for wrap in wraps]), LINE_WRAPPED.code)
 
 
 def _split(draft: Draft, table: Table, seams: list[Seam]) -> None:
@@ -94,5 +91,20 @@ def _split(draft: Draft, table: Table, seams: list[Seam]) -> None:
         rows.append(row)
         heads.append(head)
         tails += rest
-    draft.rewrite(draft.table(table.name), np.array(rows), Column.of(heads), LINES_GLUED.code)
+    draft.rewrite(table, np.array(rows), Column.of(heads), LINES_GLUED.code)
     draft.append_lines(table.name, Column.of(tails), LINES_GLUED.code)
+    # Each tail goes behind its head, so that the order can still show other damage.
+    sources = np.append(np.arange(len(table)), [seam.row for seam in seams])
+    draft.keep_rows(draft.table(table.name), np.argsort(sources, kind="stable"))
+
+
+def _settle_cut(draft: Draft, table: Table, finding: Finding) -> bool:
+    """Restore the last line or drop it. Returns whether either could be done."""
+    last = np.array([len(table) - 1])
+    if entry := entry_in_archive(table, len(table) - 1):
+        draft.rewrite_values(table, last, Column.of([entry]), finding.code)
+    elif len(table) > 1 and remedy_for(finding, draft.profile) is Remedy.DROP:
+        draft.drop_rows(table, last, finding.code)
+    else:
+        return False
+    return True

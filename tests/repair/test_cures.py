@@ -234,3 +234,8 @@ def test_audio_in_an_archive_of_kaldiio_is_never_dropped():
     as_packed()
     result = fix("data", RepairOptions(convert_audio=True), settings=HEADERS)
     assert (result.outcome, codes(result)) == ("unchanged", ["audio-packed"])
+
+
+def test_a_table_cut_inside_its_first_line_is_not_taken_for_absent():
+    tables(wav_scp="ann-1 wav/an")()
+    assert fix("data").outcome == "refused"

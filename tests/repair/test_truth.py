@@ -138,7 +138,7 @@ def repair_and_judge(seed):
     return "mended" if kept == len(truth["utt2spk"]) else "dropped", faults
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", [*range(300), 10469, 10841, 10967, 11873, 20476, 21509])
 def test_no_repair_leaves_wrong_data(seed):
     assert repair_and_judge(seed)[0] in ("mended", "dropped", "refused", "errors left")
 
