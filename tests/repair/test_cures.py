@@ -239,3 +239,10 @@ def test_audio_in_an_archive_of_kaldiio_is_never_dropped():
 def test_a_table_cut_inside_its_first_line_is_not_taken_for_absent():
     tables(wav_scp="ann-1 wav/an")()
     assert fix("data").outcome == "refused"
+
+
+@pytest.mark.parametrize("text", [["utt_id text", "x1 a"], "x1 a\nann"])
+def test_a_text_with_no_known_id_is_refused(text):
+    tables(text=text)()
+    assert not check("data").ok
+    assert fix("data").outcome == "refused"

@@ -83,11 +83,9 @@ def _completing_a_line(data: DataDir, table: Table) -> list[Wrap]:
 
 def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
     alignment = data.alignment("text")
-    strays = (
-        np.zeros(0, int)
-        if alignment.exact
-        else np.flatnonzero((alignment.places < 0) & ~flags_at(explained, len(text)))
-    )
+    if alignment.exact or (alignment.places < 0).all():
+        return []
+    strays = np.flatnonzero((alignment.places < 0) & ~flags_at(explained, len(text)))
     if not len(strays) or (2 * len(strays) > len(text) and (alignment.rows < 0).mean() > 0.5):
         return []  # then the ids themselves are at fault
     known, keys = np.flatnonzero(alignment.places >= 0), text.keys.take(strays)
