@@ -18,6 +18,8 @@ _QUIET_SECONDS = 600
 @contextmanager
 def locked(directory: Path) -> Iterator[bool]:
     """Gives whether the lock works. It is on the directory itself, so a killed holder leaves nothing behind."""
+    if not directory.is_dir():
+        raise DoctorError(f"{directory}: no such directory")
     descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     try:
         yield _lock(descriptor, directory)

@@ -42,8 +42,6 @@ class Pruning(Result):
 def prune(directory: str | os.PathLike[str], *, keep: int = 1, dry_run: bool = False) -> Pruning:
     """Keep the latest `keep` repairs for `undo`, and as many of the directories that `filter` has replaced."""
     directory = Path(directory)
-    if not directory.is_dir():
-        raise DoctorError(f"{directory}: no such directory")
     if keep < 0:
         raise DoctorError(f"--keep is {keep}; it must be 0 or more")
     with locked(directory):

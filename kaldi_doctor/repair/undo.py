@@ -57,8 +57,6 @@ class Undo(Result):
 def undo(directory: str | os.PathLike[str], *, force: bool = False) -> Undo:
     """Restore the bytes from before the latest repair. Each further call goes one repair further back."""
     directory = Path(directory)
-    if not directory.is_dir():
-        raise DoctorError(f"{directory}: no such directory")
     with locked(directory) as is_locked:
         candidates = [backup for backup in backups(directory) if backup.state != "undone"]
         if not candidates:

@@ -106,8 +106,7 @@ def _unreadable(scp: ScpTable, matrices: MatrixReadings) -> Iterator[Finding]:
         (MATRIX_EMPTY, Fault.EMPTY, f"with an empty {wanted} (0 frames)", entry, hint),
         (MATRIX_NOT_FINITE, Fault.NOT_FINITE, "holding NaN or Inf", entry, hint),
     ):
-        unchecked = f"what the unusable entries of {table.name} hold"
-        yield from scp.report(rule, scp.having(fault), what, evidence, hint=next_step, unchecked=unchecked)
+        yield from scp.report(rule, scp.having(fault), what, evidence, hint=next_step, unchecked=scp.unchecked)
 
 
 def _lost_offsets_hint(scp: ScpTable) -> Hint | None:

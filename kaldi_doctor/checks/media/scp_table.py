@@ -41,6 +41,7 @@ class ScpTable:
         self.in_use = flags_at(self.data.rows(table.name), len(table))
         self.effect = SKIPPED if table.name == "wav.scp" else JOB_CUT
         """What becomes of an entry that cannot be read."""
+        self.unchecked = f"what the unusable entries of {table.name} hold"
         self._present = np.bincount(readings.fault, minlength=len(Fault)) > 0
 
     def having(self, fault: Fault) -> Flags:
@@ -85,7 +86,7 @@ class ScpTable:
         """
         if not rows.any():
             return
-        details.setdefault("unchecked", f"what the unusable entries of {self.table.name} hold")
+        details.setdefault("unchecked", self.unchecked)
         hints = (self.mend_or_drop(mend), _NOTHING_YET) if mend else (details.pop("hint", None),) * 2
         yield from self.report(rule, rows & ~self._with_features, what, evidence, hint=hints[0], **details)
         details["circumstance"] = "has-features"
