@@ -1,4 +1,4 @@
-"""A faulty directory for every rule of `check`. Each case writes `data` in the working directory."""
+"""A faulty directory for each rule on tables and audio. Each case writes `data` in the working directory."""
 
 import json
 import os
@@ -199,10 +199,6 @@ CASES = [
         move("x", "data/wav.scp"),
         offers="sh",
     ),
-    case("reserved-word", text("<s> d"), offers="perl"),
-    case("epsilon-word", text("<eps>")),
-    case("transcript-empty", text(""), offers=FILTER),
-    case("oov-words", LANG, arguments="--lang lang"),
     case("segment-decimal-comma", segments("3,0 4,5"), offers=FIX),
     case("segment-bad-time", segments("3 end"), offers=FIX),
     case("segment-negative-start", segments("-0.1 1"), offers=FIX),
@@ -263,45 +259,10 @@ CASES = [
     case("segment-overrun", segments("3 5.2"), offers=FIX),
     case("audio-silent", audio(wav_bytes(bytes(60000))), arguments=FULL, offers=FILTER),
     case("audio-clipped", audio(wav_bytes(b"\xff\x7f\0\x80" * 15000)), arguments=FULL, offers=FILTER),
-    case("offset-wrong", feature_entry(lambda line: f"{line[:-1]}{(int(line[-1]) + 1) % 10}"), offers=FIX),
-    case("archive-cut-short", features(), lambda: os.truncate("feats.ark", 12000), offers=FIX),
-    case("archive-rewritten", features(), swap_entries, offers=FIX),
-    case("matrix-format", features(matrix(188)[:, 0])),
-    case("range-outside", feature_entry(lambda line: f"{line}[0:300]")),
-    case("matrix-empty", features(matrix(0)), offers=FIX),
-    case("matrix-not-finite", features(matrix(188) * np.nan), arguments=FULL, offers=FIX),
-    case("feature-dims", features(matrix(188, 4)), offers=FIX),
-    case("cmvn-shape", features(), statistics(326, 5), offers="steps/compute_cmvn_stats.sh"),
-    case("cmvn-no-count", features(), statistics(0), arguments=FULL, offers="steps/compute_cmvn_stats.sh"),
-    case("cmvn-stale", features(), statistics(100), arguments=FULL, offers="steps/compute_cmvn_stats.sh"),
-    case("vad-length", features(), decisions(np.ones(9, "f")), offers="steps/compute_vad_decision.sh"),
-    case("vad-no-speech", features(), decisions(np.zeros(188, "f")), arguments=FULL),
-    case("features-stale", features(matrix(250))),
-    case(
-        "features-stale", features(matrix(250)), files(mfcc_dot_conf=""), arguments=CONFIG, offers="steps/make_mfcc.sh"
-    ),
-    case("features-other-shift", features(), files(mfcc_dot_conf="--frame-shift=20\n"), arguments=CONFIG),
     case("utt2dur-stale", tables(utt2dur=column(1.6, 1.7, 1.8, 9)), offers=FIX),
     case("utt2num-frames-stale", features(), tables(utt2num_frames=column(158, 168, 178, 9)), offers=FIX),
     case("reco2dur-stale", tables(reco2dur=column(1.6, 1.7, 1.8, 9)), offers=FIX),
     case("frame-shift-stale", features(), tables(frame_shift="0.03\n"), offers="sh"),
-    case("too-many-words", text("d " * 99), offers=FILTER),
-    case("short-for-chunks", audio(wav_bytes(noise(8000))), offers=CHECK),
-    case(
-        "shared-utterances",
-        lambda: healthy("test"),
-        lambda: write_tables("test", speaker_tables(UTTS[:1])),
-        arguments="test",
-        offers=FILTER,
-    ),
-    case("shared-audio", rename_in_test, arguments="test"),
-    case("rates-differ", lambda: healthy("test", 8000), arguments="test", offers="utils/data/resample_data_dir.sh"),
-    case(
-        "dimensions-differ",
-        features(),
-        lambda: write_tables(healthy("test"), {"feats.scp": scp("test.ark", [matrix(count, 7) for count in FRAMES])}),
-        arguments="test",
-    ),
     case("no-forecast", NO_TABLES, arguments="--egs.chunk-width 150"),
     case("checks-skipped", tables(text=b"\0\1"), arguments="--ignore table-unreadable"),
 ]

@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cases_support import CASES, doctor
+from all_cases_support import CASES
+from cases_support import doctor
 from faults_support import broken_directory, contents
 from support import kaldi_recipe, need, write_tables
 

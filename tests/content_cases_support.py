@@ -1,0 +1,28 @@
+"""A faulty directory for each of the rules on transcripts, lengths and leaks between sets."""
+
+from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, rename_in_test, scp, text
+from media_support import matrix, noise, wav_bytes
+from support import speaker_tables, write_tables
+
+CASES = [
+    case("reserved-word", text("<s> d"), offers="perl"),
+    case("epsilon-word", text("<eps>")),
+    case("transcript-empty", text(""), offers=FILTER),
+    case("too-many-words", text("d " * 99), offers=FILTER),
+    case("short-for-chunks", audio(wav_bytes(noise(8000))), offers=CHECK),
+    case(
+        "shared-utterances",
+        lambda: healthy("test"),
+        lambda: write_tables("test", speaker_tables(UTTS[:1])),
+        arguments="test",
+        offers=FILTER,
+    ),
+    case("shared-audio", rename_in_test, arguments="test"),
+    case("rates-differ", lambda: healthy("test", 8000), arguments="test", offers="utils/data/resample_data_dir.sh"),
+    case(
+        "dimensions-differ",
+        features(),
+        lambda: write_tables(healthy("test"), {"feats.scp": scp("test.ark", [matrix(count, 7) for count in FRAMES])}),
+        arguments="test",
+    ),
+]
