@@ -1,10 +1,19 @@
 """A faulty directory for each of the rules on transcripts, lengths and leaks between sets."""
 
-from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, rename_in_test, scp, text
+from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, rename_in_test, scp, tables, text
+from content_support import speech, write_speech
 from media_support import matrix, noise, wav_bytes
 from support import speaker_tables, write_tables
 
+
+def spoken(code, make_corpus, offers=FILTER):
+    """A case with enough utterances to show what is usual."""
+    return case(code, tables(wav_scp=None), lambda: write_speech("data", make_corpus()), offers=offers)
+
+
 CASES = [
+    spoken("transcript-misfit", lambda: speech() | {"s00-x": ("yes", 20)}),
+    spoken("utterance-very-long", lambda: speech() | {"s00-x": ("spoke " * 800, 300)}),
     case("reserved-word", text("<s> d"), offers="perl"),
     case("epsilon-word", text("<eps>")),
     case("transcript-empty", text(""), offers=FILTER),

@@ -4,16 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kaldi_doctor.core.wording import shortened
+from kaldi_doctor.checks.content.speaking_rate import bytes_by_utterance, find_misfits
 from kaldi_doctor.tables.arrays import Floats, Ints
 from kaldi_doctor.tables.table import Table
 
 _COLUMNS, _ROWS = 56, 28
 _NARROWEST_RANGE = 10
 _MOST_NAMED = 5
-_LEAST_FACTOR, _DEVIATIONS = 2.5, 4
-_MAD_TO_DEVIATION = 1.4826
-_PLAUSIBLE_SECONDS = (1e-6, 1e9)
 
 
 @dataclass(frozen=True)
@@ -38,28 +35,24 @@ class Rates:
     """The utterances in each bin of duration and, within that, of rate."""
 
 
-def speaking_rates(text: Table, rows: Ints, row_lengths: Ints, seconds: Floats) -> Rates | None:
-    """`rows` and `seconds` give each utterance's row of text and its duration."""
-    usable = (rows >= 0) & (row_lengths[rows] > 0) & (seconds == np.clip(seconds, *_PLAUSIBLE_SECONDS))
+def speaking_rates(
+    text: Table, rows: Ints, row_lengths: Ints, seconds: Floats, most_named: int = _MOST_NAMED
+) -> Rates | None:
+    """`rows` and `seconds` give each utterance's row of text and its duration. The outliers are those of `check`."""
+    usable = (bytes_by_utterance(text, rows, seconds) > 0) & (row_lengths[rows] > 0)
     if not usable.any():
         return None
-    rows, seconds = rows[usable], seconds[usable]
-    rates = row_lengths[rows] / seconds
-    median = float(np.median(rates))
-    # Adding some ordinary speech to each keeps single words from standing out. Silence makes many of those slow.
-    added = np.where(rates > median, 0.3, 1.0)
-    oddness = np.log((seconds * rates / median + added) / (seconds + added))
-    limit = max(np.log(_LEAST_FACTOR), _DEVIATIONS * _MAD_TO_DEVIATION * np.median(np.abs(oddness)))
-    fast, slow = np.flatnonzero(oddness > limit), np.flatnonzero(oddness < -limit)
+    fast, slow = find_misfits(text, rows, seconds)
 
     def named(places: Ints) -> list[Outlier]:
-        oddest = places[np.argsort(-np.abs(oddness[places]), kind="stable")[:_MOST_NAMED]]
         return [
-            Outlier(text.keys[row], text.line(row), float(seconds[at]), float(rates[at]), shortened(text.values[row]))
-            for at, row in zip(oddest, rows[oddest])
+            Outlier(text.keys[row], text.line(row), length, int(row_lengths[row]) / length, text.values[row])
+            for row, length in zip(rows[places[:most_named]], seconds[places[:most_named]].tolist())
         ]
 
-    (second_edges, across), (rate_edges, up) = _binned(seconds, _COLUMNS), _binned(rates, _ROWS)
+    rates = row_lengths[rows[usable]] / seconds[usable]
+    median = float(np.median(rates))
+    (second_edges, across), (rate_edges, up) = _binned(seconds[usable], _COLUMNS), _binned(rates, _ROWS)
     cells = np.bincount(across * _ROWS + up, minlength=_COLUMNS * _ROWS).reshape(_COLUMNS, _ROWS)
     return Rates(median, len(fast), len(slow), named(fast), named(slow), second_edges, rate_edges, cells.tolist())
 

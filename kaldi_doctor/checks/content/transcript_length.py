@@ -14,6 +14,7 @@ from kaldi_doctor.core.hints import Word
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import feature_frames
+from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.tables.table import Table
 
 TOO_MANY_WORDS = Rule(
@@ -27,7 +28,8 @@ TOO_MANY_WORDS = Rule(
 _USUAL_SHIFT = 0.01
 
 
-def check_room_for_words(subject: Subject, text: Table) -> Iterator[Finding]:
+def crowded_utterances(subject: Subject, text: Table) -> tuple[Flags, Ints, Ints]:
+    """Which utterances lack the room, the frames that each needs, and the frames that it has."""
     data, measured, lang = subject.data, subject.measured, subject.options.lang
     needed, extracted = fewest_frames(data, text, subject.vocabulary), feature_frames(measured)
     frames = measured.counts.frames if extracted is None else extracted
@@ -35,6 +37,12 @@ def check_room_for_words(subject: Subject, text: Table) -> Iterator[Finding]:
     if crowded.any() and not lang:
         # Coarser features, such as a neural encoder's, are not meant for three-state phones.
         crowded &= needed > frames * max(measured.durations.frame_shift / _USUAL_SHIFT, 1)
+    return crowded, needed, frames
+
+
+def check_room_for_words(subject: Subject, text: Table) -> Iterator[Finding]:
+    data, measured, lang = subject.data, subject.measured, subject.options.lang
+    crowded, needed, frames = crowded_utterances(subject, text)
     if not crowded.any():
         return
     options: list[Word] = ["--lang", lang] if lang else []
@@ -45,7 +53,7 @@ def check_room_for_words(subject: Subject, text: Table) -> Iterator[Finding]:
         *options,
         at_least="headers",
     )
-    for utts, cause in by_damage(measured, crowded) if extracted is None else [(crowded, None)]:
+    for utts, cause in by_damage(measured, crowded) if feature_frames(measured) is None else [(crowded, None)]:
         rows, first = data.rows("text")[utts], np.argmax(utts)
         message = (
             f"{counted(len(rows), 'transcript')} too long for the audio: {quoted(text.keys[rows[0]])} has "
