@@ -4,24 +4,28 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
 import click
 
 from kaldi_doctor.cli.failure import CouldNotRun
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.results import Result
-from kaldi_doctor.core.wording import command
+from kaldi_doctor.core.wording import command, counted
 from kaldi_doctor.render.kaldi_log import job_log, log_line, log_lines
-from kaldi_doctor.render.prose import width_of, wrapped
-from kaldi_doctor.render.text import ignored_lines
+from kaldi_doctor.render.prose import Prose, width_of, wrapped
+from kaldi_doctor.render.text import finding_lines, ignored_lines, verdict_line
+
+if TYPE_CHECKING:
+    from kaldi_doctor.render.tsv import Cells, TsvWriter
 
 Callback = Callable[..., Any]
 R = TypeVar("R", bound=Result)
 
 SETTINGS_FILE = Path("kaldi-doctor.toml")
+TSV_FORMATS = ("tsv", "raw-tsv")
 _OWN_LOG = b"# kaldi-doctor "
 
 
@@ -39,21 +43,44 @@ class Output(NamedTuple):
         context, result = click.get_current_context(), result.ignoring(*self.ignore)
         name = context.command.name or ""
         status = int(not result.ok or (self.strict and bool(result.having("warning"))))
-        if self.format == "text":
-            lines = text_lines(result)
-        elif self.format == "log":
-            lines = log_lines(result, name)
-        else:
-            from kaldi_doctor.render.data import as_json, shell_lines
-
-            lines = [as_json(result)] if self.format == "json" else shell_lines(result)
-        if self.format == "text":
-            echo_lines(lines)
+        if self.format in TSV_FORMATS:
+            self._print_tsv(lambda writer: writer.findings(result.findings))
+            echo_lines([*ignored_lines(result), verdict_line(result.verdict, result.ok)], err=True)
+        elif self.format == "text":
+            echo_lines(text_lines(result))
             echo_lines(ignored_lines(result), err=remarks_on_stderr)
         else:
-            click.echo("\n".join(lines), color=True)  # else click strips escapes from data
+            click.echo("\n".join(self._data_lines(result, name)), color=True)  # else click strips escapes from data
         self.write_log(log_lines(result, name), status)
         context.exit(status)
+
+    def _data_lines(self, result: Result, name: str) -> Iterable[str]:
+        if self.format == "log":
+            return log_lines(result, name)
+        from kaldi_doctor.render.data import as_json, shell_lines
+
+        return [as_json(result)] if self.format == "json" else shell_lines(result)
+
+    def finish_with_table(self, result: Result, columns: "Mapping[str, Cells]") -> NoReturn:
+        """For a result that is itself a table. As text or TSV that takes stdout, and the findings go to stderr."""
+
+        def print_all(shown: Result) -> list[str]:
+            self._print_tsv(lambda writer: writer.table(columns))
+            echo_lines([*finding_lines(shown.findings), verdict_line(shown.verdict, shown.ok)], err=True)
+            return []
+
+        output = self._replace(format="text") if self.format in TSV_FORMATS else self
+        output.finish(result, print_all, remarks_on_stderr=True)
+
+    def _print_tsv(self, write: "Callable[[TsvWriter], None]") -> None:
+        from kaldi_doctor.render.tsv import TsvWriter
+
+        with click.open_file("-", "wb") as stdout:
+            write(writer := TsvWriter(stdout, raw=self.format == "raw-tsv"))
+            stdout.flush()
+        if writer.formulas:
+            remark = f"put an apostrophe before {counted(writer.formulas, 'cell')} that a spreadsheet would take for"
+            echo_lines([Prose(f"{remark} a formula; `--format raw-tsv` leaves text as it is")], err=True)
 
     def write_log(self, lines: Iterable[str], status: int) -> None:
         if self.log:
@@ -108,10 +135,11 @@ def output_options(callback: Callback) -> Callback:
     @click.option(
         "--format",
         "output_format",
-        type=click.Choice(["text", "json", "sh", "log"]),
+        type=click.Choice(["text", "json", "sh", "log", *TSV_FORMATS]),
         default="text",
         show_default=True,
-        help="sh prints name=value lines to eval; log prints Kaldi's log lines.",
+        help="sh prints name=value lines to eval, log Kaldi's log lines, and tsv a row for each finding and id. "
+        "raw-tsv leaves out the escapes that spreadsheets need.",
     )
     @click.option(
         "--log",

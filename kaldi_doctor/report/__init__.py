@@ -1,1 +1,1 @@
-"""The statistics behind the HTML report. None grows with the corpus."""
+"""The figures of a directory: the tables of `stats`, and what the HTML report shows."""

@@ -9,8 +9,9 @@ from kaldi_doctor.checks.check import Check
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.report.amounts import Histogram, Speakers, length_histogram, speaker_amounts
+from kaldi_doctor.report.census import count_characters
 from kaldi_doctor.report.rates import Rates, speaking_rates
-from kaldi_doctor.report.transcripts import Alphabet, UnknownWords, count_characters, unknown_words
+from kaldi_doctor.report.transcripts import Alphabet, UnknownWords, alphabet_of, unknown_words
 from kaldi_doctor.tables.datadir import DataDir
 
 
@@ -38,8 +39,9 @@ def gather_report(checked: Check, options: CheckOptions, out: Path) -> Report:
         speakers=speaker_amounts(lengths),
     )
     if text := data.get("text"):
-        report.alphabet, row_lengths = count_characters(text)
-        report.rates = speaking_rates(text, data.rows("text"), row_lengths, measured.durations.seconds)
+        characters = count_characters(text)
+        report.alphabet = alphabet_of(text, characters)
+        report.rates = speaking_rates(text, data.rows("text"), characters.row_lengths, measured.durations.seconds)
         report.unknown_words = unknown_words(text, options.lang) if options.lang else None
     for finding in checked.findings:
         if line := _quotation(data, finding):

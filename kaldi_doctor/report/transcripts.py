@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.checks.lang.vocabulary import Vocabulary
-from kaldi_doctor.tables.arrays import Ints, in_threads
+from kaldi_doctor.report.census import Characters
 from kaldi_doctor.tables.table import Table
 
 _RARE_COUNT, _RARE_SHARE = 3, 0.001
@@ -43,44 +42,16 @@ class UnknownWords:
     commonest: list[tuple[str, int]]
 
 
-class _Tally(NamedTuple):
-    codes: Ints
-    counts: Ints
-    rows: Ints
-    """For each code, a row that holds it, if it is rare."""
-    row_lengths: Ints
-
-
-def _tally(text: Table, block: slice) -> _Tally:
-    first, last = np.searchsorted(text.rows.starts, [block.start, block.stop])
-    decoded = str(text.values[first:last].as_lines(), "utf-8", "surrogateescape")
-    codes = np.frombuffer(decoded.encode("utf-32-le", "surrogatepass"), "<u4").astype(np.intp)
-    counts = np.bincount(codes, minlength=ord(" ") + 1)
-    counts[list(b" \t\r\n")] = 0
-    ends = np.flatnonzero(codes == ord("\n"))
-    rows = np.zeros(len(counts), int)
-    rare = np.flatnonzero((counts <= _RARE_COUNT)[codes] & (counts > 0)[codes])[::-1]
-    rows[codes[rare]] = first + np.searchsorted(ends, rare)
-    lengths = np.add.reduceat((counts > 0)[codes], np.append(0, ends + 1)[:-1], dtype=int) if len(ends) else ends
-    present = np.flatnonzero(counts)
-    return _Tally(present, counts[present], rows[present], lengths)
-
-
-def count_characters(text: Table) -> tuple[Alphabet, Ints]:
-    """The alphabet, and the characters in each row. Ids and the spaces between words do not count."""
-    tallies = in_threads(lambda block: _tally(text, block), text.blocks)
-    codes, counts, rows, row_lengths = map(np.concatenate, zip(*tallies))
-    codes, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
-    totals = np.bincount(places, counts).astype(int)
-    commonest = np.argsort(-totals, kind="stable")[:_MOST_CHARACTERS]
-    rare = np.argsort(totals, kind="stable")[: np.count_nonzero(totals <= min(_RARE_COUNT, _RARE_SHARE * totals.sum()))]
-    alphabet = Alphabet(
+def alphabet_of(text: Table, characters: Characters) -> Alphabet:
+    codes, counts, rows, _ = characters
+    num_rare = int(np.count_nonzero(counts <= min(_RARE_COUNT, _RARE_SHARE * counts.sum())))
+    rarest = np.argsort(counts, kind="stable")[: min(num_rare, _MOST_RARE)]
+    return Alphabet(
         len(codes),
-        [(chr(codes[place]), int(totals[place])) for place in commonest],
-        len(rare),
-        [_in_context(text, chr(codes[place]), int(totals[place]), rows[firsts[place]]) for place in rare[:_MOST_RARE]],
+        list(zip(map(chr, codes[:_MOST_CHARACTERS]), counts.tolist())),
+        num_rare,
+        [_in_context(text, chr(codes[place]), int(counts[place]), rows[place]) for place in rarest],
     )
-    return alphabet, row_lengths
 
 
 def _in_context(text: Table, character: str, count: int, row: int) -> RareCharacter:

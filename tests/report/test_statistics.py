@@ -10,7 +10,7 @@ from report_support import report_on, write_corpus
 from support import write_tables
 
 from kaldi_doctor.media.settings import ReadSettings
-from kaldi_doctor.report.transcripts import count_characters
+from kaldi_doctor.report.census import count_characters
 from kaldi_doctor.tables.reader import read_table
 
 
@@ -39,9 +39,10 @@ def test_characters_are_counted_without_ids_or_spaces(tmp_path, seed, rows, endi
     said = ["".join(rng.choices("abé語😀\udce9 \t", k=rng.randint(0, 40))) for _ in range(rows)]
     content = "".join(f"ID{row} {words}{ending}" for row, words in enumerate(said))
     write_tables(tmp_path, {"text": content.encode(errors="surrogateescape")})
-    alphabet, row_lengths = count_characters(read_table(tmp_path / "text"))
+    codes, counts, first_rows, row_lengths = count_characters(read_table(tmp_path / "text"))
     bare = ["".join(words.split()) for words in said]
-    assert dict(alphabet.commonest) == Counter("".join(bare))
+    assert dict(zip(map(chr, codes), counts)) == Counter("".join(bare))
+    assert first_rows.tolist() == [next(row for row, words in enumerate(bare) if chr(code) in words) for code in codes]
     assert row_lengths.tolist() == list(map(len, bare))
 
 
