@@ -1,6 +1,14 @@
 """Every detector of a data directory. Findings keep this order, which puts causes before their effects."""
 
-from kaldi_doctor.checks.content import characters, short_utterances, sound, transcript_length, transcripts
+from kaldi_doctor.checks.content import (
+    characters,
+    long_utterances,
+    short_utterances,
+    sound,
+    transcript_fit,
+    transcript_length,
+    transcripts,
+)
 from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.detector import Detector
 from kaldi_doctor.checks.lang import unknown_words
@@ -44,5 +52,7 @@ DETECTORS: list[Detector] = [
     feature_lengths.DETECTOR,
     stale_caches.DETECTOR,
     transcript_length.DETECTOR,
+    transcript_fit.DETECTOR,
+    long_utterances.DETECTOR,
     short_utterances.DETECTOR,
 ]
