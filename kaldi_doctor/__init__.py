@@ -28,6 +28,7 @@ _HOMES = {
     "profiles.check_options": ("CheckOptions",),
     "render.html.write": ("write_report",),
     "report.contents": ("Report",),
+    "report.stats": ("Stats", "stats"),
     "toolkits.batching.batch_forecast": ("BatchForecast",),
     "toolkits.espnet.forecast": ("forecast_espnet",),
     "toolkits.espnet.espnet_options": ("EspnetOptions",),
@@ -68,6 +69,8 @@ if TYPE_CHECKING:
     from kaldi_doctor.repair.undo import Undo as Undo
     from kaldi_doctor.repair.undo import undo as undo
     from kaldi_doctor.report.contents import Report as Report
+    from kaldi_doctor.report.stats import Stats as Stats
+    from kaldi_doctor.report.stats import stats as stats
     from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast as BatchForecast
     from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions as EspnetOptions
     from kaldi_doctor.toolkits.espnet.forecast import forecast_espnet as forecast_espnet

@@ -16,6 +16,7 @@ TOPICS = {
     "forecasting": "Chain forecast (egs)",
     "repair": "Repair (fix, undo, filter)",
     "toolkits": "Other toolkits (batches)",
+    "report": "Tables of figures (stats)",
     "logs": "Logs (explain)",
 }
 """The packages that have a list of their rules in rules.py."""

@@ -11,7 +11,20 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.version import __version__
 from kaldi_doctor.core.wording import visible
 
-COMMANDS = ("check", "frames", "egs", "fix", "undo", "prune", "filter", "batches", "explain", "report", "rules")
+COMMANDS = (
+    "check",
+    "frames",
+    "egs",
+    "fix",
+    "undo",
+    "prune",
+    "filter",
+    "batches",
+    "explain",
+    "report",
+    "stats",
+    "rules",
+)
 _DROP_INS = ("validate-data-dir", "fix-data-dir")  # what the scripts of those names run
 
 

@@ -1,9 +1,11 @@
 """`kaldi-doctor rules`."""
 
+import dataclasses
+
 import click
 
-from kaldi_doctor.catalog import list_rules
-from kaldi_doctor.cli.output import Output, output_options
+from kaldi_doctor.catalog import RuleEntry, list_rules
+from kaldi_doctor.cli.output import TSV_FORMATS, Output, output_options
 from kaldi_doctor.render.rules import rule_lines
 
 
@@ -12,4 +14,8 @@ from kaldi_doctor.render.rules import rule_lines
 @output_options
 def command(code: str | None, output: Output) -> None:
     """List the rules, or explain the one with CODE."""
-    output.finish(list_rules(code), rule_lines)
+    result = list_rules(code)
+    if output.format in TSV_FORMATS:
+        names = [field.name for field in dataclasses.fields(RuleEntry)]
+        output.finish_with_table(result, {name: [getattr(rule, name) for rule in result.rules] for name in names})
+    output.finish(result, rule_lines)
