@@ -28,6 +28,14 @@ def speech(count=300, script="latin", seed=0, name="s{speaker:02d}-{number:04d}"
     return corpus
 
 
+def shifted(corpus, start, stop, lag):
+    """Each utterance from `start` to before `stop` gets the transcript of the one `lag` places on."""
+    utts = list(corpus)
+    transcripts = [words for words, _ in corpus.values()]
+    moved = {utts[at]: (transcripts[(at + lag) % len(utts)], corpus[utts[at]][1]) for at in range(start, stop)}
+    return corpus | moved
+
+
 def write_speech(folder, corpus):
     text = [f"{utt} {corpus[utt][0]}" for utt in sorted(corpus)]
     durations = [f"{utt} {corpus[utt][1]}" for utt in sorted(corpus)]
@@ -37,7 +45,9 @@ def write_speech(folder, corpus):
 def found(*folders, level="tables"):
     """The findings of directories without audio, folded ones included."""
     result = check(folders, CheckOptions(no_wav=True), ReadSettings(level))
-    return [finding for finding in unfolded(result.findings) if finding.code != "short-for-chunks"]
+    return [
+        finding for finding in unfolded(result.findings) if finding.code not in ("short-for-chunks", "single-speaker")
+    ]
 
 
 def named(*folders):

@@ -1,9 +1,10 @@
 """Which transcripts do not fit the length of their audio. `check` and the report both ask here."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kaldi_doctor.tables.arrays import Floats, Ints, pieces
 from kaldi_doctor.tables.column import Column
@@ -17,7 +18,7 @@ TAG = re.compile(r"<[^<>\n]{0,40}>|\[[^\[\]\n]{0,40}\]")
 
 _SAMPLE = 1000
 _LEAST_FACTOR, _DEVIATIONS = 3.0, 4
-_MAD_TO_DEVIATION = 1.4826
+MAD_TO_DEVIATION = 1.4826
 _BRISK_RATE = 20
 """Letters a second. Anything slower can be said, however much silence the other recordings hold."""
 # Speech that is added to both sides of a ratio, so that single words do not stand out. Silence makes many of them slow.
@@ -55,7 +56,7 @@ class Misfits(NamedTuple):
     slow: Ints
 
 
-def median(values: Floats) -> float:
+def median(values: NDArray[np.floating[Any]]) -> float:
     """The upper one. The first call of np.median spends longer on imports than a small check takes."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
@@ -106,7 +107,7 @@ def find_misfits(text: Table, rows: Ints, seconds: Floats) -> Misfits:
         return Misfits(nobody, nobody)
     usual, usual_seconds = usual[usual > 0], seconds[sample[usual > 0]]
     rate = median(usual / usual_seconds)
-    spread = _MAD_TO_DEVIATION * median(np.abs(_oddness(usual / rate, usual_seconds)))
+    spread = MAD_TO_DEVIATION * median(np.abs(_oddness(usual / rate, usual_seconds)))
     limit = max(np.log(_LEAST_FACTOR), _DEVIATIONS * spread)
     oddness = _oddness(said / rate, seconds[suspects]) * (said > 0)  # noise or music may last any time
     oddness[(oddness > 0) & (said < _BRISK_RATE * seconds[suspects])] = 0

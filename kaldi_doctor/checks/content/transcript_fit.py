@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.content.speaking_rate import find_misfits
+from kaldi_doctor.checks.content.shift_search import ShiftedRun, find_shifted_runs
+from kaldi_doctor.checks.content.speaking_rate import bytes_by_utterance, find_misfits
 from kaldi_doctor.checks.content.transcript_length import TOO_MANY_WORDS, crowded_utterances
 from kaldi_doctor.checks.content.transcripts import has_paths_for_values
 from kaldi_doctor.checks.detector import TableDetector
@@ -16,8 +17,16 @@ from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
+from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
 
+TRANSCRIPTS_SHIFTED = Rule(
+    "transcripts-shifted",
+    "warning",
+    "In a run of utterances, the length of each transcript fits the audio of a neighbour, and not its own.",
+    effect="all of them are trained on the wrong words",
+    advice="look for a lost or extra line where the transcripts were joined to their ids",
+)
 TRANSCRIPT_MISFIT = Rule(
     "transcript-misfit",
     "warning",
@@ -26,42 +35,77 @@ TRANSCRIPT_MISFIT = Rule(
     advice="listen to them and correct the transcripts",
 )
 
+_MOST_RUNS_SHOWN = 20
+
 
 def check_fit(subject: Subject, text: Table) -> Iterator[Finding]:
-    misfits = find_misfits(text, subject.data.rows("text"), subject.measured.durations.seconds)
-    for places, fault in ((misfits.fast, "long"), (misfits.slow, "short")):
-        if len(places) and not has_paths_for_values(text):
-            yield from _misfit_findings(subject, text, places, fault)
+    data, seconds = subject.data, subject.measured.durations.seconds
+    rows = data.rows("text")
+    sizes = bytes_by_utterance(text, rows, seconds)
+    searches = [(name, order, find_shifted_runs(sizes[order], seconds[order])) for name, order in _orders(data)]
+    name, order, runs = max(searches, key=lambda search: sum(run.evidence for run in search[2]))
+    misfits = find_misfits(text, rows, seconds)
+    if not (runs or any(map(len, misfits))) or has_paths_for_values(text):
+        return
+    causes: dict[Cause, Flags] = {}
+    if runs:
+        ordered = np.arange(len(rows))[order]
+        members = [utts[rows[utts] >= 0] for utts in (ordered[run.start : run.stop] for run in runs)]
+        yield (finding := _shift_finding(subject, text, runs, members, name))
+        causes[finding.as_cause] = flags_at(np.concatenate(members), len(rows))
+    if len(misfits.fast) and subject.measured.settings.level != "tables":
+        causes[Cause(TOO_MANY_WORDS.code, str(text.path))] = crowded_utterances(subject, text)[0]
+    for oddest_first, fault in ((misfits.fast, "long"), (misfits.slow, "short")):
+        for utts, cause in _by_cause(subject, flags_at(oddest_first, len(rows)), causes):
+            places = oddest_first[utts[oddest_first]]
+            row = rows[places[0]]
+            message = (
+                f"{counted(len(places), 'transcript')} far too {fault} for the audio: {quoted(text.keys[row])} lasts "
+                f"{seconds[places[0]]:,.2f} s and says {quoted(text.values[row])}"
+            )
+            hint = _leaving_out(subject, TRANSCRIPT_MISFIT)
+            yield text.finding(TRANSCRIPT_MISFIT, rows[places], message, hint=hint, caused_by=cause)
 
 
-def _misfit_findings(subject: Subject, text: Table, oddest_first: Ints, fault: str) -> Iterator[Finding]:
-    rows, seconds = subject.data.rows("text"), subject.measured.durations.seconds
-    for utts, cause in _by_cause(subject, text, flags_at(oddest_first, len(rows))):
-        places = oddest_first[utts[oddest_first]]
-        row = rows[places[0]]
-        message = (
-            f"{counted(len(places), 'transcript')} far too {fault} for the audio: {quoted(text.keys[row])} lasts "
-            f"{seconds[places[0]]:,.2f} s and says {quoted(text.values[row])}"
+def _orders(data: DataDir) -> Iterator[tuple[str, Ints | slice]]:
+    """The orders that the utterances may have had when their transcripts slipped."""
+    yield "in sorted order", slice(None)
+    ids, alignment = data.utterances, data.alignment("text")
+    lengths = ids.lengths
+    if (lengths[1:] < lengths[:-1]).any() and ids[0][-1].isdigit():
+        yield "in numerical order", np.argsort(lengths.astype(np.uint16), kind="stable")
+    if not alignment.exact and (np.diff(places := alignment.places[alignment.places >= 0]) < 0).any():
+        yield "in the order of this file", places[alignment.rows[places] == np.flatnonzero(alignment.places >= 0)]
+
+
+def _shift_finding(subject: Subject, text: Table, runs: list[ShiftedRun], members: list[Ints], order: str) -> Finding:
+    ids = subject.data.utterances
+
+    def described(run: ShiftedRun, utts: Ints) -> str:
+        return (
+            f"from {quoted(ids[utts[0]])} to {quoted(ids[utts[-1]])}, each fits the audio "
+            f"{counted(abs(run.lag), 'utterance')} {'later' if run.lag > 0 else 'earlier'} {order} (lag {run.lag:+})"
         )
-        hint = _leaving_out(subject, TRANSCRIPT_MISFIT)
-        yield text.finding(TRANSCRIPT_MISFIT, rows[places], message, hint=hint, caused_by=cause)
+
+    rows = subject.data.rows("text")[np.concatenate(members)]
+    first, *others = map(described, runs[:_MOST_RUNS_SHOWN], members)
+    in_runs = f" in {len(runs):,} runs" if others else ""
+    message = f"{counted(len(rows), 'transcript')} shifted{in_runs}: {first}"
+    hint = _leaving_out(subject, TRANSCRIPTS_SHIFTED)
+    return text.finding(TRANSCRIPTS_SHIFTED, rows, message, hint=hint, evidence=others)
 
 
-def _by_cause(subject: Subject, text: Table, utts: Flags) -> Iterator[tuple[Flags, Cause | None]]:
-    crowded = np.zeros(len(utts), bool)
-    if subject.measured.settings.level != "tables":
-        crowded = crowded_utterances(subject, text)[0]
-    for group, damage in by_damage(subject.measured, utts):
-        if damage:
-            yield group, damage
-            continue
-        for part, cause in ((group & crowded, Cause(TOO_MANY_WORDS.code, str(text.path))), (group & ~crowded, None)):
-            if part.any():
-                yield part, cause
+def _by_cause(subject: Subject, utts: Flags, causes: dict[Cause, Flags]) -> Iterator[tuple[Flags, Cause | None]]:
+    for cause, affected in causes.items():
+        if (group := utts & affected).any():
+            yield group, cause
+            utts = utts & ~affected
+    if utts.any():
+        yield from by_damage(subject.measured, utts)
 
 
 def _leaving_out(subject: Subject, rule: Rule) -> Hint:
     return filter_hint(subject.measured, f"{rule.advice}, or leave those utterances out", rule.code, at_least="tables")
 
 
-DETECTOR = TableDetector((TRANSCRIPT_MISFIT,), "tables", check_fit, ("text",))
+DETECTOR = TableDetector((TRANSCRIPTS_SHIFTED, TRANSCRIPT_MISFIT), "tables", check_fit, ("text",))
