@@ -45,9 +45,7 @@ def write_speech(folder, corpus):
 def found(*folders, level="tables"):
     """The findings of directories without audio, folded ones included."""
     result = check(folders, CheckOptions(no_wav=True), ReadSettings(level))
-    return [
-        finding for finding in unfolded(result.findings) if finding.code not in ("short-for-chunks", "single-speaker")
-    ]
+    return [each for each in unfolded(result.findings) if each.code not in ("short-for-chunks", "single-speaker")]
 
 
 def named(*folders):

@@ -165,7 +165,7 @@ def _best_turn(fit: _Fit, places: slice, before: int, after: int) -> int:
     extra = np.append(0, np.cumsum(fit.costs(places, before) - fit.costs(places, after)))
     # A run that nearly reaches an end of the corpus is taken to reach it: the partners of its last lines are lacking.
     turn, count = places.start + int(np.argmin(extra)), len(fit.series.written)
-    return 0 if not before and turn <= -after else count if not after and turn >= count - before else turn
+    return 0 if not before and turn <= 2 - after else count if not after and turn >= count - before - 2 else turn
 
 
 def _evidence(series: _Series, sizes: Ints, run: ShiftedRun) -> float:
