@@ -47,7 +47,11 @@ class Check(Result):
     summaries: list[Summary]
     forecast: "Forecast | None"
     """For the first directory, if chain options were given. Its findings are among `findings` too."""
-    measured: Measurements = field(repr=False)
+    all_measured: list[Measurements] = field(repr=False)
+
+    @property
+    def measured(self) -> Measurements:
+        return self.all_measured[0]
 
     @property
     def failed(self) -> bool:
@@ -92,6 +96,8 @@ def check(
         if number == 0 and config and not takes_config:
             findings += _config_rate(subject, config)
         everything.append(subject.measured)
+        if number == 0:
+            is_first_sound = Result(findings).ok
     first = everything[0]
     if len(everything) > 1:
         from kaldi_doctor.checks.comparison import compare
@@ -102,8 +108,10 @@ def check(
     if run is not None:
         forecast, foreseen = _forecast(first, run, findings)
         findings += foreseen
+        if forecast and not is_first_sound:
+            forecast.conditions.insert(0, f"the errors of {first.data.path} are mended")
     summaries = list(map(summarise, everything))
-    return Check(ranked(findings), first.settings.level, profile.name, summaries[0], summaries, forecast, first)
+    return Check(ranked(findings), first.settings.level, profile.name, summaries[0], summaries, forecast, everything)
 
 
 def _run_and_config(
