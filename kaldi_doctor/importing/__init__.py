@@ -1,0 +1,1 @@
+"""The `import` command: from a manifest to a data directory."""

@@ -1,0 +1,101 @@
+"""Check the new tables before they are written, with the detectors of `check`."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kaldi_doctor.checks.content import short_utterances
+from kaldi_doctor.checks.media.audio import AUDIO_CHANNELS, AUDIO_RATE
+from kaldi_doctor.checks.media.segments import SEGMENT_UNIT
+from kaldi_doctor.checks.media.unopened import FILE_MISSING, FILES_ELSEWHERE
+from kaldi_doctor.checks.runner import all_but, diagnose
+from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.results import Result
+from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.importing.directory import NewUtterances
+from kaldi_doctor.importing.left_out import Omissions
+from kaldi_doctor.importing.rules import LEFT_OUT
+from kaldi_doctor.importing.times import MICROSECONDS, as_seconds
+from kaldi_doctor.importing.wav_entries import AudioNeeds
+from kaldi_doctor.lengths.framing import framing_of
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.media.reader import MediaReader
+from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.repair.losses import named_utterances
+from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.datadir import DataDir
+
+_FIND_THE_FILES = "correct the paths, or pass --audio-dir with the folder in which they start"
+_ADVICE = {
+    FILE_MISSING.code: _FIND_THE_FILES,
+    FILES_ELSEWHERE.code: _FIND_THE_FILES,
+    SEGMENT_UNIT.code: "pass --time-unit ms or --time-unit samples",
+}
+
+
+class Trial:
+    def __init__(self, directory: Path, options: CheckOptions, settings: ReadSettings) -> None:
+        self.directory = directory
+        self.settings = settings
+        self.profile = profile_named(options.toolkit)
+        self._options = options
+        self._measured: Measurements | None = None
+        self._reader = MediaReader(settings, directory.parent)
+
+    @property
+    def needs_text(self) -> bool:
+        return "text" in self.profile.required_tables(self._holding({}), self._options)
+
+    def excuse_text(self) -> None:
+        self._options = replace(self._options, no_text=True)
+
+    def audio_needs(self, rate: int | None) -> AudioNeeds:
+        data = self._holding({})
+        one_rate, mono = (
+            self.profile.ruling(rule.finding(""), data, self._options).severity == "error"
+            for rule in (AUDIO_RATE, AUDIO_CHANNELS)
+        )
+        rate = rate or int(framing_of(data, self.settings.feat_config).rate or 0) or None
+        return AudioNeeds(self.profile, True, one_rate, mono, True, rate)
+
+    def leave_out_faulty(
+        self, tables: dict[str, Column], utterances: NewUtterances, omissions: Omissions
+    ) -> list[Finding]:
+        """What `check` says of the tables. The rows of the utterances that its errors name are left out."""
+        data = self._holding(tables)
+        self._measured = Measurements(data, self.settings, self.profile, self._reader)
+        findings = diagnose(Subject(self._measured, self._options), all_but(short_utterances.DETECTOR))
+        for error in Result(findings).having("error"):
+            # The advice of check is about a directory, and here the manifest is what there is to mend.
+            advice = _ADVICE.get(error.code, "mend the rows or their audio, then import again with --overwrite")
+            rule = Rule(error.code, "warning", error.message, effect=LEFT_OUT, advice=advice)
+            named = data.utterances.take(named_utterances(data, error))
+            omissions.leave_out(rule, utterances.rows[named.find(utterances.ids) >= 0], error.message)
+        return findings
+
+    def duration_tables(self) -> dict[str, Column]:
+        """For the tables that were checked last, if every length is known.
+
+        Without them, Kaldi's speed perturbation fails on ffmpeg's pipes, whose WAV headers give no length.
+        """
+        measured = self._measured
+        if not (measured and (audio := measured.audio) and (table := measured.data.get("wav.scp"))):
+            return {}
+        if not (audio.seconds > 0).all():
+            return {}
+        lines = joined(table.keys, b" ", as_seconds(np.round(audio.seconds * MICROSECONDS).astype(np.int64)), b"\n")
+        return {"reco2dur": lines} if measured.data.segmented else {"reco2dur": lines, "utt2dur": lines}
+
+    def _holding(self, tables: dict[str, Column]) -> DataDir:
+        """The directory as it will be, whatever is in its place now."""
+        with tempfile.TemporaryDirectory() as empty:
+            data = DataDir(empty)
+        data.relocate(self.directory, [])
+        for name, lines in tables.items():
+            data.substitute(name, lines)
+        return data
