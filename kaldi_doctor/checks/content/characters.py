@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,26 +62,45 @@ def _rule_for(character: str) -> Rule | None:
     return SUSPECT_CHARACTER if character in _SUSPECT else None
 
 
-def _characters_by_rule(table: Table) -> dict[Rule | None, list[str]]:
-    found: dict[Rule | None, list[str]] = {}
-    for character in unusual_characters(table, ideographs=False):
-        found.setdefault(_rule_for(character), []).append(character)
-    return found
+class DecodedText(NamedTuple):
+    table: Table
+    """As saved, but with only the ASCII of the rows that are not UTF-8."""
+    undecodable: Ints
+    alphabet: dict[str, int]
+    """As `unusual_characters` counts it, without the ideographs."""
+
+
+def decode(subject: Subject, text: Table) -> DecodedText:
+    table, rows = subject.as_saved(text), np.zeros(0, int)
+    if (alphabet := unusual_characters(table, ideographs=False)) is None:
+        table = _with_only_ascii_in(table, rows := undecodable_rows(table))
+        alphabet = unusual_characters(table, ideographs=False) or {}
+    return DecodedText(table, rows, alphabet)
+
+
+def code_points(characters: str) -> str:
+    """For example "U+00E9 LATIN SMALL LETTER E WITH ACUTE"."""
+    return " and ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".rstrip() for each in characters)
 
 
 def check_characters(subject: Subject, text: Table) -> Iterator[Finding]:
+    return encoding_findings(subject, text, decode(subject, text))
+
+
+def encoding_findings(subject: Subject, text: Table, decoded: DecodedText) -> Iterator[Finding]:
     measured, table = subject.measured, subject.as_saved(text)
     keys = text.keys if len(text) == len(table) else table.keys
-    if len(rows := undecodable_rows(table)):
+    if len(rows := decoded.undecodable):
         message = f"{counted(len(rows), 'line')} not in UTF-8: {quoted(table.rows[rows[0]], 50)}"
         how = "run `kaldi-doctor fix` with --text-encoding and the table's encoding, such as gbk, big5 or cp1252"
         yield table.finding(NOT_UTF8, rows, message, hint=how, unchecked="the characters beyond ASCII on those lines")
-    decodable = _with_only_ascii_in(table, rows) if len(rows) else table
     misencoded = Cause(NOT_UTF8.code, str(table.path)) if len(rows) else None
-    found = _characters_by_rule(decodable)
+    found: dict[Rule | None, list[str]] = {}
+    for character in decoded.alphabet:
+        found.setdefault(_rule_for(character), []).append(character)
     for rule in (ODD_SPACE, NON_PRINTABLE, SUSPECT_CHARACTER):
-        if rule in found and len(rows := table.rows_holding(offsets_of(decodable, found[rule]))):
-            names = listed([f"U+{ord(c):04X} {unicodedata.name(c, '')}".rstrip() for c in found[rule]])
+        if rule in found and len(rows := table.rows_holding(offsets_of(decoded.table, found[rule]))):
+            names = listed(list(map(code_points, found[rule])))
             message = f"{names} on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
             # Words of another encoding now and then spell a UTF-8 character by chance.
             cause = None if any(character.isascii() for character in found[rule]) else misencoded

@@ -1,0 +1,1 @@
+"""Spellings that make two words of one."""

@@ -1,0 +1,101 @@
+"""Letters that Unicode can write in two ways: composed or in parts, and plain or in a form such as full-width."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from kaldi_doctor.checks.content.characters import code_points
+from kaldi_doctor.checks.content.spelling.written_text import Misspelt, WrittenText
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.tables.arrays import Ints
+
+_decomposed = partial(unicodedata.normalize, "NFD")
+_composed = partial(unicodedata.normalize, "NFC")
+_plain = partial(unicodedata.normalize, "NFKC")
+
+_VARIANT_TAGS = ("<wide>", "<narrow>", "<font>", "<isolated>", "<initial>", "<medial>", "<final>")
+_LIGATURES, _RADICALS = range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6)
+_WORD_SIGNS = range(0xFDF0, 0xFE00)
+"""Arabic ligatures of whole words, which are written on purpose."""
+_CONVENTION = 10
+"""A variant that is this many times commoner than the plain form is the corpus's way of writing."""
+
+
+def mixed_forms(text: WrittenText) -> Iterator[tuple[Misspelt, Literal["NFC", "NFD"]]]:
+    """The transcripts in the rarer form, and the normalisation that gives the commoner."""
+    faults: list[tuple[Ints, str, str]] = [*_twin_code_points(text), *_composed_and_in_parts(text)]
+    if not faults:
+        return
+    offsets, rare, usual = min(faults, key=lambda fault: fault[0][0])
+    example = f"{quoted(text.word_at(offsets[0]))} has {code_points(rare)} where others have {code_points(usual)}"
+    rows = text.rows(np.concatenate([fault[0] for fault in faults]))
+    yield Misspelt(rows, example), "NFC" if _composed(usual) == usual or _composed(rare) != rare else "NFD"
+
+
+def _twin_code_points(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:
+    """Such as the Greek letters with an oxia, which are those with a tonos."""
+    twins = [each for each in text.alphabet if _composed(each) != each and _composed(each) in text.alphabet]
+    if len(offsets := text.offsets(twins)):
+        first = text.around(offsets[0])[1][0]
+        yield offsets, first, _composed(first)
+
+
+def _composed_and_in_parts(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:
+    spelt_out = {parts: letter for letter in text.alphabet if len(parts := _decomposed(letter)) > 1}
+    if not (marks := {mark for parts in spelt_out for mark in parts[1:]} & text.alphabet.keys()):
+        return
+    letters_from: dict[str, list[str]] = {}
+    for parts, letter in spelt_out.items():
+        for end in range(2, len(parts) + 1):
+            letters_from.setdefault(parts[:end], []).append(letter)
+    # A letter with two marks may be written with either of them composed.
+    bases = {parts[0] for parts in spelt_out}
+    bases |= {letter for parts, letter in spelt_out.items() if parts[0] in bases}
+    pairs = {pair: at for pair, at in text.pairs(bases, marks).items() if _decomposed(pair) in letters_from}
+    letters = {letter: pair for pair in pairs for letter in letters_from[_decomposed(pair)]}
+    if not len(whole := text.offsets(letters)):
+        return
+    if sum(map(len, pairs.values())) <= len(whole):
+        yield from ((offsets, pair, letters_from[_decomposed(pair)][0]) for pair, offsets in pairs.items())
+    else:
+        letter = text.around(whole[0])[1][0]
+        yield whole, letter, _decomposed(letter)
+
+
+def letter_variants(text: WrittenText) -> Iterator[Misspelt]:
+    """Full-width letters, ligatures and the like, in a corpus that also has the plain letters."""
+    kinds: dict[str, list[str]] = {}
+    for variant in filter(_is_variant, text.alphabet):
+        kinds.setdefault(_plain_kind(_plain(variant)[-1]), []).append(variant)
+    found = [at for kind, variants in kinds.items() if len(at := _out_of_place(text, kind, variants))]
+    if found:
+        offsets = np.sort(np.concatenate(found))
+        word = text.word_at(offsets[0])
+        yield Misspelt(text.rows(offsets), f"{quoted(word)} has {code_points(text.around(offsets[0])[1][0])}")
+
+
+def _is_variant(character: str) -> bool:
+    if ord(character) in _LIGATURES or ord(character) in _RADICALS:
+        return True
+    is_tagged = character.isalnum() and unicodedata.decomposition(character).startswith(_VARIANT_TAGS)
+    return is_tagged and ord(character) not in _WORD_SIGNS
+
+
+def _plain_kind(plain: str) -> str:
+    """A pattern for the plain characters that are like this one."""
+    if plain.isascii():
+        return "[0-9]" if plain.isdigit() else "[A-Za-z]"
+    first = ord(plain) & ~0xFF
+    return "[\u4e00-\u9fff]" if "\u4e00" <= plain <= "\u9fff" else f"[{chr(max(first, 0xC0))}-{chr(first + 0xFF)}]"
+
+
+def _out_of_place(text: WrittenText, plain: str, variants: list[str]) -> Ints:
+    in_sample = len(re.findall(plain, text.sample))
+    if _CONVENTION * max(in_sample, 1) < sum(map(text.sample.count, variants)):
+        return np.zeros(0, int)
+    offsets = text.offsets(variants)
+    return offsets if in_sample or re.search(plain, text.said_in(text.rows(offsets))) else offsets[:0]
