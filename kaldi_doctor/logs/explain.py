@@ -11,7 +11,6 @@ from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.forecasting.stages import EGS_STAGE
-from kaldi_doctor.logs.all_signatures import CAUGHT_BY
 from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, failures, find_causes, unfinished, visible_signatures
 from kaldi_doctor.logs.chain_replay import ArgumentChange, with_forecast
 from kaldi_doctor.logs.find_logs import read_logs
@@ -105,11 +104,22 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
         num_failed=sum(log.failed for log in log_set.logs),
         cause=_first_error(findings),
         losses=losses,
-        caught_by={finding.code: CAUGHT_BY[finding.code] for finding in findings if finding.code in CAUGHT_BY},
+        caught_by=_caught_by(findings, log_set.logs),
         advice=advice,
         resume_stage=stage,
         of_forecast=bool(log_set.forecasts),
     )
+
+
+def _caught_by(findings: list[Finding], logs: list[Log]) -> dict[str, str]:
+    """If several rules can report a fault, the first is the usual one."""
+    reported = {(finding.file, finding.code) for finding in findings}
+    return {
+        signature.code: rules[0]
+        for log in logs
+        for signature, sighting in log.sightings.items()
+        if (log.name, signature.code) in reported and (rules := signature.catching_rules(sighting.fields))
+    }
 
 
 def _with_stage(finding: Finding, stage: int) -> Finding:

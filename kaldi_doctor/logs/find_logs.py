@@ -12,8 +12,9 @@ from pathlib import Path
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import command
 from kaldi_doctor.forecasting.out_dir_mark import is_forecast
-from kaldi_doctor.logs.command_templates import is_data_dir
+from kaldi_doctor.logs.command_templates import is_usable
 from kaldi_doctor.logs.scanner import Log, Scanner
+from kaldi_doctor.logs.template import Fields
 
 STDIN = "-"
 _LOG_NAME = re.compile(r".*\.(log|out|err)(\.\d+)?|log([-_.].*)?|.*[-_.]log\.txt")
@@ -41,12 +42,15 @@ def bases_of(log: Log) -> list[Path]:
     return [*Path(log.name).parents, Path(), *Path(os.path.abspath(log.name)).parents]
 
 
-def recipe_of(log: Log, data_dir: str) -> Path | None:
-    """The folder from which the log's path to a data directory leads to one."""
-    bases = [base for base in bases_of(log) if is_data_dir(base / data_dir)]
-    if bases and os.path.isabs(data_dir):  # such a path is right from anywhere, so look for the recipe's path.sh
-        return next((base for base in bases if os.path.isfile(base / "path.sh")), Path())
-    return bases[0] if bases else None
+def recipe_of(log: Log, fields: Fields) -> Path | None:
+    """The folder from which the log's path to a data, dictionary or lang directory leads to one."""
+    for name in filter(fields.__contains__, ("dir", "dict", "lang")):
+        bases = [base for base in bases_of(log) if is_usable(name, fields[name], base)]
+        if bases and os.path.isabs(fields[name]):  # such a path is right from anywhere, so look for path.sh
+            return next((base for base in bases if os.path.isfile(base / "path.sh")), Path())
+        if bases:
+            return bases[0]
+    return None
 
 
 def read_logs(paths: Sequence[str]) -> LogSet:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from kaldi_doctor.core.wording import shortened
+from kaldi_doctor.logs import log_context
 from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
 from kaldi_doctor.logs.prefilter import TemplatePrefilter
@@ -41,9 +42,6 @@ _TRAIN_ARGUMENTS = _templates("chain/train.py', '", "e2e/train_e2e.py', '")
 DIAGNOSTIC_LOG = re.compile(r"(.*/)?analyze_(alignments|lattice_depth_stats)\.log")
 """Recipes go on when these jobs fail."""
 _VALIDATED = "Successfully validated data-directory "
-_DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
-_LANG_DIR = re.compile(r"(?<![\w./-])data/lang[\w+-]*")
-_TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
 
 
 class Quote(NamedTuple):
@@ -68,7 +66,8 @@ class Sighting:
 class Log:
     name: str
     sightings: dict[Signature, Sighting] = field(default_factory=dict)
-    started: bool = False
+    jobs: int = 0
+    """How many job headers it has. A pasted text can hold several logs."""
     status: int | None = None
     """The job's exit status; a signal counts as 128 more than its number, as in a shell."""
     trailer: Quote | None = None
@@ -77,10 +76,15 @@ class Log:
     unknown_error: Quote | None = None
     crash: Quote | None = None
     totals: Counter[Template] = field(default_factory=Counter)
+    """For each closing line that gives totals, how many utterances it counts."""
     egs: int = 0
     discarded_egs: int = 0
     train_arguments: list[str] = field(default_factory=list)
     empty: bool = True
+
+    @property
+    def started(self) -> bool:
+        return self.jobs > 0
 
     @property
     def failed(self) -> bool:
@@ -137,7 +141,7 @@ class _BlockScan:
     def job_lines(self) -> None:
         """Read what the job wrappers and train.py write around the programs' own lines."""
         log = self.log
-        log.started = log.started or any(self._hits([_JOB_HEADER], 1))
+        log.jobs += _JOB_HEADER.count(self.block)
         for hit in self._hits(_TRAILERS):
             if not log.status and hit.fields:
                 signal = hit.fields.get("signal")
@@ -152,7 +156,9 @@ class _BlockScan:
 
     def totals(self, templates: set[Template]) -> None:
         for hit in self._hits(templates & self.candidates):
-            self.log.totals[hit.template] += sum(map(_rounded, hit.fields.values()))
+            before, seen = self.log.totals[hit.template], sum(map(_rounded, hit.fields.values()))
+            # The programs in the pipeline of one job all see the same utterances.
+            self.log.totals[hit.template] = max(before, seen) if self.log.jobs == 1 else before + seen
         for hit in self._hits([_MERGED]):
             egs = _rounded(hit.fields["egs"])
             self.log.egs += egs
@@ -164,12 +170,11 @@ class _BlockScan:
         if not firsts or not self._in_context(signature):
             return 0
         if signature not in self.log.sightings:
-            sighting = self._sighting(signature, firsts)
-            if self._mended(firsts[0], sighting.fields):
+            if not (first_sighting := self._sighting(signature, firsts)):
                 return 0
-            self.log.sightings[signature] = sighting
+            self.log.sightings[signature] = first_sighting
         sighting = self.log.sightings[signature]
-        sighting.count += max(hit.template.count(self.block) for hit in firsts)
+        sighting.count += max(self._count(signature, hit.template) for hit in firsts)
         sources = [hit.template for hit in firsts] + _templates(*signature.details)
         hits = (hit for each in sources if "id" in each.names for hit in each.hits(self.block))
         ids = [hit.fields.get("id") for hit in itertools.islice(hits, max(most_ids, 0))]
@@ -177,43 +182,39 @@ class _BlockScan:
         sighting.count = max(sighting.count, len(sighting.ids))
         return len(ids)
 
+    def _count(self, signature: Signature, each: Template) -> int:
+        if signature.lost_field:
+            return sum(_rounded(hit.fields[signature.lost_field]) for hit in each.hits(self.block))
+        return each.count(self.block)
+
     def _first(self, signature: Signature, each: Template) -> Hit | None:
         hits = self._hits([each], _MOST_TRIES)
         return next((hit for hit in hits if not signature.when or signature.when(hit.fields)), None)
 
     def _in_context(self, signature: Signature) -> bool:
-        if not signature.needs or signature in self.log.sightings:
-            return True
-        return any(each.occurs_in(self.block.squeezed) for each in _templates(*signature.needs))
+        return not signature.needs or signature in self.log.sightings or self._has_any(signature.needs)
 
-    def _sighting(self, signature: Signature, firsts: list[Hit]) -> Sighting:
+    def _has_any(self, texts: Iterable[str]) -> bool:
+        return any(template(text).occurs_in(self.block.squeezed) for text in texts)
+
+    def _fields(self, signature: Signature, hits: list[Hit]) -> Fields:
         """If several templates give the same field, the one that the signature lists first wins."""
-        details = [hit for each in _templates(*signature.details) if (hit := next(each.hits(self.block), None))]
-        fields = self._data_dir(firsts[0])
+        fields = log_context.data_dir(hits[0]) | log_context.toolkit(hits[0])
         if any("lang" in command.names for command in signature.commands):
-            fields |= self._lang_dir(firsts[0])
-        for hit in reversed(firsts + details):
+            fields |= log_context.lang_dir(hits[0])
+        for hit in reversed(hits):
             fields |= hit.fields
-        if signature.derive:
-            fields |= signature.derive(fields)
-        quote = self._quote(firsts[0])
+        fields |= {name: "" for name, texts in signature.clues.items() if self._has_any(texts)}
+        return fields | signature.derive(fields) if signature.derive else fields
+
+    def _sighting(self, signature: Signature, firsts: list[Hit]) -> Sighting | None:
+        details = [hit for each in _templates(*signature.details) if (hit := next(each.hits(self.block), None))]
+        fields = self._fields(signature, firsts + details)
+        if self._mended(firsts[0], fields) or (signature.confirmed_by and not signature.confirmed_by(fields)):
+            return None
         others = [] if signature.role is MessageRole.LOSS else [self._quote(hit) for hit in (firsts[1:] + details)[:2]]
         brief = [other for other in others if len(other.text) < _LONGEST_EVIDENCE and not other.text.startswith("# ")]
-        return Sighting(quote, fields, support=brief)
-
-    def _data_dir(self, hit: Hit) -> Fields:
-        """The data directory that the log named last before the message, or else first after it."""
-        start, end = hit.match.span()
-        named = (
-            _TABLE_DIR.findall(hit.record)[:1]
-            or _DATA_DIR.findall(self.block.before(start, 4000) + hit.record[len(self.block.head(start).strip()) :])
-            or _DATA_DIR.findall(self.block.after(end))[:1]
-        )
-        return {"dir": re.sub(r"/split\d+(utt)?/\w+$", "", named[-1])} if named else {}
-
-    def _lang_dir(self, hit: Hit) -> Fields:
-        named = _LANG_DIR.findall(self.block.before(hit.match.start(), 4000))
-        return {"lang": named[-1]} if named else {}
+        return Sighting(self._quote(firsts[0]), fields, support=brief)
 
     def _mended(self, hit: Hit, fields: Fields) -> bool:
         """Whether the directory passed validation later. Recipes often validate, repair and validate again."""

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from kaldi_doctor.core.findings import Finding, Severity
 from kaldi_doctor.core.wording import counted
+from kaldi_doctor.logs.command_templates import most_lost
 from kaldi_doctor.logs.find_logs import recipe_of
+from kaldi_doctor.logs.phrases import fill_phrase
 from kaldi_doctor.logs.scanner import Log, Quote
-from kaldi_doctor.logs.signature import MessageRole, Signature, fill_phrase
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import template
 
 
@@ -34,18 +36,19 @@ def signature_finding(
     count, total = lost_of(signature, logs)
     extent = [f"in {counted(len(showing), 'log')}"] if len(showing) > 1 else []
     if total:
-        extent.insert(0, f"{count:,} of {counted(total, 'utterance')}, {count / total:.1%}")
+        extent.insert(0, f"{count:,} of {counted(total, signature.unit)}, {count / total:.1%}")
     elif count > len(showing) or signature.role is MessageRole.LOSS:
         extent.insert(0, counted(count, "time"))
     quotes = sorted([first.quote, *first.support], key=lambda quote: quote.position)
-    recipe = recipe_of(showing[0], first.fields["dir"]) if signature.commands and "dir" in first.fields else None
+    recipe = recipe_of(showing[0], first.fields) if signature.commands else None
+    extent_fields = most_lost(total - count, total) if total else {}
     return signature.rule().finding(
         fill_phrase(signature.message, first.fields) + (f" ({' '.join(extent)})" if extent else ""),
         file=showing[0].name,
         line=first.quote.line,
         ids=list({name: None for log in showing for name in log.sightings[signature].ids}),
         count=count,
-        hint=signature.hint(first.fields, recipe, advice),
+        hint=signature.hint(first.fields | extent_fields, recipe, advice),
         severity=severity,
         evidence=list(dict.fromkeys(quotation(showing[0], quote) for quote in quotes)),
     )

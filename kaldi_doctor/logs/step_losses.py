@@ -59,7 +59,8 @@ def by_step(logs: Sequence[Log]) -> dict[str, list[Log]]:
 
 def skipped(signature: Signature, steps: dict[str, list[Log]]) -> list[StepLoss]:
     showing = {step: logs for step, logs in steps.items() if any(signature in log.sightings for log in logs)}
-    return [StepLoss(signature.code, step, "utterances", *lost_of(signature, logs)) for step, logs in showing.items()]
+    unit = f"{signature.unit}s"
+    return [StepLoss(signature.code, step, unit, *lost_of(signature, logs)) for step, logs in showing.items()]
 
 
 def worst_step(signature: Signature, losses: Sequence[StepLoss], steps: dict[str, list[Log]]) -> Finding:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from logs_support import SAMPLES, explain_text
+from logs_support import DICTIONARY, SAMPLES, explain_text
 from support import codes, kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.logs.all_signatures import SIGNATURES
@@ -28,6 +28,7 @@ def recipe(tmp_path, monkeypatch):
     tables = {"wav.scp": [f"{utt} {utt}.wav" for utt in UTTS], "text": [f"{utt} yes no" for utt in UTTS]}
     write_tables(folder / "data/train", speaker_tables(UTTS) | tables)
     write_tables(folder, {"conf/mfcc.conf": "", "data/lang/words.txt": ["<eps> 0", "no 1", "yes 2"], "path.sh": ""})
+    write_tables(folder / "data/dict", DICTIONARY)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder
@@ -47,11 +48,12 @@ def test_every_command_of_every_sample_is_offered_and_accepted(recipe):
     templates = {signature.name: signature.commands for signature in SIGNATURES}
     offered = {}
     for name, text in SAMPLES:
-        for data_dir in re.findall(r"(?<![\w/])(?:data|dump/raw)/(?!lang)\w+", text):
+        for data_dir in re.findall(r"(?<![\w/])(?:data|dump/raw)/(?!lang|dict)\w+", text):
             if not os.path.exists(data_dir):
                 shutil.copytree("data/train", data_dir)
         commands = explain_text(recipe, f"# a.sh data/train data/lang\n{text}").findings[0].commands
-        assert len(commands) == sum(each.line.startswith("kaldi-doctor ") for each in templates[name]), name
+        own = [each for each in templates[name] if each.line.startswith("kaldi-doctor ")]
+        assert sum(not each.when for each in own) <= len(commands) <= len(own), name
         offered |= dict.fromkeys(map(tuple, commands))
     for command in offered:
         done = execute(command)
@@ -63,7 +65,7 @@ def test_every_command_of_every_sample_is_offered_and_accepted(recipe):
 def test_the_rule_and_the_command_are_both_readable(recipe):
     finding = explain_text(recipe, UNSORTED).findings[0]
     assert finding.hint.endswith(
-        "caught before a run by the rule unsorted. "
+        "caught before a run by the rule unsorted, duplicate-line, conflicting-lines or byte-order-mark. "
         "This command sorts the tables and removes repeated lines: kaldi-doctor fix data/train"
     )
 

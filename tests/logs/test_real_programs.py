@@ -4,16 +4,20 @@ import shutil
 import subprocess
 
 import pytest
-from logs_support import explain_text, joined, wrapped
+from logs_support import ARPA, DICTIONARY, explain_text, joined, wrapped
 from support import codes, kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.logs.explain import explain
 
 UTTS = ["a-1", "a-2", "b-1", "b-2"]
-PREPARE = """
+VECTORS = ["a-1 [ 1 2 ]", "a-2 [ 2 2.5 ]", "b-1 [ 5 1 ]", "b-2 [ 6 0.2 ]"]
+MAKE_G = "arpa2fst --disambig-symbol=#0 --read-symbol-table=data/lang/words.txt lm.arpa data/lang/G.fst"
+PREPARE = f"""
 steps/make_mfcc.sh --nj 1 data/train && steps/compute_cmvn_stats.sh data/train &&
 utils/prepare_lang.sh data/dict yes data/tmp data/lang &&
-steps/train_mono.sh --nj 1 --num-iters 2 --totgauss 60 data/train data/lang exp/mono
+steps/train_mono.sh --nj 1 --num-iters 2 --totgauss 60 data/train data/lang exp/mono &&
+{MAKE_G} && utils/mkgraph.sh data/lang exp/mono exp/mono/graph &&
+ivector-compute-plda ark:data/train/spk2utt ark:vectors plda
 """
 JOB = "utils/run.pl job.log"
 MFCC = f"{JOB} compute-mfcc-feats scp,p:data/train/wav.scp ark:/dev/null"
@@ -23,6 +27,12 @@ VALIDATE = "utils/validate_data_dir.sh data/train"
 FEATS = "'ark:add-deltas scp:data/train/feats.scp ark:- |'"
 ALI = "'ark:gunzip -c exp/mono/ali.1.gz |'"
 ARK = "data/train/data/raw_mfcc_train.1.ark"
+MKGRAPH = "rm -rf data/lang/tmp; utils/mkgraph.sh data/lang exp/mono graph"
+NEW_LANG = "rm -r data/dict/lexiconp.txt data/lang; utils/prepare_lang.sh data/dict yes data/tmp data/lang"
+CHECK_DICT = "utils/validate_dict_dir.pl data/dict"
+DECODE = "gmm-latgen-faster exp/mono/final.mdl exp/mono/graph/HCLG.fst"
+SCORE = f"{JOB} ivector-plda-scoring plda ark:vectors ark:vectors trials scores"
+WER = "compute-wer --text --mode=present ark:data/train/text"
 
 
 def recode(options):
@@ -128,10 +138,56 @@ FAULTS = [
     ("word-undefined", "echo maybe | utils/sym2int.pl data/lang/words.txt"),
     ("oov-word-undefined", "echo maybe | utils/sym2int.pl --map-oov '<unk>' data/lang/words.txt"),
     ("words-replaced", "echo maybe | utils/sym2int.pl --map-oov yes data/lang/words.txt"),
-    ("dictionary-invalid", "rm data/dict/lexiconp.txt; echo oh O >> data/dict/lexicon.txt; "
-     "utils/validate_dict_dir.pl data/dict"),
+    ("phone-unlisted", f"rm data/dict/lexiconp.txt; echo oh O >> data/dict/lexicon.txt; {CHECK_DICT}"),
     ("phones-differ", "echo x 1 > phones.txt; utils/lang/check_phones_compatible.sh phones.txt data/lang/phones.txt"),
     ("killed", f"echo 'kill -9 $$' > dies; {JOB} sh dies"),
+    ("lexicons-differ", f"echo oh N >> data/dict/lexicon.txt; {CHECK_DICT}"),
+    ("dictionary-invalid", f"echo N >> data/dict/nonsilence_phones.txt; {CHECK_DICT}"),
+    ("lang-invalid", "echo x 1 >> data/lang/words.txt; utils/validate_lang.pl data/lang"),
+    ("script-line-endings", "printf 'x=1\\r\\n\\r\\n' > cmd.sh; bash cmd.sh"),
+    ("pipe-arguments", entry("sox a-1.wav -t wav --rte 8000 - |")),
+    ("audio-not-downloaded", f"echo version https://git-lfs.example/spec/v1 > a-1.wav; {MFCC}"),
+    ("offset-missing", f"sed -i 's/:[0-9]*$//' data/train/feats.scp; {COPY}"),
+    ("offset-missing", f"{JOB} copy-feats {ARK} ark:x"),
+    ("archive-of-other-kind", COPY.replace("copy-feats", "copy-vector")),
+    ("archive-of-other-kind", COPY.replace("feats.scp", "wav.scp")),
+    ("scp-read-as-archive", COPY.replace("scp:", "ark:")),
+    ("scp-read-as-archive", MFCC.replace("scp,p:", "ark:")),
+    ("bad-specifier", MFCC.replace("scp,p:", "")),
+    ("tables-of-other-sets", f"mkdir data/dev; echo z z > data/dev/utt2spk; cp data/train/cmvn.scp data/dev; {JOB} "
+     "apply-cmvn --utt2spk=ark:data/dev/utt2spk scp:data/dev/cmvn.scp scp:data/train/feats.scp ark:x"),
+    ("key-not-in-table", "echo z | utils/apply_map.pl data/train/utt2spk"),
+    ("transform-dimension", f"echo '[ 1 1 1 ]' > m; {JOB} transform-feats m scp:data/train/feats.scp ark:x"),
+    ("lm-words-skipped", f"sed -i s/yes/YES/ lm.arpa; {MAKE_G}"),
+    ("arpa-invalid", f"sed -i '/<s>/d' lm.arpa; {MAKE_G}"),
+    ("symbol-undefined", "echo 0 1 maybe 0 | fstcompile --isymbols=data/lang/words.txt"),
+    ("not-determinizable", "printf '0 0 1 1\\n0 0 1 2\\n0\\n' | fstcompile | fstdeterminizestar > x"),
+    ("decoding-graph-empty", f"fstcompile /dev/null data/lang/G.fst; {MKGRAPH}"),
+    ("fst-of-other-type", f"fstconvert --fst_type=const data/lang/G.fst g; mv g data/lang/G.fst; {MKGRAPH}"),
+    ("fst-unreadable", f"cp lm.arpa data/lang/G.fst; {MKGRAPH}"),
+    ("fst-not-sorted", "printf '0 1 2 2\\n0 1 1 1\\n1\\n' | fstcompile > u; fstcompose u u x"),
+    ("openfst-option", "fstproject --project_output=true data/lang/G.fst x"),
+    ("phone-not-in-model", "echo Z >> data/dict/nonsilence_phones.txt; echo yes Z >> data/dict/lexicon.txt; "
+     f"{NEW_LANG}; {MAKE_G}; {MKGRAPH}"),
+    ("word-id-unknown", "echo 99 | utils/int2sym.pl data/lang/words.txt"),
+    ("model-of-other-kind", f"{JOB} nnet3-info exp/mono/final.mdl"),
+    ("decoding-failed", f"printf '0 0 1 0\\n' | fstcompile > exp/mono/graph/HCLG.fst; {JOB} {DECODE} {FEATS} ark:x"),
+    ("lattices-emptied", f"{DECODE} {FEATS} ark:lat; echo 0 0 9 9 | fstcompile > g; "
+     f"{JOB} lattice-lmrescore ark:lat g ark:x"),
+    ("scored-in-part", f"{WER} 'ark:head -1 data/train/text |'"),
+    ("nothing-scored", f"{WER} 'ark:echo z yes |'"),
+    ("nothing-recognised", f"{WER} 'ark:cut -c 1-3 data/train/text |'"),
+    ("trials-skipped", f"printf 'a-1 a-2\\na-1 z\\n' > trials; {SCORE}"),
+    ("trials-malformed", f"echo a-1 a-2 target > trials; {SCORE}"),
+    ("scores-malformed", "echo 0.3 1 | compute-eer -"),
+    ("trials-of-one-kind", "echo 0.3 target | compute-eer -"),
+    ("embeddings-empty", f": > vectors; echo a-1 a-2 > trials; {SCORE}"),
+    ("embeddings-missing", f"sed -i 1d vectors; {JOB} ivector-mean ark:data/train/spk2utt ark:vectors ark:x"),
+    ("too-few-embeddings", f"echo a a-1 a-2 > s; {JOB} ivector-compute-plda ark:s ark:vectors x"),
+    ("speakers-with-one-utterance", f"cut -c 1-3 vectors | sed 's/.*/& &/' > s; {JOB} ivector-compute-plda ark:s "
+     "ark:vectors x"),
+    ("vad-missing", f"compute-vad scp:data/train/feats.scp ark,t:- | sed 1d > vad; {JOB} select-voiced-frames "
+     "scp:data/train/feats.scp ark:vad ark:x"),
 ]  # fmt: skip
 
 
@@ -147,9 +203,8 @@ def healthy(tmp_path_factory):
         write_wav(folder / f"{utt}.wav", 16000, seed=seed)
     tables = {"wav.scp": [f"{utt} {utt}.wav" for utt in UTTS], "text": [f"{utt} yes no" for utt in UTTS]}
     write_tables(folder / "data/train", speaker_tables(UTTS) | tables)
-    phones = {"silence_phones.txt": ["SIL"], "optional_silence.txt": ["SIL"], "nonsilence_phones.txt": ["N", "Y"]}
-    write_tables(folder / "data/dict", phones | {"lexicon.txt": ["no N", "yes Y"]})
-    write_tables(folder, {"conf/mfcc.conf": ""})
+    write_tables(folder / "data/dict", DICTIONARY)
+    write_tables(folder, {"conf/mfcc.conf": "", "lm.arpa": ARPA, "vectors": VECTORS})
     assert shell(PREPARE, folder) == 0, (folder / "run.out").read_text()
     return folder
 

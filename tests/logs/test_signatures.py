@@ -10,6 +10,7 @@ from logs_support import SAMPLES, explain_text, joined, wrapped
 from kaldi_doctor.catalog import all_rules
 from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import squeeze
+from kaldi_doctor.logs.phrases import rule_codes
 from kaldi_doctor.logs.prefilter import TemplatePrefilter
 
 each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=[name for name, _ in SAMPLES])
@@ -21,7 +22,7 @@ def test_every_signature_has_a_sample():
 
 
 def test_every_link_names_a_rule():
-    assert {signature.caught_by for signature in SIGNATURES} - {None} <= set(all_rules())
+    assert {rule for signature in SIGNATURES for rule in rule_codes(signature.caught_by)} <= set(all_rules())
 
 
 def test_hidden_names_are_signatures():

@@ -1,6 +1,7 @@
-"""Utterances that could not be aligned or decoded, and alignments that do not fit."""
+"""Utterances that could not be aligned, and alignments that do not fit."""
 
 from kaldi_doctor.logs.command_templates import check_command, filter_command
+from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _ALIGNED = [
@@ -13,6 +14,11 @@ _ACCUMULATED = [
     "Done {done:n} files, {lost:n} with no posteriors, {other:n} with other errors",
     "Accumulated stats for {done:n} files, {lost:n} failed due to no alignment, {other:n} failed",
 ]
+_WORD_WITHOUT_PATH = "L.fst has no pronunciation for a word, so it is not the one that was made with this words.txt"
+_PREPARE_LANG = (
+    "add any new words to the lexicon and run utils/prepare_lang.sh again, in place of editing words.txt; if you "
+    "turned the text into integers yourself, do so again with the new words.txt"
+)
 
 SIGNATURES = [
     Signature(
@@ -44,29 +50,42 @@ SIGNATURES = [
     ),
     Signature(
         "alignment-failed",
+        ["Did not successfully decode file {id}, len ="],
+        "some utterances could not be aligned[, such as {id}]",
         [
-            "Did not successfully decode file {id}, len =",
-            "Not producing output for utterance {id} since no final-state reached",
-            "Failed to decode utterance with id {id}",
+            PossibleCause(
+                "their transcripts are too long for their audio",
+                "`kaldi-doctor check {dir}` says so",
+                "correct or remove them",
+                "too-many-words",
+            ),
+            PossibleCause(
+                "their transcripts do not match their audio",
+                "you hear other words in a few of them (steps/cleanup/find_bad_utts.sh ranks them)",
+                "correct or remove them",
+            ),
+            PossibleCause(
+                "the beam is too narrow, as for long utterances or a model that is weak or from other data",
+                "the transcripts are right",
+                "raise the script's --retry-beam, or split long utterances",
+            ),
         ],
-        "some utterances could not be aligned[, such as {id}]: the transcript does not match the audio or is too long "
-        "for it, or the beam is too narrow",
-        "listen to a few and correct or remove them (steps/cleanup/find_bad_utts.sh ranks them); if they are right, "
-        "raise --beam and --retry-beam, or split long utterances",
         role=MessageRole.LOSS,
-        caught_by="too-many-words",
         out_of=_ALIGNED,
     ),
     Signature(
         "graph-empty",
         ["Empty decoding graph for utterance {id}", ") Empty decoding graph for {id}"],
-        "some transcripts[, such as that of {id},] give an empty graph: they hold a word without a pronunciation, or "
-        "the lang directory is not the one that they were converted with",
-        "correct the text or the lexicon",
-        commands=[check_command("finds the words", "--lang {lang}")],
+        f"some transcripts[, such as that of {{id}},] give an empty graph: {_WORD_WITHOUT_PATH}",
+        _PREPARE_LANG,
         role=MessageRole.LOSS,
-        caught_by="oov-words",
         out_of=["succeeded for {done:n} graphs, failed for {lost:n}", *_ALIGNED],
+    ),
+    Signature(
+        "word-without-pronunciation",
+        ["Perhaps you have words missing in your lexicon?"],
+        f"a transcript gives no training graph: {_WORD_WITHOUT_PATH}",
+        _PREPARE_LANG,
     ),
     Signature(
         "alignment-missing",
@@ -76,9 +95,19 @@ SIGNATURES = [
             "Did not find posteriors for utterance {id}",
             "Could not find posteriors for utterance {id}",
         ],
-        "some utterances have no alignment[, such as {id}]: aligning them failed, or the alignments were made from "
-        "different data or another split",
-        "run `kaldi-doctor explain` on the alignment logs; if the data changed since, align it again",
+        "some utterances have no alignment[, such as {id}]",
+        [
+            PossibleCause(
+                "aligning them failed",
+                "`kaldi-doctor explain` on the alignment logs lists the same ids",
+                "mend what it names",
+            ),
+            PossibleCause(
+                "the alignments were made from different data or another split",
+                "those logs show no such loss",
+                "align this data directory again",
+            ),
+        ],
         role=MessageRole.LOSS,
         out_of=_ACCUMULATED,
     ),
@@ -120,13 +149,5 @@ SIGNATURES = [
         "this is harmless for noise phones; otherwise check that the transcripts' words are in the lexicon",
         role=MessageRole.REMARK,
         effect="their models stay untrained",
-        caught_by="oov-words",
-    ),
-    Signature(
-        "hypothesis-missing",
-        ["No hypothesis for key {id} and strict mode"],
-        "scoring found no hypothesis for an utterance[, {id}]: it was not decoded, or the text is from other data",
-        "run `kaldi-doctor explain` on the decode logs, or score with --mode=present",
-        caught_by="ids-missing",
     ),
 ]

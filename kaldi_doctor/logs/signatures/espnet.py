@@ -1,6 +1,7 @@
 """ESPnet's data loading and samplers."""
 
 from kaldi_doctor.logs.command_templates import check_command, fix_command
+from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _BATCHES = "`kaldi-doctor batches espnet {dir}`"
@@ -22,7 +23,7 @@ SIGNATURES = [
         "order[, from line {line}][: {id} is missing][: {table} differs from {other}]",
         "give all tables the same ids in the same order, then collect the statistics again",
         commands=[fix_command("sorts the tables and keeps the ids that all of them have")],
-        caught_by="ids-missing",
+        caught_by=("ids-missing", "unsorted"),
     ),
     Signature(
         "espnet-batch-below-world-size",
@@ -44,22 +45,17 @@ SIGNATURES = [
     Signature(
         "espnet-set-empty",
         ["Error: 0 lines found: {table}", "Error: {table} has no samples", "Error: 0 batches", "Error: No iteration"],
-        "a set is empty[ ({table})]: every utterance was filtered out, as by --min_wav_duration and --max_wav_duration "
-        "(0.1 to 20 s), a wrong --fs or empty transcripts",
-        f"widen those limits or segment long recordings, and rerun from the filtering stage; {_BATCHES} counts them",
+        "a set is empty[ ({table})]: no utterance is left in it",
+        "count the lines of wav.scp and text, and see at which stage they go missing",
+        in_toolkit={
+            "ESPnet": "asr.sh drops empty transcripts and audio outside --min_wav_duration and --max_wav_duration (0.1 "
+            "to 20 s, measured at --fs). Widen those limits or segment long recordings, and run it again from the "
+            f"filtering stage; {_BATCHES} counts them",
+            "FunASR": "delete the shape files, which an earlier run may have left empty, and check the ids and audio "
+            "paths in wav.scp and text",
+        },
         caught_by="loader-split-empty",
-    ),
-    Signature(
-        "too-short-for-subsampling",
-        [
-            "TooShortUttError: has {frames:n} frames and is too short for subsampling",
-            "Kernel size can't be greater than actual input size",
-            "assert torch.all(x_lens > 0) AssertionError",
-        ],
-        "an utterance is too short[, {frames} frames,] for the encoder's convolutional subsampling",
-        "remove very short utterances: raise --min_wav_duration in ESPnet, filter the cuts by duration in icefall, or "
-        "use `kaldi-doctor filter`; the validation set needs it too",
-        caught_by="loader-filters-examples",
+        caught_when=lambda fields: fields.get("toolkit") != "FunASR",
     ),
     Signature(
         "espnet-short-in-decoding",
@@ -70,54 +66,23 @@ SIGNATURES = [
         effect="their words count as deletions",
     ),
     Signature(
-        "ctc-target-too-long",
-        ["samples got nan grad. These were ignored for CTC loss", "All samples in this mini-batch got nan grad"],
-        "transcripts have more tokens than their audio has frames after subsampling, so their CTC loss is infinite",
-        "remove or correct those utterances, or use larger tokens or less subsampling",
-        commands=[check_command("lists transcripts that are too long for their audio")],
-        role=MessageRole.CAUTION,
-        effect="those utterances do not train the CTC branch",
-        caught_by="too-many-words",
-    ),
-    Signature(
-        "vocabulary-size",
-        [
-            "Vocabulary size too high ({asked:n}). Please set it to a value <= {most:n}",
-            "Vocabulary size is smaller than required_chars. {asked:n} vs {least:n}",
-        ],
-        "the BPE vocabulary size[, {asked},] does not suit the text[, which is too small for more than {most} pieces]"
-        "[, which has {least} different characters]",
-        "change --nbpe or vocab_size[: lower it to at most {most}][: raise it to at least {least}], or use characters",
-    ),
-    Signature(
-        "pipe-in-sound-table",
-        ["Error opening {entry:t}|': System error"],
-        "wav.scp holds pipe commands[, such as {entry}], which soundfile takes for file names",
-        "convert them to audio files first, with ESPnet's format_wav_scp.sh stage",
-        hides=["audio-missing"],
-    ),
-    Signature(
-        "channels-mixed",
-        [
-            "expand(torch.{}[{:n}, 2]}}, size=[{:n}])",
-            "The expanded size of the tensor (2) must match the existing size",
-            "Tensors must have same number of dimensions: got 2 and 3",
-            "only one channel is supported",
-            "Expect 1 channel. Given",
-        ],
-        "some audio is stereo where mono is expected, so it cannot be batched with the rest",
-        "mix it down to one channel (sox FILE -c 1), and collect the statistics again",
-        commands=[check_command("lists the files")],
-        caught_by="audio-channels",
-        needs=["espnet", "lhotse", "pad_list"],
-    ),
-    Signature(
         "espnet-example-unreadable",
         ["Error happened with path={table}, type={}, id={id}"],
-        "an example[, {id},] could not be loaded[ from {table}]: the id is missing there, or its file is unreadable",
-        "repair or remove the example, then collect the statistics again",
+        "an example[, {id},] could not be loaded[ from {table}]",
+        [
+            PossibleCause(
+                "the table lacks the id",
+                "the exception below is a KeyError",
+                "give all tables the same ids, and collect the statistics again",
+                "ids-missing",
+            ),
+            PossibleCause(
+                "its file or value cannot be read",
+                "it is another exception",
+                "repair or remove the example, and collect the statistics again",
+            ),
+        ],
         commands=[check_command("finds it", "--level full")],
         role=MessageRole.SYMPTOM,
-        caught_by="ids-missing",
     ),
 ]

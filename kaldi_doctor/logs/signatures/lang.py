@@ -1,17 +1,38 @@
-"""Transcripts against the lexicon, and lang directories against each other."""
+"""Dictionaries, lang directories, and the words of transcripts that they lack."""
 
 from kaldi_doctor.logs.command_templates import check_command
+from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
+
+_DICTIONARY = "ERROR validating dictionary directory {dict} (see"
 
 SIGNATURES = [
     Signature(
         "word-undefined",
-        ["sym2int.pl: undefined symbol {word} (in position", 'Symbol "{word}" is not mapped to any integer'],
-        "a word or phone[, {word},] is not in the symbol table: it is out of vocabulary (OOV), or the unknown word "
-        "given to prepare_lang.sh is missing from the lexicon",
-        "add it to lexicon.txt and run utils/prepare_lang.sh again, or map unknown words with --map-oov",
-        commands=[check_command("lists the unknown words", "--lang {lang}")],
-        caught_by="oov-words",
+        ["sym2int.pl: undefined symbol {word} (in position {position:n}"],
+        "a word or phone[, {word},] is not in the symbol table",
+        [
+            PossibleCause(
+                "it is the unknown word given to utils/prepare_lang.sh, and the lexicon lacks it",
+                "it is the second argument of that script",
+                "give it a line in lexicon.txt, spelled the same and with a noise phone, delete lexiconp.txt, and run "
+                "the script again; or pass an unknown word that the lexicon has",
+                when=lambda fields: fields.get("position", "1") == "1",
+            ),
+            PossibleCause(
+                "a transcript holds a word that is out of vocabulary (OOV)",
+                "text has it and lexicon.txt has not",
+                "add it to lexicon.txt and run utils/prepare_lang.sh again, or give sym2int.pl --map-oov",
+                "oov-words",
+                when=lambda fields: "preparing" not in fields or fields.get("position") != "1",
+            ),
+        ],
+        commands=[
+            check_command("lists the unknown words", "--lang {lang}")._replace(
+                when=lambda fields: "preparing" not in fields
+            )
+        ],
+        clues={"preparing": ["prepare_lang.sh", "validating dictionary directory"]},
     ),
     Signature(
         "oov-word-undefined",
@@ -32,38 +53,51 @@ SIGNATURES = [
         details=["sym2int.pl: replacing {word} with"],
     ),
     Signature(
+        "lexicons-differ",
+        [
+            "ERROR: {one}.txt and {other}.txt have different number of lines",
+            "ERROR: {one}.txt and {other}.txt mismatch at line",
+        ],
+        "the dictionary has two lexicons that differ[, {one}.txt and {other}.txt]: utils/prepare_lang.sh wrote one "
+        "from the other, and only one has been edited since",
+        "delete the stale one, which is usually lexiconp.txt, and run utils/prepare_lang.sh again",
+        hides=["dictionary-invalid"],
+    ),
+    Signature(
+        "phone-unlisted",
+        ['ERROR: phone "{phone}" is not in {{, non}}silence'],
+        "the lexicon or extra_questions.txt uses a phone[, {phone},] that neither phone list has",
+        [
+            PossibleCause(
+                "the phone was left out of the lists, or is spelled differently there",
+                "it is a phone",
+                "add it to nonsilence_phones.txt, or to silence_phones.txt if it stands for silence or noise",
+            ),
+            PossibleCause(
+                "it is no phone, but a probability or the second part of a word with a space",
+                "its line of lexicon.txt is not one word followed by phones",
+                "correct that line; a lexicon with probabilities must be called lexiconp.txt",
+            ),
+        ],
+        hides=["dictionary-invalid"],
+    ),
+    Signature(
         "dictionary-invalid",
         ["--> ERROR: {fault:t}", "--> ERROR validating dictionary directory"],
-        "the dictionary or lang directory is invalid[: {fault}]",
-        "correct lexicon.txt and the phone lists (each phone listed once, no repeated or empty lines), delete a stale "
-        "lexiconp.txt, and run utils/prepare_lang.sh again",
+        "the dictionary[ in {dict}] is invalid[: {fault}]",
+        "correct what that line names, delete lexiconp.txt if utils/prepare_lang.sh wrote it, and run it again",
+        details=[_DICTIONARY],
     ),
     Signature(
-        "arpa-invalid",
-        ["ERROR (arpa2fst[{:t}:{:n}) line {line:n} [{:t}]: {fault:t}", "\\data\\ section missing or empty"],
-        "the ARPA language model is empty or malformed[: {fault}][ (line {line})]",
-        "build the language model again, and read the output of the tool that writes it",
-    ),
-    Signature(
-        "phones-differ",
-        ["phone symbol tables {one} and {other} are not compatible"],
-        "two phone sets differ[, {one} and {other}]: the lang directory was rebuilt after the model or alignments",
-        "use the lang directory that the model was trained with, rebuild this one with prepare_lang.sh "
-        "--phone-symbol-table, or train again from the first model",
-    ),
-    Signature(
-        "model-mismatch",
-        [
-            "Likely graph/model mismatch",
-            "transition.pdf_id >= 0 && transition.pdf_id < num_pdfs",
-            "TransitionModel::TupleToTransitionState, tuple not found",
-            "Mismatch in number of pdfs",
-            "nnet_output.NumCols() == den_graph.NumPdfs()",
-            "trans_id != 0 && static_cast<size_t>(trans_id) < id2state_.size()",
-            "Word-id {:n} not in symbol table",
-            "int2sym.pl: integer {:n} not in symbol table",
-        ],
-        "the model does not match the tree, graph, alignments or words.txt used with it; one of them is stale",
-        "make the graph, alignments or egs again with this model's own tree and lang directory",
+        "lang-invalid",
+        ["--> ERROR: {fault:t}"],
+        "the lang directory is invalid[: {fault}]",
+        "make it again in an empty folder with utils/prepare_lang.sh, and G.fst with utils/format_lm.sh; its files "
+        "must not be edited or copied one by one. If Kaldi's programs are not on PATH, the validator's checks fail too",
+        needs=["validate_lang.pl", "--> ERROR (see error messages above)", "error validating output"],
+        clues={"dictionary": ["ERROR validating dictionary"]},
+        confirmed_by=lambda fields: "dictionary" not in fields,
+        role=MessageRole.SYMPTOM,
+        hides=["dictionary-invalid"],
     ),
 ]

@@ -1,10 +1,11 @@
 """Lhotse's manifests, and icefall's training on them."""
 
 from kaldi_doctor.logs.command_templates import check_command, fix_command
+from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LONG_CUT_SECONDS = 40
-_VALIDATE = "`kaldi-doctor check` on the Kaldi directory that they came from lists them"
+_VALIDATE = "if they were imported from a Kaldi directory, `kaldi-doctor check` on that lists them"
 
 SIGNATURES = [
     Signature(
@@ -19,7 +20,6 @@ SIGNATURES = [
         "a supervision (segment)[, {id},] lies past the end of its recording or cut[: it ends at {end} s, and the "
         "audio at {length} s]; rounded end times can cause this",
         "trim the supervisions with `lhotse fix` or fix_manifests(), or clip the end times in segments; " + _VALIDATE,
-        caught_by="segment-past-end",
         details=["supervision spans [{:n}, {end:n}]; recording spans [0, {length:n}]"],
     ),
     Signature(
@@ -35,15 +35,13 @@ SIGNATURES = [
         "truncated or was changed, or the duration came from a stale or rounded reco2dur or an MP3 header",
         "rebuild the manifest from the audio (delete reco2dur before importing), or raise "
         "lhotse.set_audio_duration_mismatch_tolerance() if the gap is tiny; " + _VALIDATE,
-        caught_by="reco2dur-stale",
         details=["recording=Recording(id='{id}', sources"],
     ),
     Signature(
         "lhotse-duplicate-ids",
         ["with duplicated IDs", "Duplicated manifest ID: {id}"],
         "a manifest has duplicate ids[, such as {id}], as when sets were combined or file names repeat across folders",
-        "make the ids unique, by renaming with a prefix or with modify_ids(), or remove the repeats; " + _VALIDATE,
-        caught_by="conflicting-lines",
+        "make the ids unique, by renaming with a prefix or with modify_ids(), or remove the repeats",
     ),
     Signature(
         "lhotse-recording-missing",
@@ -54,14 +52,12 @@ SIGNATURES = [
         ],
         "supervisions[, such as {id},] name recording ids that are missing from the recording manifest",
         "make the ids match, or drop those supervisions with `lhotse fix`; " + _VALIDATE,
-        caught_by="ids-missing",
     ),
     Signature(
         "lhotse-zero-duration",
         ["{id}: duration has to be greater than 0", "{id}: duration must be greater than 0"],
         "a recording or supervision[, {id},] is empty: its duration is zero or negative",
         "remove it, or correct its start and end times; " + _VALIDATE,
-        caught_by="segment-backwards",
     ),
     Signature(
         "lhotse-import",
@@ -75,16 +71,20 @@ SIGNATURES = [
         "repair the Kaldi directory, and import it again",
         commands=[check_command("tells which fault it has"), fix_command("repairs the tables")],
         role=MessageRole.SYMPTOM,
-        caught_by="ids-missing",
     ),
     Signature(
         "lhotse-import-id-missing",
         ["KeyError: {id}"],
-        "an id[, {id},] is missing from text, utt2spk or wav.scp, or follows a tab there, which the import takes for "
-        "part of the id",
-        "give all tables the same ids, and replace tabs with spaces",
-        commands=[fix_command("keeps the ids that all tables have")],
-        caught_by="ids-missing",
+        "an id[, {id},] was not found in text, utt2spk or wav.scp",
+        [
+            PossibleCause("a table lacks the id", "`check` names it", "give all tables the same ids", "ids-missing"),
+            PossibleCause(
+                "a tab follows the id in text, and the import splits only at a space",
+                "`cat -A text` shows ^I there",
+                "replace the tabs with spaces",
+            ),
+        ],
+        commands=[check_command("names missing ids"), fix_command("keeps the ids that all tables have")],
         needs=["in load_kaldi_data_dir"],
     ),
     Signature(
@@ -93,8 +93,7 @@ SIGNATURES = [
         "a line of a Kaldi table[ (index {index}, counted from 0)] is blank or has the wrong number of fields, such as "
         "an id with an empty transcript",
         "complete or remove the line",
-        commands=[check_command("gives the line"), fix_command("drops it")],
-        caught_by="field-count",
+        commands=[check_command("gives the line")],
         needs=["load_kaldi_", "kaldiio", "read_2column", "format_wav_scp"],
     ),
     Signature(
@@ -134,8 +133,7 @@ SIGNATURES = [
         ["assert T >= S", "Pruned loss is too large", "Some of the losses are inf"],
         "a transcript has more tokens than its audio has frames after subsampling: the utterance is too short for its "
         "text, or the two do not match",
-        "filter out cuts with fewer frames than tokens (remove_short_and_long_utt); " + _VALIDATE,
-        caught_by="too-many-words",
+        "filter out cuts with fewer frames than tokens (remove_short_and_long_utt)",
         needs=["AssertionError", "ValueError", "RuntimeError"],
     ),
     Signature(
@@ -145,7 +143,6 @@ SIGNATURES = [
         "if they are many, segment the long recordings, or widen the limits in remove_short_and_long_utt",
         role=MessageRole.CAUTION,
         effect="the model is trained on less data",
-        caught_by="too-many-words",
     ),
     Signature(
         "icefall-set-empty",

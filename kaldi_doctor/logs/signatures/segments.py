@@ -1,6 +1,6 @@
 """Segments that do not fit their recordings."""
 
-from kaldi_doctor.logs.command_templates import check_command, fix_command
+from kaldi_doctor.logs.command_templates import check_command, drop_command
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
 _LINES = ["Successfully processed {:n} lines out of {total:n} in the segments file"]
@@ -20,10 +20,10 @@ SIGNATURES = [
         "correct the times in segments, or clip or drop those segments",
         commands=[
             check_command("shows by how much they are out"),
-            fix_command("clips or drops them", "--level headers"),
+            drop_command("clips or drops them", "--level headers"),
         ],
         effect=_SKIPPED,
-        caught_by="segment-past-end",
+        caught_by=("segment-past-end", "segment-unit"),
         out_of=_LINES,
     ),
     Signature(
@@ -39,7 +39,13 @@ SIGNATURES = [
         "start and end times in seconds with a decimal point, the start not negative and before the end",
         "correct or remove those lines",
         commands=[check_command("says what is wrong with each")],
-        caught_by="segment-bad-time",
+        caught_by=(
+            "segment-bad-time",
+            "segment-backwards",
+            "segment-negative-start",
+            "segment-decimal-comma",
+            "field-count",
+        ),
         out_of=_LINES,
     ),
     Signature(
@@ -58,7 +64,7 @@ SIGNATURES = [
         [") Segment {id} too short, skipping it", "File: {id} is too short ({:n} sec): producing no output"],
         "segments were skipped as too short[, such as {id}]; the minimum is 0.1 s by default",
         "merge them with their neighbours, or remove them; if most are that short, check that the times are in seconds",
-        commands=[fix_command("drops them")],
+        commands=[drop_command("drops them")],
         role=MessageRole.LOSS,
         caught_by="segment-too-short",
         out_of=[*_LINES, "Done {:n} out of {total:n} utterances"],

@@ -1,17 +1,27 @@
 """What Kaldi's data scripts and table readers say about the text tables."""
 
-from kaldi_doctor.logs.command_templates import check_command, fix_command
+from pathlib import Path
+
+from kaldi_doctor.logs.command_templates import check_command, drop_command, fix_command, most_lost
+from kaldi_doctor.logs.log_context import without_split
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
-_STOPS = "the script stops, and so does every step that validates the directory first"
+STOPS = "the script stops, and so does every step that validates the directory first"
+_ALWAYS_NEEDED = ("utt2spk", "spk2utt", "text", "wav.scp")
 _LENGTHS = "[Lengths are {}={first:n} versus {}={second:n}]"
 
 
 def _compare_lengths(fields: Fields) -> Fields:
     if "first" not in fields or "second" not in fields:
         return {}
-    return {"same": fields["first"]} if fields["first"] == fields["second"] else {"unequal": fields["first"]}
+    fewer, more = sorted((fields["first"], fields["second"]), key=float)
+    return {"same": fewer} if fewer == more else {"unequal": fields["first"]} | most_lost(fewer, more)
+
+
+def _of_other_sets(fields: Fields) -> bool:
+    folders = {Path(without_split(fields[name])).name for name in ("one", "other") if name in fields}
+    return len(folders) == 2
 
 
 SIGNATURES = [
@@ -23,7 +33,7 @@ SIGNATURES = [
         "rename the utterances to start with the speaker id and a hyphen, or pad speaker ids to the same length; "
         "sorting again cannot help",
         commands=[fix_command("renames them and keeps the mapping", "--prefix-speakers")],
-        effect=_STOPS,
+        effect=STOPS,
         caught_by="speaker-order",
     ),
     Signature(
@@ -41,7 +51,7 @@ SIGNATURES = [
         "another locale causes this, and so does a byte-order mark (BOM) before the first id",
         "sort the table; in your own scripts, export LC_ALL=C before sort",
         commands=[fix_command("sorts the tables and removes repeated lines")],
-        caught_by="unsorted",
+        caught_by=("unsorted", "duplicate-line", "conflicting-lines", "byte-order-mark"),
     ),
     Signature(
         "duplicate-id",
@@ -53,7 +63,7 @@ SIGNATURES = [
         "an id[, {id},] is duplicated in a table[, {table}], where every id must be unique",
         "rename the ids if they are different utterances, and remove the lines if they are repeats",
         commands=[fix_command("removes repeats")],
-        caught_by="conflicting-lines",
+        caught_by=("conflicting-lines", "duplicate-line"),
     ),
     Signature(
         "stale-table",
@@ -67,8 +77,8 @@ SIGNATURES = [
         "delete it[ ({dir}/{file})] and recompute it with utils/data/get_utt2dur.sh, get_utt2num_frames.sh or "
         "steps/compute_cmvn_stats.sh; fix_data_dir.sh would drop every utterance that it lacks",
         commands=[fix_command("measures it again or sets it aside, and keeps those utterances")],
-        effect=_STOPS,
-        caught_by="ids-missing",
+        effect=STOPS,
+        caught_by=("ids-missing", "ids-unused"),
         when=lambda fields: fields.get("table") in ("utt2dur", "utt2num_frames", "reco2dur", "cmvn"),
         details=[_LENGTHS],
         derive=lambda fields: {"file": fields["table"].replace("cmvn", "cmvn.scp")},
@@ -84,9 +94,10 @@ SIGNATURES = [
         "some, or feats.scp is stale because the directory changed afterwards",
         "run `kaldi-doctor explain` on the make_mfcc logs to see what was skipped, and extract the features again, or "
         "drop the utterances without features",
-        commands=[fix_command("drops them")],
-        caught_by="ids-missing",
+        commands=[drop_command("drops them")],
+        caught_by=("ids-missing", "ids-unused"),
         details=[_LENGTHS],
+        derive=_compare_lengths,
         role=MessageRole.SYMPTOM,
         downstream=True,
         hides=["ids-differ"],
@@ -100,7 +111,7 @@ SIGNATURES = [
         "before running it again",
         commands=[check_command("shows how the ids differ")],
         effect="no utterance is left",
-        caught_by="ids-differ",
+        caught_by=("ids-differ", "table-empty"),
         hides=["ids-differ", "stale-table", "table-missing"],
     ),
     Signature(
@@ -114,9 +125,15 @@ SIGNATURES = [
         "two tables[, {one} and {other},] do not list the same ids[: one has {unequal} and the other {second}, so "
         "some are missing][: both have {same}, so the ids are spelled differently, as with a suffix or a prefix]",
         "add or correct the lines of the mismatched ids, or drop those utterances",
-        commands=[check_command("names the ids"), fix_command("keeps the utterances that all tables have")],
-        effect=_STOPS,
-        caught_by="ids-missing",
+        commands=[
+            check_command("names the ids"),
+            drop_command("keeps the utterances that all tables have"),
+            fix_command("respells ids that differ by a suffix, a folder or case", "--match-ids")._replace(
+                when=lambda fields: "same" in fields
+            ),
+        ],
+        effect=STOPS,
+        caught_by=("ids-missing", "ids-unused", "ids-differ"),
         details=[_LENGTHS, "Lengths are {second:n} vs {first:n}"],
         derive=_compare_lengths,
     ),
@@ -126,8 +143,8 @@ SIGNATURES = [
         "spk2utt and utt2spk do not match: spk2utt is stale, or utt2spk has Windows (CRLF) line endings or tabs",
         "write spk2utt again from utt2spk, as utils/utt2spk_to_spk2utt.pl does",
         commands=[fix_command("does that, and converts the line endings")],
-        effect=_STOPS,
-        caught_by="spk2utt-mismatch",
+        effect=STOPS,
+        caught_by=("spk2utt-mismatch", "crlf"),
     ),
     Signature(
         "malformed-table",
@@ -144,7 +161,7 @@ SIGNATURES = [
         "or speaker name, a missing column or a blank line causes this",
         "correct or remove the line (utt2spk has exactly two columns, and spk2gender takes only m or f)",
         commands=[check_command("gives the line")],
-        caught_by="field-count",
+        caught_by=("field-count", "bad-value", "blank-line"),
         when=lambda fields: "segments" not in fields.get("table", ""),
     ),
     Signature(
@@ -161,82 +178,7 @@ SIGNATURES = [
         "complete or remove the line",
         commands=[check_command("finds it"), fix_command("drops it")],
         effect="reading stops at that line, so all later entries are lost too",
-        caught_by="id-without-value",
-    ),
-    Signature(
-        "windows-line-endings",
-        [
-            "The line for utterance {id} contains CR (0x0D) character",
-            "{table} contains Carriage Return (^M) characters",
-            "$'\\r': command not found",
-            "^M: bad interpreter",
-            "sh\\r': No such file",
-        ],
-        "a file[, {table},] has Windows (CRLF) line endings, so each line ends in a carriage return",
-        "strip the carriage returns with dos2unix or `sed -i 's/\\r$//'`",
-        commands=[fix_command("converts all tables")],
-        caught_by="crlf",
-        details=["text file '{table}' contains disallowed"],
-        hides=["odd-space", "program-missing", "dictionary-invalid", "file-missing"],
-    ),
-    Signature(
-        "odd-space",
-        [
-            "The line for utterance {id} contains disallowed Unicode whitespaces",
-            "disallowed UTF-8 whitespace character",
-        ],
-        "a text[, {table},] holds Unicode whitespace other than the plain space and tab, such as a no-break space "
-        "(U+00A0) or a full-width ideographic space (U+3000)[, first in {id}]",
-        "replace them with plain spaces",
-        commands=[fix_command("does that")],
-        effect=_STOPS,
-        caught_by="odd-space",
-        details=["text file '{table}' contains disallowed"],
-        hides=["dictionary-invalid"],
-    ),
-    Signature(
-        "no-final-newline",
-        [": file {table} has invalid newline", "file {table} has invalid newline at", ") has invalid newline"],
-        "the last line of a table[, {table},] does not end in a newline",
-        "append a newline (`echo >> FILE`)",
-        commands=[fix_command("does that")],
-        effect=_STOPS,
-        caught_by="no-final-newline",
-        hides=["odd-space"],
-    ),
-    Signature(
-        "non-printable",
-        ["text contains {lines:n} lines with non-printable characters"],
-        "text has[ {lines}] lines that the validator calls non-printable: either control characters, or valid UTF-8 "
-        "(non-ASCII letters) on a machine without the en_US.UTF-8 locale",
-        "remove real control characters; if there are none, install the locale (locale-gen en_US.UTF-8) or pass "
-        "--non-print to validate_data_dir.sh",
-        commands=[check_command("tells which case it is")],
-        effect=_STOPS,
-        caught_by="non-printable",
-    ),
-    Signature(
-        "wrong-encoding",
-        [
-            "UnicodeDecodeError: '{codec}' codec can't decode byte {byte} in position",
-            "UnicodeDecodeError: ",
-            "Malformed UTF-8 character",
-            "does not map to Unicode at",
-        ],
-        "a text file is not in the encoding that its reader expects[, {codec}][ (byte {byte})]: it was saved as GBK, "
-        "Latin-1, cp949 or UTF-16 and not UTF-8, or it is UTF-8 and the locale is not",
-        "convert it to UTF-8 with iconv or `kaldi-doctor fix {dir} --text-encoding NAME`; if it is UTF-8 already, set "
-        "PYTHONUTF8=1",
-        caught_by="not-utf8",
-    ),
-    Signature(
-        "reserved-word",
-        ["Error: in {dir}, text contains illegal symbol {word}"],
-        "a transcript holds a reserved symbol[, {word}]; <s>, </s> and #0 belong to the language model",
-        "remove it from {dir}/text",
-        commands=[check_command("gives the lines")],
-        effect=_STOPS,
-        caught_by="reserved-word",
+        caught_by=("id-without-value", "blank-line"),
     ),
     Signature(
         "table-missing",
@@ -254,7 +196,8 @@ SIGNATURES = [
         "create it (utils/utt2spk_to_spk2utt.pl writes spk2utt, steps/make_mfcc.sh writes feats.scp)[, or pass "
         "{option} if it is not meant to exist yet]",
         commands=[check_command("lists all tables that are missing")],
-        caught_by="table-missing",
+        caught_by=("table-missing", "table-empty"),
+        caught_when=lambda fields: "/" in fields.get("table", "") and Path(fields["table"]).name in _ALWAYS_NEEDED,
         hides=["file-missing"],
     ),
     Signature(
@@ -266,7 +209,6 @@ SIGNATURES = [
         "the data is split by speaker, and has fewer speakers[ ({speakers})] than jobs[ ({jobs})]",
         "lower --nj to at most the number of speakers[ (--nj {speakers})], or make more speakers with "
         "utils/data/modify_speaker_info.sh",
-        caught_by="more-jobs-than-speakers",
     ),
     Signature(
         "more-jobs-than-utterances",
@@ -287,13 +229,28 @@ SIGNATURES = [
             "No utterance {id} in utt2spk file",
             "No such utterance {id} in utt2spk file",
             "Attempting to read key {id}, which is not present in utt2spk map",
-            "apply_map.pl: undefined key {id} in",
         ],
-        "an id[, {id},] is in one table but missing from utt2spk or the map that it is looked up in, so the tables "
-        "do not match",
+        "an id[, {id},] is in one table but missing from utt2spk, so the tables do not match",
         "add the missing line or drop the utterance, and delete the stale split directories",
         commands=[fix_command("drops such utterances and sets stale split directories aside")],
-        caught_by="ids-missing",
+        caught_by=("ids-missing", "ids-unused", "split-stale"),
+    ),
+    Signature(
+        "tables-of-other-sets",
+        ["read key {id}, which is not present in utt2spk map or similar map being read from ark:{other}/utt2spk"],
+        "the command takes its features from one data directory[, {one},] and utt2spk from another[, {other}], which "
+        "lacks their ids[, such as {id}]",
+        "take feats.scp, utt2spk and cmvn.scp from the same directory. Repairing either directory changes nothing",
+        details=["cmvn.scp scp:{one}/feats.scp"],
+        confirmed_by=_of_other_sets,
+        hides=["speaker-missing"],
+    ),
+    Signature(
+        "key-not-in-table",
+        ["apply_map.pl: undefined key {id} in {table}", "Value() called but no such key {id} in archive {table}"],
+        "a key[, {id},] is looked up in a table[, {table},] that lacks it",
+        "add its line to that table, or make the table again if it is older than the data or is of other data",
+        role=MessageRole.SYMPTOM,
     ),
     Signature(
         "most-utterances-dropped",
@@ -303,7 +260,7 @@ SIGNATURES = [
         "table was incomplete",
         role=MessageRole.CAUTION,
         effect="training goes on with less data",
-        caught_by="ids-missing",
+        caught_by=("ids-missing", "ids-differ"),
         when=lambda fields: float(fields["kept"]) < 0.95 * float(fields.get("total", 0)),
     ),
     Signature(

@@ -66,10 +66,12 @@ SIGNATURES = [
     Signature(
         "manifest-not-json",
         ["JSONDecodeError: {fault:t}"],
-        "a manifest is not valid JSON[ ({fault})]: it has a blank line or a byte-order mark, or was cut short",
-        "correct or remove the line, or write the manifest again; for FunASR, `kaldi-doctor batches funasr JSONL` "
-        "gives the line",
+        "a manifest or another file is not valid JSON[ ({fault})]: it has a blank line or a byte-order mark, or "
+        "was cut short",
+        "correct or remove the line, or write the manifest again",
+        in_toolkit={"FunASR": "`kaldi-doctor batches funasr JSONL` gives the line"},
         caught_by="loader-line-malformed",
+        caught_when=lambda fields: fields.get("toolkit") == "FunASR",
     ),
     Signature(
         "fairseq-counts-differ",
