@@ -134,7 +134,7 @@ UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames
 """The tables that say which utterances there are if utt2spk and spk2utt do not, best first."""
 WITHOUT_IDS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
 """Files and folders that describe the whole directory, so that a subset needs them as they are."""
-REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2)}
+REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2), "reco2num_spk": (0,)}
 """The files that scoring reads, each with the fields that may hold ids of the directory."""
 
 _SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*\.scp")
@@ -163,7 +163,7 @@ def has_plain_name(name: str) -> bool:
 def may_be_side_table(name: str, guess: bool) -> bool:
     if not guess and not has_plain_name(name):
         return False
-    return name not in KNOWN and bool(_SIDE_TABLE.fullmatch(name)) and not is_spare_copy(name)
+    return name not in (*KNOWN, *REFERENCES) and bool(_SIDE_TABLE.fullmatch(name)) and not is_spare_copy(name)
 
 
 def is_spare_copy(name: str) -> bool:

@@ -86,10 +86,10 @@ def check_presence(subject: Subject) -> Iterator[Finding]:
     # A side table that cannot be read may be any other kind of file.
     for name in data.names:
         if name in KNOWN and not len(data.alignment(name).places):
-            yield _without_lines(subject, name)
+            yield without_lines(subject, name)
 
 
-def _without_lines(subject: Subject, name: str) -> Finding:
+def without_lines(subject: Subject, name: str) -> Finding:
     refusal = subject.data.load(name)
     if not isinstance(refusal, UnreadableTable):
         return TABLE_EMPTY.finding(f"{name} is empty", file=refusal.path, table=name, hint=_how_to_make(subject, name))
