@@ -15,6 +15,8 @@ _HOMES = {
     "core.errors": ("DoctorError",),
     "core.findings": ("Finding",),
     "core.results": ("Result",),
+    "importing.import_options": ("ImportOptions",),
+    "importing.importer": ("Import", "import_manifest"),
     "lengths.frames": ("Frames",),
     "media.settings": ("ReadSettings",),
     "logs.explain": ("Explanation", "explain"),
@@ -52,6 +54,9 @@ if TYPE_CHECKING:
     from kaldi_doctor.core.results import Result as Result
     from kaldi_doctor.forecasting.forecast import Forecast as Forecast
     from kaldi_doctor.forecasting.forecast import forecast as forecast
+    from kaldi_doctor.importing.import_options import ImportOptions as ImportOptions
+    from kaldi_doctor.importing.importer import Import as Import
+    from kaldi_doctor.importing.importer import import_manifest as import_manifest
     from kaldi_doctor.lengths.frames import Frames as Frames
     from kaldi_doctor.logs.explain import Explanation as Explanation
     from kaldi_doctor.logs.explain import explain as explain

@@ -15,6 +15,7 @@ TOPICS = {
     "lengths": "Frame counts (frames)",
     "forecasting": "Chain forecast (egs)",
     "repair": "Repair (fix, undo, filter)",
+    "importing": "Manifests (import)",
     "toolkits": "Other toolkits (batches)",
     "report": "Tables of figures (stats)",
     "logs": "Logs (explain)",

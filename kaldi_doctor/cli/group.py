@@ -19,6 +19,7 @@ COMMANDS = (
     "undo",
     "prune",
     "filter",
+    "import",
     "batches",
     "explain",
     "report",

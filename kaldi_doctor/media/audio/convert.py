@@ -31,11 +31,15 @@ class Converter:
             sound = describe_file(path, offset)
         except Unusable:
             return None
-        # A leading ./ keeps a name from being taken as an option, a protocol or a command.
-        name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
         if offset >= 0:
             copy = f"wav-copy {shlex.quote(entry)} - | "
             return None if sound.format.unlike_plain_wav else self._converting(copy, "-", sound, channel)
+        return self.pipe_for_file(path, sound, channel)
+
+    def pipe_for_file(self, path: str, sound: Sound, channel: int = 1) -> str | None:
+        """The same for a file that is taken to hold this sound, and is not opened."""
+        # A leading ./ keeps a name from being taken as an option, a protocol or a command.
+        name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
         if is_beyond_sox(sound) and "sph2pipe" in self._installed:
             return self._converting(f"sph2pipe -f wav -p {name} | ", "-", sound.decoded(), channel)
         return self._converting("", name, sound, channel) if sound.container else None
