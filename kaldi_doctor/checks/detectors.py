@@ -1,7 +1,6 @@
 """Every detector of a data directory. Findings keep this order, which puts causes before their effects."""
 
 from kaldi_doctor.checks.content import (
-    characters,
     long_utterances,
     short_utterances,
     sound,
@@ -9,6 +8,7 @@ from kaldi_doctor.checks.content import (
     transcript_length,
     transcripts,
 )
+from kaldi_doctor.checks.content.spelling import spellings
 from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.detector import Detector
 from kaldi_doctor.checks.lang import unknown_words
@@ -31,7 +31,7 @@ DETECTORS: list[Detector] = [
     presence.DETECTOR,
     lines.DETECTOR,
     layout.DETECTOR,
-    characters.DETECTOR,
+    spellings.DETECTOR,
     values.DETECTOR,
     values.FRAME_SHIFT_DETECTOR,
     order.DETECTOR,

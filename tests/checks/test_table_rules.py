@@ -167,7 +167,8 @@ def test_the_hint_for_reserved_words_mends_them(tmp_path):
 )
 def test_unknown_words_and_their_cause(tmp_path, words, cause):
     lang = write_tables(tmp_path / "lang", {"words.txt": ["<eps> 0", "café 1", "no 2", "yes 3"]})
-    (finding,) = checked(tmp_path / "data", {"text": column(*[words] * 4)}, lang=lang).findings
+    result = checked(tmp_path / "data", {"text": column(*[words] * 4)}, lang=lang)
+    (finding,) = result.ignoring("text-garbled").findings
     assert (finding.code, finding.severity, finding.ids) == ("oov-words", "error", UTTS)
     assert cause in finding.message
     with pytest.raises(DoctorError, match=r"no words\.txt"):
