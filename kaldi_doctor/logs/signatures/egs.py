@@ -57,10 +57,11 @@ SIGNATURES = [
     Signature(
         "lattices-missing",
         ["No pdf-level posterior for key {id}"],
-        "utterances have no lattice or alignment[, such as {id}]: aligning them failed, or the lattices are from "
-        "different data or another split than the features",
-        "align again with steps/align_fmllr_lats.sh on the same data directory, with the same ids and speakers, after "
-        "deleting its stale split directories",
+        "utterances have no lattice or alignment[, such as {id}]: aligning them failed, the lattices are from "
+        "different data or another split than the features, or their archive is not in sorted order",
+        "compare the ids in lat.N.gz, which `lattice-copy 'ark:gunzip -c lat.N.gz |' ark,t:-` shows, with that job's "
+        "feats.scp. If only their order differs, sort the lattices. Otherwise align again with "
+        "steps/align_fmllr_lats.sh on the same data directory, after deleting its stale split directories",
         role=MessageRole.LOSS,
         caught_by="lattice-missing",
         out_of=_SPLIT,
