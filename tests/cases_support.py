@@ -110,6 +110,21 @@ def as_flac():
     soundfile.write(LAST_FILE, soundfile.read(LAST_FILE)[0], 16000, format="FLAC")
 
 
+def low_passed(hertz):
+    """1.9 s of noise at 16 kHz, as floats, with nothing above a frequency."""
+    spectrum = np.fft.rfft(np.random.default_rng(0).normal(0, 0.1, 30400))
+    return np.fft.irfft(spectrum * (np.fft.rfftfreq(30400, 1 / 16000) <= hertz))
+
+
+def sound(samples, subtype="PCM_16"):
+    return lambda: soundfile.write(LAST_FILE, samples, 16000, subtype)
+
+
+def data_list(*utts, extra=()):
+    lines = [json.dumps({"key": utt, "wav": f"wav/{utt}.wav", "txt": words}) for utt, words in zip(utts, "abcde")]
+    return lambda: write_tables("data", {"data.list": [*lines, *extra]})
+
+
 def as_packed():
     samples = soundfile.read(LAST_FILE, dtype="int16")[0]
     entry(
@@ -248,6 +263,23 @@ CASES = [
     case("audio-damaged", audio(b"hello"), offers=FIX),
     case("audio-packed", as_packed),
     case("audio-format", as_flac, offers=FIX),
+    case("audio-columns", entry("wav/bob-1.wav wav/bob-2.wav")),
+    case("audio-not-finite", sound(np.full(9000, np.nan), "FLOAT"), arguments=f"{FULL} --toolkit wenet", offers=FILTER),
+    case("audio-unmeasured", audio(b"\0\0\0\x20ftypM4A "), arguments=f"{FULL} --toolkit wenet"),
+    case("audio-narrowband", sound(low_passed(3800)), arguments=FULL, offers=FILTER),
+    case("audio-faint", sound(low_passed(8000) / 500), arguments=FULL, offers=FILTER),
+    case("audio-offset", sound(low_passed(8000) + 0.2), arguments=FULL, offers=FILTER),
+    case("audio-padded", sound(np.append(low_passed(8000), np.zeros(70000))), arguments=FULL, offers=FILTER),
+    case("audio-clipped", sound(low_passed(800).clip(-0.02, 0.02)), arguments=FULL, offers=FILTER),
+    case("entry-unsupported", entry(f"cat {LAST_FILE} |"), arguments="--toolkit wenet"),
+    case("segments-unsupported", segments("3 4"), arguments="--toolkit funasr"),
+    case("measure-stale", tables(utt2num_samples=column(25600, 27200, 28800, 9)), offers=FIX),
+    case("reference-unusable", tables(spk1_scp=column(*(f"wav/{utt}.wav" for utt in [*UTTS[:3], 0]))), offers=FILTER),
+    case("reference-length", tables(spk1_scp=column(*["wav/ann-1.wav"] * 4)), offers=FILTER),
+    case("list-stale", data_list(*UTTS, "cy-1"), offers=FIX),
+    case("list-stale", data_list(*UTTS[:3])),
+    case("list-malformed", data_list(*UTTS, extra=["{"])),
+    case("list-of-shards", data_list(extra=["shards/0.tar"])),
     case("audio-cut-short", audio(wav_bytes(noise(30000))[:50000]), offers=FIX),
     case("audio-header-understates", audio(wav_bytes(noise(30000), declared=50000))),
     case("audio-rate", audio(wav_bytes(noise(15000), rate=8000)), offers=FIX),

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from kaldi_doctor.checks.content import short_utterances
@@ -20,8 +21,10 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import Level, ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.toolkits import profile_named
-from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.profiles.judged import Judged
+from kaldi_doctor.profiles.kaldi import KALDI
+from kaldi_doctor.profiles.profile import Basis, Profile
+from kaldi_doctor.profiles.toolkits import profile_for
 
 if TYPE_CHECKING:
     from kaldi_doctor.forecasting.result import Forecast
@@ -39,9 +42,8 @@ Directory = str | os.PathLike[str]
 
 
 @dataclass
-class Check(Result):
+class Check(Judged):
     level: Level
-    toolkit: str
     summary: Summary
     """Of the first directory."""
     summaries: list[Summary]
@@ -78,12 +80,12 @@ def check(
     if not paths:
         raise DoctorError("give a data directory, such as data/train")
     options = options or CheckOptions()
-    profile = profile_named(options.toolkit)
     everything, findings = [], []
     settings = settings or ReadSettings()
     run, config = _run_and_config(chain, paths[0], settings)
     for number, path in enumerate(paths):
-        data = DataDir(path)
+        profile = _profile_of(path, options, run)
+        data = profile.open(path)
         # Features that exist were made with another config than the one that the recipe is going to use.
         takes_config = number == 0 and config and "feats.scp" not in data.names
         subject = subject_of(
@@ -103,7 +105,7 @@ def check(
         from kaldi_doctor.checks.comparison import compare
 
         for one, other in combinations(everything, 2):
-            findings += profile.judge(compare(one, other), other.data, options)
+            findings += other.profile.judge(compare(one, other), other.data, options)
     forecast = None
     if run is not None:
         forecast, foreseen = _forecast(first, run, findings)
@@ -111,7 +113,14 @@ def check(
         if forecast and not is_first_sound:
             forecast.conditions.insert(0, f"the errors of {first.data.path} are mended")
     summaries = list(map(summarise, everything))
-    return Check(ranked(findings), first.settings.level, profile.name, summaries[0], summaries, forecast, everything)
+    result = Check(ranked(findings), first.settings.level, summaries[0], summaries, forecast, everything)
+    return result.judged_for(first.profile)
+
+
+def _profile_of(directory: Directory, options: CheckOptions, run: "ChainOptions | None") -> Profile:
+    if run is not None and not options.toolkit:
+        return KALDI.for_directory(Path(directory), Basis("shown", "the run is Kaldi's"))
+    return profile_for(directory, options.toolkit)
 
 
 def _run_and_config(

@@ -4,6 +4,7 @@ from kaldi_doctor.checks.content import (
     long_utterances,
     short_utterances,
     sound,
+    sound_quality,
     transcript_fit,
     transcript_length,
     transcripts,
@@ -12,7 +13,17 @@ from kaldi_doctor.checks.content.spelling import spellings
 from kaldi_doctor.checks.damage import lines
 from kaldi_doctor.checks.detector import Detector
 from kaldi_doctor.checks.lang import unknown_words
-from kaldi_doctor.checks.media import audio, feature_lengths, features, matrices, segments, stale_caches, unopened
+from kaldi_doctor.checks.media import (
+    audio,
+    feature_lengths,
+    features,
+    matrices,
+    measures,
+    segments,
+    source_audio,
+    stale_caches,
+    unopened,
+)
 from kaldi_doctor.checks.tables import (
     coverage,
     entries,
@@ -22,6 +33,8 @@ from kaldi_doctor.checks.tables import (
     segment_times,
     speakers,
     splits,
+    toolkit_needs,
+    training_lists,
     unfinished,
     values,
 )
@@ -43,14 +56,19 @@ DETECTORS: list[Detector] = [
     splits.DETECTOR,
     coverage.DETECTOR,
     entries.DETECTOR,
+    toolkit_needs.DETECTOR,
+    training_lists.DETECTOR,
     unopened.DETECTOR,
     audio.DETECTOR,
     segments.DETECTOR,
     sound.DETECTOR,
+    sound_quality.DETECTOR,
     matrices.DETECTOR,
     features.DETECTOR,
     feature_lengths.DETECTOR,
     stale_caches.DETECTOR,
+    measures.DETECTOR,
+    source_audio.DETECTOR,
     transcript_length.DETECTOR,
     transcript_fit.DETECTOR,
     long_utterances.DETECTOR,

@@ -19,6 +19,12 @@ _FLAGS = {
     "--non-print": "Allow control characters and other encodings in text.",
 }
 
+toolkit_option = click.option(
+    "--toolkit",
+    type=click.Choice([profile.name for profile in PROFILES], case_sensitive=False),
+    help="Whose directory it is.  [default: what the directory or its recipe shows, else kaldi]",
+)
+
 
 def check_options(*, for_drop_in: bool = False) -> Callable[[Callback], Callback]:
     """Add the flags of validate_data_dir.sh, --lang and --toolkit, which reach the command as `options`."""
@@ -28,8 +34,7 @@ def check_options(*, for_drop_in: bool = False) -> Callable[[Callback], Callback
         click.option("--lang", type=click.Path(path_type=Path), help="A lang directory, to find the words it lacks."),
     ]
     if not for_drop_in:
-        toolkits, described = click.Choice([profile.name for profile in PROFILES]), "Whose needs decide the severities."
-        options.append(click.option("--toolkit", type=toolkits, default=CheckOptions.toolkit, help=described))
+        options.append(toolkit_option)
 
     def decorate(callback: Callback) -> Callback:
         @functools.wraps(callback)

@@ -22,6 +22,7 @@ Circumstance = Literal[
     "all-shorter",  # the features are shorter than their audio throughout, as after removing silence
     "surplus",  # statistics cover more frames than the directory has
     "ambiguous",  # the evidence allows more than one reading, so only the owner can mend it
+    "harmless",  # the difference may well be meant
     "few",  # a small share is affected
     "most",  # more than half is affected
     "all",  # everything is affected

@@ -36,7 +36,7 @@ class DirectoryMedia:
         self.framing = framing_of(data, self.settings.feat_config)
 
     def _opened(self, name: str) -> Table | None:
-        return None if self.settings.level == "tables" else self.data.get(name)
+        return None if self.settings.level == "tables" or not self.profile.uses(name) else self.data.get(name)
 
     @cached_property
     def audio(self) -> AudioReadings | None:
@@ -61,7 +61,12 @@ class DirectoryMedia:
 
     @cached_property
     def recordings(self) -> Recordings | None:
-        return recordings_of(self.data, self.audio, self.refused_formats) if self.audio else None
+        if not self.audio:
+            return None
+        recordings = recordings_of(self.data, self.audio, self.refused_formats)
+        if self.profile.channels == "mono":
+            return recordings
+        return recordings._replace(channels=np.minimum(recordings.channels, 1))
 
     @cached_property
     def extraction(self) -> Extraction | None:

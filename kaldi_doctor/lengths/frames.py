@@ -8,13 +8,13 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint
-from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.count_findings import explain_counts
 from kaldi_doctor.lengths.counts import is_exact
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.offers import doctor_command
+from kaldi_doctor.profiles.judged import Judged
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
 
@@ -28,7 +28,7 @@ NO_FRAMES = Rule(
 
 
 @dataclass
-class Frames(Result):
+class Frames(Judged):
     """`utts` and `frames` hold the utterances whose count is known, in byte order."""
 
     utts: Column

@@ -9,7 +9,7 @@ from kaldi_doctor.profiles.kaldi import KALDI
 def doctor_command(media: DirectoryMedia, name: str, *arguments: Word, at_least: Level | None = None) -> list[Word]:
     """With `at_least`, the command opens audio and features as deeply, and with the same config, as the finding did."""
     words: list[Word] = ["kaldi-doctor", name, media.data.path, *arguments]
-    if media.profile.name != KALDI.name:
+    if media.profile.basis.kind == "named" or media.profile.name != KALDI.name:
         words += ["--toolkit", media.profile.name]
     if at_least:
         level = max(media.settings.level, at_least, key=LEVELS.index)

@@ -27,7 +27,9 @@ class Fault(IntEnum):
     TOO_LARGE = 16
     NOT_FINITE = 17
     PACKED = 18
-    """Audio inside one of kaldiio's archives, which is not read."""
+    """Audio inside one of kaldiio's archives, given to a program that does not read those."""
+    COLUMNS_DIFFER = 19
+    """The files of one entry, one for each channel, have different rates or lengths."""
 
 
 class Unusable(Exception):

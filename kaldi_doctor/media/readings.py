@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kaldi_doctor.media.audio.formats import AudioFormat, parse_format
+from kaldi_doctor.media.audio.levels import Heard
 from kaldi_doctor.media.entries import Entries
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
@@ -61,10 +62,22 @@ class AudioReadings(Readings):
     samples: Ints
     """Of damaged audio, those that can still be read."""
     swing: Ints
-    """From the lowest sample to the highest. This and the next two need level full and 16-bit WAV."""
+    """From the lowest sample to the highest. This and all that follow need level full, and are of the
+    first channel on the scale of 16-bit samples."""
     clipped: Ints
+    """The samples that are stuck at full scale."""
     digest: Ints
-    """Equal for equal samples."""
+    """Equal for equal samples, in all channels."""
+    flattened: Ints
+    """The samples that are stuck at the audio's own peak."""
+    loudness: Ints
+    """The RMS of the loudest 32 ms."""
+    offset: Ints
+    """How far the mean is from 0."""
+    padding: Ints
+    """The samples before the first sound and after the last."""
+    cliff: Ints
+    """By how many decibels the spectrum falls at 4 kHz; -1 if the rate is too low to have much above that."""
 
     @property
     def seconds(self) -> Floats:
@@ -103,12 +116,20 @@ def seconds_of(samples: Ints, rate: Ints) -> Floats:
     return np.where((samples >= 0) & (rate > 0), samples / np.maximum(rate, 1), np.nan)
 
 
+def unheard(count: int) -> Ints:
+    """The fields that only level full fills. They take no memory."""
+    return np.broadcast_to(np.int64(-1), (len(Heard._fields), count))
+
+
 def fields_of(readings: Readings) -> dict[str, Any]:
     return {field.name: getattr(readings, field.name) for field in dataclasses.fields(readings)}
 
 
 def taken(readings: R, rows: Ints) -> R:
-    return type(readings)(**{name: values.take(rows) for name, values in fields_of(readings).items()})
+    def take(values: Any) -> Any:
+        return unheard(len(rows))[0] if _is_unheard(values) else values.take(rows)
+
+    return type(readings)(**{name: take(values) for name, values in fields_of(readings).items()})
 
 
 def sparse_column(count: int, rows: Ints | Sequence[int], texts: Column) -> Column:
@@ -133,10 +154,16 @@ def merged(parts: Sequence[R], order: Ints | None = None) -> R:
     return taken(whole, back)
 
 
+def _is_unheard(values: Any) -> bool:
+    return not isinstance(values, Column) and values.strides == (0,) and values[:1].tolist() == [-1]
+
+
 def _concatenated(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     if not isinstance(parts[0], Column):
+        if all(map(_is_unheard, parts)):
+            return unheard(sum(map(len, parts)))[0]
         return np.concatenate(parts)
     if all(len(part.data) == len(padded_buffer(0)) for part in parts):
         return sparse_column(sum(map(len, parts)), [], parts[0])

@@ -14,4 +14,5 @@ class CheckOptions:
     no_spk_sort: bool = False
     non_print: bool = False
     lang: str | PathLike[str] | None = None
-    toolkit: str = "kaldi"
+    toolkit: str | None = None
+    """None lets the directory and its recipe show it."""

@@ -1,8 +1,11 @@
 """What one toolkit needs of a directory, and how bad each fault is for it."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from os import PathLike
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.tables.datadir import DataDir
 
 ANY_RULE = "*"
+Channels = Literal["mono", "alike", "any"]
 
 
 class Ruling(NamedTuple):
@@ -22,13 +26,47 @@ class Ruling(NamedTuple):
     """What the toolkit then does, if the finding's own effect does not say it."""
 
 
+class Basis(NamedTuple):
+    """Why a directory is judged for a toolkit."""
+
+    kind: Literal["named", "shown", "assumed", "implied"]
+    """The user named it, the directory or its recipe shows it, nothing shows any, or the command has only one."""
+    reason: str
+
+
+Rulings = Mapping[tuple[str, Circumstance | None], Ruling]
+
+ALIKE_FOR_ALL: Rulings = {
+    ("transcript-empty", "all"): Ruling("error"),
+    ("repair-unfinished", "nothing-changed"): Ruling("warning", "it has changed no table"),
+    ("audio-narrowband", "all"): Ruling("note", "nothing, unless the model is to be used on wideband speech"),
+    ("list-stale", "harmless"): Ruling("warning"),
+}
+
+
+def for_each(codes: str, severity: Severity | None, effect: str = "") -> Rulings:
+    """One ruling for several rules, whose codes are separated by spaces."""
+    return {(code, None): Ruling(severity, effect) for code in codes.split()}
+
+
 class Profile:
     """A subclass for each toolkit says where it differs from these defaults. Rules are named by their codes."""
 
     name: str
     """Of the toolkit, as --toolkit takes it."""
+    title = "the toolkit"
+    """Its name in a sentence."""
+    basis = Basis("implied", "the command is for it")
+
     accepted_audio = "a format that the toolkit reads"
-    rulings: Mapping[tuple[str, Circumstance | None], Ruling] = {}
+    takes_pipes = True
+    takes_spaces_in_paths = True
+    takes_segments = True
+    channels: Channels = "mono"
+    """What it needs: one channel, the same number in all audio, or nothing."""
+    goes_by_utt2spk = True
+    """Whether utt2spk says which utterances there are, or the audio does."""
+    rulings: Rulings = ALIKE_FOR_ALL
     """For a rule in a circumstance, for ANY_RULE in a circumstance, or for a rule in any (None), in that order. A
     finding with no ruling has its rule's severity."""
 
@@ -49,9 +87,27 @@ class Profile:
     stops_when_ambiguous = True
     """Whether a repair refuses if damaged lines or respelt ids have more than one reading."""
 
+    def for_directory(self, directory: Path, basis: Basis) -> "Profile":
+        profile = copy.copy(self)
+        profile.basis = basis
+        profile._adapt_to(directory)
+        return profile
+
+    def _adapt_to(self, directory: Path) -> None:
+        """A toolkit that has several kinds of directory tells them apart here."""
+
+    def open(self, directory: str | PathLike[str], extra_tables: Iterable[str] = ()) -> DataDir:
+        """The directory as the toolkit sees it."""
+        guess = self.guesses_side_tables
+        return DataDir(directory, extra_tables, guess_tables=guess, goes_by_utt2spk=self.goes_by_utt2spk)
+
+    def uses(self, table: str) -> bool:
+        """A table that the toolkit does not use still follows a repair, but no fault in it costs an utterance."""
+        return True
+
     def tolerated_ids(self, data: DataDir, name: str) -> Flags:
         """The ids whose faulty or missing line in a table is no reason to drop anything."""
-        return np.zeros(len(data.rows(name)), bool)
+        return np.full(len(data.rows(name)), not self.uses(name))
 
     def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
         raise NotImplementedError

@@ -29,6 +29,7 @@ def check_lines(result: Check) -> Iterator[str]:
         yield ""
     for summary in result.summaries:
         yield from _summary_lines(summary)
+    yield Prose(result.toolkit_line)
     yield verdict_line(result.verdict, result.ok, _UNSEEN[result.level])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.lengths.frames import Frames
+from kaldi_doctor.render.prose import Prose
 from kaldi_doctor.render.text import finding_lines, verdict_line
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.writing import table_bytes
@@ -21,4 +22,5 @@ def frames_table(result: Frames) -> memoryview:
 
 def remark_lines(result: Frames) -> Iterator[str]:
     yield from finding_lines(result.findings)
+    yield Prose(result.toolkit_line)
     yield verdict_line(result.verdict, result.ok)

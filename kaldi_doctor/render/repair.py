@@ -25,6 +25,8 @@ def repair_lines(result: Repair) -> Iterator[str]:
             yield ""
         yield from finding_lines(result.findings)
         yield ""
+    if result.toolkit_line:
+        yield Prose(result.toolkit_line)
     yield verdict_line(result.verdict, result.ok)
     if result.record and result.outcome == "repaired":
         yield Prose(visible(f"the earlier files and the record are in {result.record}; to go back:"))

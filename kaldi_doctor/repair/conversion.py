@@ -3,6 +3,7 @@
 import numpy as np
 
 from kaldi_doctor.checks.media import audio
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter
@@ -17,6 +18,11 @@ _UNDECIDED = -1
 
 def convert_audio(draft: Draft) -> None:
     if (table := draft.data.get("wav.scp")) and (pipes := conversions(draft.measure(with_media=True))):
+        if not draft.profile.takes_pipes:
+            raise DoctorError(
+                f"{table.path}: --convert-audio writes pipes, which {draft.profile.title} does not run here; "
+                "convert the files themselves"
+            )
         draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), audio.AUDIO_FORMAT.code)
 
 
@@ -25,8 +31,12 @@ def conversions(measured: Measurements) -> dict[int, str]:
     table, readings = measured.data.get("wav.scp"), measured.audio
     if not table or not readings:
         return {}
-    unfit = audio.wrong_rates(measured, readings) | audio.unwanted_channels(measured, readings)
+    unfit = audio.wrong_rates(measured, readings) | (
+        audio.unwanted_channels(measured, readings) & (readings.channels > 1)
+    )
     rows = np.flatnonzero(measured.refused_formats | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
+    formats, places = readings.formats()
+    rows = rows[[not formats[place].held_otherwise for place in places[rows]]]
     converter = Converter(audio.target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]

@@ -92,6 +92,12 @@ class Draft:
             numbers, lines = original.line_numbers(rows), joined(original.lines.take(rows))
         self.line_groups.append(LineGroup(name, action, reason, numbers, lines))
 
+    def note_lines(self, file: Table, action: Action, reason: str, rows: Ints) -> None:
+        """As `note`, for a file that is not one of the directory's tables."""
+        if len(rows):
+            lines = joined(file.lines.take(rows))
+            self.line_groups.append(LineGroup(file.name, action, reason, file.line_numbers(rows), lines))
+
     def rewrite(self, table: Table, rows: Ints, lines: Column, reason: str) -> None:
         """Put new lines in place of some rows."""
         differs = ~lines.equals(table.lines.take(rows))

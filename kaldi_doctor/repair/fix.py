@@ -17,14 +17,14 @@ from kaldi_doctor.checks.tables.presence import near_miss
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint, Word
-from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, duration, quoted
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.judged import Judged
 from kaldi_doctor.profiles.profile import Profile
-from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.repair.locking import locked
 from kaldi_doctor.repair.losses import Dropped
 from kaldi_doctor.repair.plan import Plan, Refusal
@@ -35,7 +35,7 @@ from kaldi_doctor.repair.transaction import commit, discard_unfinished, snapshot
 from kaldi_doctor.tables.backups import backups
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN, REFERENCES
+from kaldi_doctor.tables.schema import KNOWN, REFERENCES, TRAINING_LISTS
 
 REFUSED = Rule(
     "repair-refused",
@@ -70,7 +70,7 @@ _OF_THE_CONTENT = all_but(unfinished.DETECTOR, short_utterances.DETECTOR)
 
 
 @dataclass
-class Repair(Result):
+class Repair(Judged):
     """`findings` are those of the directory as the repair leaves it, or the cause of a refusal."""
 
     outcome: Literal["unchanged", "repaired", "planned", "refused", "written"]
@@ -110,7 +110,8 @@ def fix(
 ) -> Repair:
     """The level is `tables` unless `settings` says otherwise."""
     repair, options, settings = repair or RepairOptions(), options or CheckOptions(), settings or ReadSettings("tables")
-    return fix_for(profile_named(options.toolkit), directory, repair, options, settings, dry_run=dry_run)
+    profile = profile_for(directory, options.toolkit)
+    return fix_for(profile, directory, repair, options, settings, dry_run=dry_run).judged_for(profile)
 
 
 def fix_for(
@@ -129,8 +130,8 @@ def fix_for(
         elif any(backup.half_done for backup in backups(path)):
             return refused_as_unfinished(path, options, profile)
         files_as_read = snapshot(path)
-        data = DataDir(path, repair.extra_tables, guess_tables=profile.guesses_side_tables)
-        as_read = {name: files_as_read.get(name) for name in (*data.names, *REFERENCES)}
+        data = profile.open(path, repair.extra_tables)
+        as_read = {name: files_as_read.get(name) for name in (*data.names, *REFERENCES, *TRAINING_LISTS)}
         trusted = list(_trusted_last_line(data))
         try:
             plan = Plan(data, repair, settings, profile)
@@ -198,7 +199,7 @@ def refused(
     path: Path, why: str, options: CheckOptions, settings: ReadSettings, profile: Profile, hint: Hint | None = None
 ) -> list[Finding]:
     """The refusal, then what `check` says of the directory, where its cause will be."""
-    data = DataDir(path)
+    data = profile.open(path)
     shallow = dataclasses.replace(settings, level="headers") if settings.level == "full" else settings
     findings = diagnose(subject_of(data, _with_what_is_there(data, options), shallow, profile), _OF_THE_CONTENT)
     return [REFUSED.finding(why, file=path, hint=hint or "mend the cause, then run the command again"), *findings]

@@ -12,8 +12,8 @@ from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.frames import Frames, frames_of, hint_for_unusable
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.tables.backups import require_whole
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.writing import table_bytes
 
 NOT_WRITTEN = Rule(
@@ -25,9 +25,19 @@ NOT_WRITTEN = Rule(
 )
 
 
-def frames(directory: str | os.PathLike[str], settings: ReadSettings | None = None, *, write: bool = False) -> Frames:
+def frames(
+    directory: str | os.PathLike[str],
+    settings: ReadSettings | None = None,
+    *,
+    write: bool = False,
+    toolkit: str | None = None,
+) -> Frames:
     """Count frames as Kaldi does. With `write`, store utt2num_frames, utt2dur and frame_shift in the directory."""
-    measured = Measurements(DataDir(directory), settings)
+    profile = profile_for(directory, toolkit)
+    return _frames(Measurements(profile.open(directory), settings, profile), write).judged_for(profile)
+
+
+def _frames(measured: Measurements, write: bool) -> Frames:
     path = measured.data.path
     require_whole(path)
     if not write:

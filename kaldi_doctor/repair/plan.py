@@ -25,6 +25,7 @@ from kaldi_doctor.repair.conversion import convert_audio
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.line_structure import match_ids, mend_lines, remove_headers
 from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours
+from kaldi_doctor.repair.measures import follow_measures
 from kaldi_doctor.repair.offsets import restore_offsets
 from kaldi_doctor.repair.recode import recode
 from kaldi_doctor.repair.remeasure import drop_unmeasurable, rebuild_caches
@@ -37,7 +38,7 @@ from kaldi_doctor.repair.speakers import make_utt2spk
 from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable
-from kaldi_doctor.tables.schema import KNOWN, REFERENCES, holds_paths
+from kaldi_doctor.tables.schema import KNOWN, REFERENCES, TRAINING_LISTS, holds_paths
 
 
 class Refusal(Exception):
@@ -76,7 +77,7 @@ class Plan:
         drop_unreadable(self.drops, self.draft)
         drop_unmeasurable(self.drops, self.draft)
         self.seconds = self.draft.measure().durations.seconds
-        self._orphans = data.orphans()
+        self._source, self._orphans = data.roster.source, data.orphans(among=profile.uses)
 
     @property
     def utterances_before(self) -> int:
@@ -95,9 +96,12 @@ class Plan:
         return hours(self.seconds, self.drops.kept)
 
     def losses(self) -> list[Dropped]:
-        unlisted = Dropped(f"{IDS_MISSING.code} in utt2spk", len(self._orphans), None, self._orphans)
+        unlisted = Dropped(f"{IDS_MISSING.code} in {self._source}", len(self._orphans), None, self._orphans)
         losses = self.drops.losses(self.seconds)
         return [unlisted, *losses] if self._orphans else losses
+
+    def _requires(self, name: str) -> bool:
+        return name in self.draft.profile.required_tables(self.data, CheckOptions())
 
     def _tables(self) -> list[str]:
         return [name for name in self.data.names if self.data.get(name) and self.data.spec(name)]
@@ -108,9 +112,12 @@ class Plan:
         self._require_essentials()
         if remedy_for(HEADER_ROW, draft.profile) is Remedy.MEND:
             remove_headers(draft)
-        make_utt2spk(draft, self.options.speakers)
-        if not data.get("utt2spk"):
+        if self.options.speakers or self._requires("utt2spk"):
+            make_utt2spk(draft, self.options.speakers)
+        if not data.get("utt2spk") and self._requires("utt2spk"):
             raise Refusal("neither utt2spk nor spk2utt says which utterances and speakers there are")
+        if not len(data.utterances):
+            raise Refusal("no table says which utterances there are")
         self.unmended += mend_lines(draft, self._tables(), join=self.options.join_lines)
         for name in self._tables():
             tidy.tidy_table(draft, name)
@@ -128,7 +135,7 @@ class Plan:
     def _require_essentials(self) -> None:
         data = self.data
         for name in data.names:
-            if name in KNOWN and KNOWN[name].role == "essential":
+            if name in KNOWN and KNOWN[name].role == "essential" and self.draft.profile.uses(name):
                 if isinstance(table := data.load(name), UnreadableTable):
                     raise Refusal(f"{name} {table.reason}")
                 if not len(table) and name != "utt2spk":
@@ -144,6 +151,8 @@ class Plan:
         data, draft = self.data, self.draft
         complete_or_set_aside(draft, self.drops.kept, destination or data.path)
         rebuild_caches(draft, self.drops.kept, self._retimed)
+        if draft.profile.guesses_side_tables:
+            follow_measures(draft, self.drops.kept)
         is_changing = draft.profile.always_respaces or self._changes_anything()
         if is_changing:
             self._space_as_kaldi()
@@ -153,14 +162,21 @@ class Plan:
 
             follow_drops(draft, self.drops.kept, self._orphans, is_subset=destination is not None)
         keep_only(draft, self.drops, self._tables(), is_final=not self.options.prefix_speakers)
+        renamed = None
         if self.options.prefix_speakers and speakers_are_reliable(data) and not speakers_in_order(data):
             from kaldi_doctor.repair.rename import prefixed_ids, rename_utterances
 
             data.include_tables_of_utterances()
-            rename_utterances(draft, self._tables(), prefixed_ids(data))
+            renamed = data.utterances, prefixed_ids(data)
+            rename_utterances(draft, self._tables(), renamed[1])
             keep_only(draft, Drops(data, draft.profile), self._tables(), is_final=True)
-        if is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}:
+        has_lists = "spk2utt" in data.names or self._requires("spk2utt")
+        if has_lists and data.get("utt2spk") and (is_changing or draft.files.keys() & {"utt2spk", "spk2utt"}):
             rebuild_spk2utt(draft)
+        if draft.profile.guesses_side_tables and not TRAINING_LISTS.keys().isdisjoint(data.files):
+            from kaldi_doctor.repair.training_lists import follow_tables
+
+            follow_tables(draft, renamed, is_subset=destination is not None)
         for folder in filter(holds_only_copies, split_folders(data)):
             tables = filter(None, map(data.get, SPLIT_TABLES))
             if draft.files.keys() & set(SPLIT_TABLES) or any(len(stale_ids(folder, table)) for table in tables):
@@ -175,10 +191,12 @@ class Plan:
         """Only then are the tables that fix_data_dir.sh writes afresh brought to its spacing."""
         data = self.data
         utt2spk, spk2utt = data.get("utt2spk"), data.get("spk2utt")
-        if self.draft.files or not self.drops.kept.all() or not utt2spk or not spk2utt:
+        if self.draft.files or not self.drops.kept.all() or (not spk2utt and self._requires("spk2utt")):
             return True
         if not all(data.alignment(name).exact for name in data.names if name in KNOWN):
             return True
+        if not utt2spk or not spk2utt:
+            return False
         return bool(
             spk2utt_mismatch(data, spk2utt) or (speakers_in_order(data) and len(unevenly_spaced_rows(data, utt2spk)))
         )

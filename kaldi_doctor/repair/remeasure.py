@@ -76,7 +76,7 @@ def rebuild_caches(draft: Draft, kept: Flags, retimed: Flags) -> None:
         if lost := data.ids(space).take(wanted & ~is_known & ~draft.profile.tolerated_ids(data, name)):
             draft.put_aside(name, f"{counted(len(lost), space)} could not be measured here: {listed(lost)}")
         else:
-            _write(draft, name, data.ids(space), values, wanted & is_known)
+            write_values(draft, name, data.ids(space), values, wanted & is_known)
 
 
 def _remeasured(draft: Draft, name: str, wrong: Flags) -> tuple[Column, Flags]:
@@ -96,7 +96,7 @@ def _counted_reliably(measured: Measurements, wrong: Flags) -> Flags:
     return counts.sources.get("features", nowhere) | from_audio
 
 
-def _write(draft: Draft, name: str, ids: Column, values: Column, wrong: Flags) -> None:
+def write_values(draft: Draft, name: str, ids: Column, values: Column, wrong: Flags) -> None:
     alignment = draft.data.alignment(name)
     if table := draft.data.get(name):
         rows = np.flatnonzero(picked(wrong, alignment.places, False))

@@ -4,7 +4,7 @@ from enum import Enum
 
 from kaldi_doctor.checks.content import characters, transcripts
 from kaldi_doctor.checks.damage import lines
-from kaldi_doctor.checks.media import audio, features, matrices, segments, stale_caches, unopened
+from kaldi_doctor.checks.media import audio, features, matrices, measures, segments, stale_caches, unopened
 from kaldi_doctor.checks.tables import coverage, entries, layout, order, segment_times, values
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
@@ -25,6 +25,7 @@ _REMEDIES = {
         stale_caches.UTT2DUR_STALE,
         stale_caches.UTT2NUM_FRAMES_STALE,
         stale_caches.RECO2DUR_STALE,
+        *measures.DETECTOR.rules,
         characters.ODD_SPACE,
         *(lines.HEADER_ROW, lines.LINES_GLUED, lines.LINE_WRAPPED),
         entries.ENTRY_TILDE,
@@ -56,6 +57,6 @@ def remedy_for(fault: Rule | Finding, profile: Profile) -> Remedy:
 
 def costs_its_utterances(finding: Finding, profile: Profile) -> bool:
     """A knock-on shares the fate of its cause, and audio may be lost once its features have been made."""
-    is_essential = finding.table in KNOWN and KNOWN[finding.table].role == "essential"
+    is_essential = finding.table in KNOWN and KNOWN[finding.table].role == "essential" and profile.uses(finding.table)
     is_own_fault = not finding.caused_by and finding.circumstance != "has-features"
     return is_essential and is_own_fault and remedy_for(finding, profile) is Remedy.DROP

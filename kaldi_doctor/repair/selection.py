@@ -51,7 +51,9 @@ def _kept_rows(draft: Draft, drops: Drops, name: str) -> Ints:
         return rows
     if rows[falls[0] + 1] < len(draft.original(name) or ()):  # else only lines added at the end are out of place
         draft.note(name, "sorted", UNSORTED.code)
-    return rows[np.argsort(places, kind="stable")] if spec.role == "side" else alignment.rows[wanted]
+    if spec.role == "side":
+        return rows[np.argsort(places, kind="stable")]
+    return alignment.rows[wanted & (alignment.rows >= 0)]
 
 
 def _note_dropped(draft: Draft, drops: Drops, table: Table, spec: Spec, dropped: Flags) -> None:
@@ -86,6 +88,8 @@ def rebuild_spk2utt(draft: Draft) -> None:
     if draft.is_out_of_reach("spk2utt"):
         return
     by_speaker = np.argsort(data.speaker_of, kind="stable")
+    if not data.alignment("utt2spk").exact:
+        by_speaker = by_speaker[data.rows("utt2spk")[by_speaker] >= 0]
     lines = _lists(data.speakers, data.speaker_of[by_speaker], data.utterances.take(by_speaker))
     table = data.get("spk2utt")
     if table and len(lines) == len(table) and lines.equals(table.lines).all():

@@ -15,7 +15,8 @@ from kaldi_doctor.lengths.frame_shifts import fits
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.profiles.profile import Profile
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, drop_repeats
 from kaldi_doctor.repair.fix import Repair, outline, refused, refused_as_unfinished, remaining, set_aside, summary
 from kaldi_doctor.repair.losses import named_utterances
@@ -29,7 +30,6 @@ from kaldi_doctor.repair.transaction import RECORD, RECORD_FORMAT
 from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.backups import BACKUP, backups
 from kaldi_doctor.tables.column import joined
-from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import WITHOUT_IDS
 
 NOT_COPIED = Rule(
@@ -59,8 +59,20 @@ def filter_directory(
 ) -> Repair:
     """The copy also gets the repairs of `fix`. The level is `tables` unless `settings` says otherwise."""
     criteria, options, settings = criteria or Criteria(), options or CheckOptions(), settings or ReadSettings("tables")
-    profile, destination = profile_named(options.toolkit), Path(destination)
-    data = DataDir(source, guess_tables=profile.guesses_side_tables)
+    profile = profile_for(source, options.toolkit)
+    return _filter(profile, Path(source), Path(destination), criteria, options, settings, overwrite).judged_for(profile)
+
+
+def _filter(
+    profile: Profile,
+    source: Path,
+    destination: Path,
+    criteria: Criteria,
+    options: CheckOptions,
+    settings: ReadSettings,
+    overwrite: bool,
+) -> Repair:
+    data = profile.open(source)
     data.claims_supersets = True  # the source keeps its own
     require_free(data.path, destination, overwrite)
     if any(backup.half_done for backup in backups(data.path)):
@@ -111,7 +123,7 @@ def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Findi
     if criteria.exclude_codes:
         # The source as it is on disk, since mending has already done away with some findings.
         settings = plan.draft.settings
-        findings = detect(subject_of(DataDir(plan.data.path), options, settings, plan.draft.profile))
+        findings = detect(subject_of(plan.draft.profile.open(plan.data.path), options, settings, plan.draft.profile))
         for code in criteria.exclude_codes:
             for finding in (matches := [finding for finding in findings if finding.code == code]):
                 plan.drops.drop(named_utterances(plan.data, finding), code)

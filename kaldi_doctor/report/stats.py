@@ -9,17 +9,16 @@ from kaldi_doctor.checks.subject import subject_of
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint
-from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.wording import counted, did_you_mean, quoted
 from kaldi_doctor.lengths.count_findings import FRAMES_UNKNOWN
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.profiles.judged import Judged
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.report.rules import ROWS_LEFT_OUT
 from kaldi_doctor.report.stats_columns import Makers, Values, per_character, per_speaker, per_utterance, per_word
-from kaldi_doctor.tables.datadir import DataDir
 
 RowKind = Literal["utterance", "speaker", "character", "word"]
 ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
@@ -28,8 +27,7 @@ _NEED_LENGTHS = {"seconds", "frames", "characters_per_second", "measured"}
 
 
 @dataclass
-class Stats(Result):
-    toolkit: str
+class Stats(Judged):
     per: RowKind
     num_rows: int
     columns: dict[str, Values]
@@ -52,7 +50,8 @@ def stats(
     options = options or CheckOptions()
     if settings and settings.speed_perturb:
         raise DoctorError("stats describes a directory as it is, so it takes no speed perturbation")
-    measured = subject_of(DataDir(directory), options, settings, profile_named(options.toolkit)).measured
+    profile = profile_for(directory, options.toolkit)
+    measured = subject_of(profile.open(directory), options, settings, profile).measured
     makers = _makers(measured, per, options)
     for name in columns:
         if name not in makers:
@@ -62,7 +61,7 @@ def stats(
     findings = [*_left_out(measured)] if per in ("utterance", "speaker") else []
     if _NEED_LENGTHS.intersection(values):
         findings += map(_as_gap, measured.lengths.findings)
-    return Stats(ranked(findings), measured.profile.name, per, len(next(iter(values.values()))), values)
+    return Stats(ranked(findings), per, len(next(iter(values.values()))), values).judged_for(profile)
 
 
 def _makers(measured: Measurements, per: RowKind, options: CheckOptions) -> Makers:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,9 @@ from kaldi_doctor.tables.reader import LONGEST_LINE, LONGEST_LIST_LINE, Unreadab
 from kaldi_doctor.tables.schema import (
     KNOWN,
     REFERENCES,
+    TRAINING_LISTS,
     UTTERANCE_SOURCES,
+    WITHOUT_IDS,
     Spec,
     has_plain_name,
     is_spare_copy,
@@ -26,6 +28,8 @@ from kaldi_doctor.tables.schema import (
     spaces_by_likelihood,
 )
 from kaldi_doctor.tables.table import Table
+
+_NO_TABLES = (*REFERENCES, *TRAINING_LISTS, *WITHOUT_IDS)
 
 
 class Alignment(NamedTuple):
@@ -53,12 +57,19 @@ class DataDir:
     """Ids are distinct and in byte order whatever the state of the tables; of repeated keys the first row counts."""
 
     def __init__(
-        self, path: str | os.PathLike[str], extra_tables: Iterable[str] = (), *, guess_tables: bool = True
+        self,
+        path: str | os.PathLike[str],
+        extra_tables: Iterable[str] = (),
+        *,
+        guess_tables: bool = True,
+        goes_by_utt2spk: bool = True,
     ) -> None:
         """Without `guess_tables`, only plain names such as utt2emo are taken for side tables."""
         self.path = Path(path)
         if not self.path.is_dir():
             raise DoctorError(f"{self.path}: {'not a' if self.path.exists() else 'no such'} directory")
+        self.goes_by_utt2spk = goes_by_utt2spk
+        """If not, the utterances are those of segments or wav.scp, and utt2spk only describes them."""
         self.files = sorted(os.listdir(self.path))
         self.home = self.path
         """Where the files are. It differs from `path` only after `relocate`."""
@@ -96,7 +107,7 @@ class DataDir:
             self.names = [table for table in self.names if table != name]
         else:
             self._substitutes[name] = content
-            present = {*self.names, name}.difference(REFERENCES)
+            present = {*self.names, name}.difference(_NO_TABLES)
             self.files = sorted({*self.files, name})
             self.names = [table for table in KNOWN if table in present] + sorted(present.difference(KNOWN))
         roster = self.__dict__.get("roster")
@@ -105,6 +116,9 @@ class DataDir:
                 self.__dict__.pop(derived, None)
             self._alignments = {}
         self._alignments = {key: alignment for key, alignment in self._alignments.items() if key[0] != name}
+
+    def substitute_for(self, name: str) -> bytes | Column | None:
+        return self._substitutes.get(name)
 
     def with_table(self, name: str, content: bytes) -> "DataDir":
         """A second view of the directory in which one table has this content. This view stays as it is."""
@@ -115,7 +129,7 @@ class DataDir:
 
     def include_tables_of_utterances(self) -> None:
         """Take every other file whose lines mostly start with utterances for a side table, whatever its name."""
-        for name in [name for name in self.files if name not in (*self.names, *REFERENCES) and not is_spare_copy(name)]:
+        for name in [name for name in self.files if name not in (*self.names, *_NO_TABLES) and not is_spare_copy(name)]:
             self.names.append(name)
             if not self.get(name) or (self.alignment(name, "utterance").places >= 0).mean() < 0.5:
                 self.names.remove(name)
@@ -147,7 +161,9 @@ class DataDir:
     def roster(self) -> Roster:
         """Utterances come from utt2spk, else from spk2utt, else from another table with no speakers known."""
         source, listed, speakers = None, Column.of([]), Column.of([])
-        if table := self.get("utt2spk"):
+        if not self.goes_by_utt2spk and (table := self.get("segments" if self.segmented else "wav.scp")):
+            source, listed, speakers = table.name, table.keys, self._speakers_if_given(table.keys)
+        elif table := self.get("utt2spk"):
             source, listed, speakers = table.name, table.keys, table.field(1)
         elif table := self.get("spk2utt"):
             listed, rows = table.items()
@@ -155,6 +171,13 @@ class DataDir:
         elif table := next(filter(None, map(self.get, UTTERANCE_SOURCES)), None):
             source, listed, speakers = table.name, table.keys, table.keys
         return Roster(source, *listed.distinct(), speakers)
+
+    def _speakers_if_given(self, utterances: Column) -> Column:
+        """An utterance that utt2spk lacks is its own speaker."""
+        if not (utt2spk := self.get("utt2spk")):
+            return utterances
+        rows, own = utt2spk.keys.find(utterances), len(utt2spk) + np.arange(len(utterances))
+        return stacked(utt2spk.field(1), utterances).take(np.where(rows >= 0, rows, own))
 
     @property
     def utterances(self) -> Column:
@@ -210,9 +233,13 @@ class DataDir:
     def essential_tables(self) -> list[Table]:
         return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := self.get(name))]
 
-    def orphans(self, most: int | None = None) -> Column:
-        """Utterances that utt2spk lacks and another essential table has. `most` is a limit for each table."""
+    def orphans(self, most: int | None = None, among: Callable[[str], bool] = bool) -> Column:
+        """Utterances that utt2spk lacks and another essential table has.
+
+        `most` is a limit for each table, and `among` chooses the tables by name.
+        """
         tables = [table for table in self.essential_tables() if table.name != "wav.scp" or not self.segmented]
+        tables = [table for table in tables if among(table.name)]
         alignments = [(table, each) for table in tables if not (each := self.alignment(table.name)).exact]
         spare = [table.keys.take(alignment.places < 0)[:most] for table, alignment in alignments]
         return stacked(*spare).distinct()[0] if spare else Column.of([])
@@ -256,7 +283,8 @@ class DataDir:
         if keys is ids or (len(keys) == len(ids) and keys[:64].equals(ids[:64]).all() and keys.equals(ids).all()):
             counting = self._counting[: len(ids)] if len(ids) <= len(self.utterances) else np.arange(len(ids))
             return Alignment(counting, counting, exact=True)
-        places = self.roster.places if table and ids is self.utterances and table.name == "utt2spk" else ids.find(keys)
+        is_source = table and ids is self.utterances and table.name == self.roster.source == "utt2spk"
+        places = self.roster.places if is_source else ids.find(keys)
         return Alignment(_first_rows(places, len(ids)), places, exact=False)
 
     @cached_property

@@ -132,12 +132,18 @@ KNOWN: dict[str, Spec] = {
 
 UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames", "utt2dur")
 """The tables that say which utterances there are if utt2spk and spk2utt do not, best first."""
-WITHOUT_IDS = ("frame_shift", "feats_type", "audio_format", "glm", "conf")
+WITHOUT_IDS = ("frame_shift", "feats_type", "feats_dim", "audio_format", "glm", "conf")
 """Files and folders that describe the whole directory, so that a subset needs them as they are."""
 REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2), "reco2num_spk": (0,)}
 """The files that scoring reads, each with the fields that may hold ids of the directory."""
+TRAINING_LISTS = {
+    "data.list": {"wav": "wav.scp", "txt": "text"},
+    "raw.list": {"wav": "wav.scp", "spk": "utt2spk"},
+    "audio_datasets.jsonl": {"source": "wav.scp", "target": "text"},
+}
+"""The JSON Lines that WeNet, WeSpeaker and FunASR make of the tables and train from, with each field's table."""
 
-_SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*\.scp")
+_SIDE_TABLE = re.compile(r"(utt2|spk2|reco2|text[._]).+|[^.].*(\.scp|_shape)")
 # Full lists, and the copies that people and editors leave beside a table, are theirs to keep as they are.
 _SPARE_COPY = re.compile(
     r".*(~|[._-](all|full|complete|unfiltered|bak|bk|bkp|backup|old|orig|original|tmp|temp|save|swp|copy|gz|bz2|xz|zip|zst|ark|npy|pkl)\d*)(\.scp)?",

@@ -56,7 +56,7 @@ def test_one_bad_file_gives_one_finding(content, severity, code, droppable):
     assert (finding.line, is_droppable(finding)) == (4, droppable)
 
 
-@pytest.mark.parametrize("content", [wav_bytes(noise(400)), tone(32700), tone(20)], ids=["one frame", "loud", "quiet"])
+@pytest.mark.parametrize("content", [wav_bytes(noise(400)), tone(32700), tone(600)], ids=["one frame", "loud", "quiet"])
 def test_near_misses_pass(content):
     corpus(content)
     assert found(level="full") == []

@@ -36,7 +36,7 @@ FILES = {
     "two files joined": (wav_bytes(BODY) * 2, Fault.UNDERSTATED, 2000),
     "odd chunk": (wav_bytes(BODY, before=chunk(b"note", b"abc") + b"\0"), Fault.NONE, 2000),
     "8 bits": (wav_bytes(BODY, bits=8), Fault.NONE, 4000),
-    "float": (wav_bytes(BODY, bits=32, code=3), Fault.NONE, 1000),
+    "float": (wav_bytes(bytes(len(BODY)), bits=32, code=3), Fault.NONE, 1000),
     "byte rate": (wav_bytes(BODY, byte_rate=16000), Fault.NONE, 2000),
     "block size": (wav_bytes(BODY, block=4), Fault.NONE, 2000),
     "no samples": (wav_bytes(b""), Fault.EMPTY, -1),

@@ -24,7 +24,7 @@ AUDIO_SILENT = Rule(
 AUDIO_CLIPPED = Rule(
     "audio-clipped",
     "warning",
-    "At least 5% of the samples of some audio are stuck at full scale.",
+    "At least 5% of the samples of some audio are stuck at full scale, or 2% at a lower peak after it was turned down.",
     effect="the features are distorted; clipping this heavy can also mean a wrong byte order or encoding",
     advice="listen to it; lower the gain in the pipe, or leave it out",
 )
@@ -32,6 +32,9 @@ AUDIO_CLIPPED = Rule(
 _DITHER_SWING = 4
 """sox dithers silence by a step or two either way."""
 _CLIPPED_SHARE = 0.05
+_FLATTENED_SHARE = 0.02
+_FLATTENED_SWING = 400
+"""In fainter audio, many samples are as good as equal by chance."""
 
 
 def check_sound(subject: Subject) -> Iterator[Finding]:
@@ -46,12 +49,16 @@ def check_sound(subject: Subject) -> Iterator[Finding]:
         return f"the {audio.samples[row]:,} samples of {scp.name(row)} differ by at most {audio.swing[row]}"
 
     def share_of(row: int) -> str:
-        return f"{audio.clipped[row] / audio.samples[row]:.0%} of {scp.name(row)} is at full scale"
+        if at_full_scale[row]:
+            return f"{audio.clipped[row] / audio.samples[row]:.0%} of {scp.name(row)} is at full scale"
+        return f"{audio.flattened[row] / audio.samples[row]:.0%} of {scp.name(row)} is stuck at its own peak"
 
     silent, hint = heard & (audio.swing <= _DITHER_SWING), or_leave_out("check the channel and source", AUDIO_SILENT)
     yield from scp.report(AUDIO_SILENT, silent, "whose audio is silent", swing_of, hint=hint)
     heard &= ~silent
-    clipped, hint = heard & (audio.clipped >= _CLIPPED_SHARE * audio.samples), or_leave_out("listen", AUDIO_CLIPPED)
+    at_full_scale = audio.clipped >= _CLIPPED_SHARE * audio.samples
+    turned_down = (audio.flattened >= _FLATTENED_SHARE * audio.samples) & (audio.swing >= _FLATTENED_SWING)
+    clipped, hint = heard & (at_full_scale | turned_down), or_leave_out("listen", AUDIO_CLIPPED)
     yield from scp.report(AUDIO_CLIPPED, clipped, "whose audio is heavily clipped", share_of, hint=hint)
 
     # Equal entries are reported at every level, so only the first of them takes part here.
@@ -60,10 +67,15 @@ def check_sound(subject: Subject) -> Iterator[Finding]:
     yield from repeated_audio(subject.measured, scp.table, firsts, "samples", "full")
 
 
+def has_sound(audio: AudioReadings) -> Flags:
+    """The rows that were heard to their end, and are not silence."""
+    return (audio.swing > _DITHER_SWING) & (audio.fault == 0)
+
+
 def first_with_same_samples(audio: AudioReadings, rows: Flags) -> Ints:
     """For each of these rows of wav.scp, the first of them that sounds the same. Silence repeats nothing."""
     firsts = np.arange(len(rows))
-    heard = np.flatnonzero(rows & (audio.swing > _DITHER_SWING) & (audio.fault == 0))
+    heard = np.flatnonzero(rows & has_sound(audio))
     _, earliest, groups = np.unique(audio.digest[heard], return_index=True, return_inverse=True)
     firsts[heard] = heard[earliest][groups]
     return firsts

@@ -78,7 +78,7 @@ def _after_returns(data: DataDir, table: Table) -> Iterator[Seam]:
 def _at_ids(data: DataDir, table: Table, thoroughly: bool) -> Iterator[Seam]:
     fields = fields_wanted(table.name)
     suspects = table.field_counts > (fields or (2 if holds_paths(table.name) else 0))
-    if table.name == "utt2spk":
+    if table.name == data.roster.source == "utt2spk":
         if suspects.any():
             yield from _in_utt2spk(data, table, np.flatnonzero(suspects))
         return

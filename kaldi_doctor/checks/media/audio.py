@@ -1,4 +1,4 @@
-"""Audio that Kaldi cannot read, reads only in part, or should not be trained on."""
+"""Audio that the toolkit cannot read, reads only in part, or should not be trained on."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.scp_table import SKIPPED, ScpTable
+from kaldi_doctor.checks.offers import filter_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
@@ -15,9 +16,11 @@ from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import Outcome, audio_rows
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.media.audio.formats import parse_format
+from kaldi_doctor.lengths.offers import doctor_command
+from kaldi_doctor.media.audio.formats import HEADERLESS, parse_format
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.tables.arrays import Flags, commonest, flags_at, picked
 
 _DROP = "replace the files, or run `kaldi-doctor fix DIR --level headers`"
@@ -41,16 +44,37 @@ AUDIO_DAMAGED = Rule(
 AUDIO_PACKED = Rule(
     "audio-packed",
     "error",
-    "An entry points into one of kaldiio's audio archives, such as ESPnet's flac.ark, which Kaldi cannot read.",
+    "An entry points into one of kaldiio's audio archives, such as ESPnet's flac.ark. Only an ESPnet dump may.",
     effect=SKIPPED,
-    advice="for Kaldi, point wav.scp at the original files; for ESPnet, pass --ignore audio-packed",
+    advice="point wav.scp at the original files",
 )
 AUDIO_FORMAT = Rule(
     "audio-format",
     "error",
-    "Audio reaches Kaldi as FLAC or anything else that is not 16-bit PCM WAV, or with a header that Kaldi refuses.",
+    "Audio is in a form that the toolkit does not read. Kaldi reads only 16-bit PCM WAV with a regular header.",
     effect=SKIPPED,
     advice=_CONVERT,
+)
+AUDIO_COLUMNS = Rule(
+    "audio-columns",
+    "error",
+    "An entry names one file for each channel, and the files differ in length or rate.",
+    effect=SKIPPED,
+    advice="check that the files are of the same recording",
+)
+AUDIO_NOT_FINITE = Rule(
+    "audio-not-finite",
+    "error",
+    "A file of floating-point samples holds NaN or infinity.",
+    effect="the features and the loss become NaN",
+    advice="write the file again, or leave it out",
+)
+AUDIO_UNMEASURED = Rule(
+    "audio-unmeasured",
+    "note",
+    "Audio is in a format such as MP4, whose length and samples only ffmpeg can tell.",
+    effect="it was not checked further, nor whether the toolkit's installation decodes it",
+    advice="install ffmpeg, and run `kaldi-doctor check DIR --level full`",
 )
 AUDIO_CUT_SHORT = Rule(
     "audio-cut-short",
@@ -109,13 +133,16 @@ def check_audio(subject: Subject) -> Iterator[Finding]:
 def _unusable(scp: ScpTable) -> Iterator[Finding]:
     unbarred, what = scp.having(Fault.NO_FINAL_BAR), "with a command but no final |, and so taken as a file name"
     yield from scp.report_unusable(PIPE_LACKS_BAR, unbarred, what, scp.name)
-    yield from scp.report_unusable(AUDIO_PACKED, scp.having(Fault.PACKED), "in an audio archive of kaldiio", scp.name)
+    yield from scp.report_unusable(AUDIO_COLUMNS, scp.having(Fault.COLUMNS_DIFFER), "whose files differ", scp.detailed)
+    if (invalid := scp.having(Fault.NOT_FINITE)).any():
+        hint = filter_hint(scp.measured, "write them again, or leave them out", AUDIO_NOT_FINITE.code, at_least="full")
+        yield from scp.report(AUDIO_NOT_FINITE, invalid, "with samples that are not numbers", scp.name, hint=hint)
     for rule, rows, what in (
         (AUDIO_EMPTY, scp.having(Fault.EMPTY), "with empty audio"),
         (
             AUDIO_DAMAGED,
             scp.readings.having(Fault.DAMAGED, Fault.BAD_OFFSET, Fault.TOO_LARGE),
-            "with no audio that Kaldi can read",
+            "with no audio that can be read",
         ),
     ):
         yield from scp.report_unusable(rule, rows, what, scp.detailed, mend="replace the files")
@@ -128,15 +155,36 @@ def _formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
         return f"{holder} {objection or audio.detail[row]}"
 
     refused, profile = scp.measured.refused_formats, scp.measured.profile
-    is_unmeasured = scp.measured.settings.level == "full" or (audio.samples[refused] < 0).any()
-    yield from scp.report_unusable(
-        AUDIO_FORMAT,
-        refused,
-        f"not in {profile.accepted_audio}",
-        format_of,
-        hint=scp.fix_hint("convert them in a pipe", "--convert-audio"),
-        unchecked="what only decoding that audio would show" if is_unmeasured else "",
-    )
+    formats, places = audio.formats()
+    is_unmeasured = (audio.samples < 0) | ((audio.swing < 0) & (scp.measured.settings.level == "full"))
+    packed = scp.having(Fault.PACKED) | (refused & np.array([each.holder == "packed" for each in formats])[places])
+    yield from scp.report_unusable(AUDIO_PACKED, packed, "in an audio archive of kaldiio", scp.name, unchecked="")
+    if len(rows := np.flatnonzero(refused & ~packed)):
+        first = formats[places[rows[0]]]
+        is_convertible = not first.held_otherwise and first.container != HEADERLESS
+        yield from scp.report_unusable(
+            AUDIO_FORMAT,
+            refused & ~packed,
+            f"not in {profile.accepted_audio}",
+            format_of,
+            hint=_conversion_hint(scp, "convert them") if is_convertible else "write each as one file with a header",
+            unchecked="what only decoding that audio would show" if is_unmeasured[rows].any() else "",
+        )
+    if (unknown := is_unmeasured & ~refused & scp.having(Fault.NONE)).any():
+        hint = Hint("install ffmpeg")
+        if scp.measured.settings.level != "full":
+            hint = Hint("let ffmpeg decode it", doctor_command(scp.measured, "check", at_least="full"))
+
+        def container_of(row: int) -> str:
+            return f"{scp.name(row)} has {formats[places[row]].container} data"
+
+        yield from scp.report(AUDIO_UNMEASURED, unknown, "that could not be measured", container_of, hint=hint)
+
+
+def _conversion_hint(scp: ScpTable, how: str) -> Hint:
+    if scp.measured.profile.takes_pipes:
+        return scp.fix_hint(f"{how} in a pipe", "--convert-audio")
+    return Hint(f"{how}, and point wav.scp at the new files")
 
 
 def _incomplete(scp: ScpTable) -> Iterator[Finding]:
@@ -175,13 +223,17 @@ def _rates(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     else:
         allow = "--allow-downsample" if audio.rate[np.argmax(wrong)] > (target or 0) else "--allow-upsample"
         rule, mend = AUDIO_RATE, f"give a --feat-config with {allow}=true"
-    hint = scp.fix_hint(f"{mend}, or resample the audio in a pipe", "--convert-audio")
+    is_kaldis = scp.measured.profile.name == KALDI.name
+    hint = _conversion_hint(scp, f"{mend}, or resample the audio" if is_kaldis else f"resample it to {target} Hz")
     yield from scp.report_unusable(rule, wrong, what, rate_of, hint=hint)
 
 
 def unwanted_channels(measured: Measurements, audio: AudioReadings) -> Flags:
-    """Rows with several channels of which nothing picks one."""
-    data, several = measured.data, audio.channels > 1
+    """Rows with several channels of which nothing picks one, or with another number than the toolkit needs."""
+    data, several, needed = measured.data, audio.channels > 1, measured.profile.channels
+    if needed != "mono":
+        usual = commonest(audio.channels[audio.channels > 0])
+        return (audio.channels > 0) & (audio.channels != usual) & (needed == "alike")
     if not data.segmented:
         return several & (measured.framing.channel < 0)
     if several.any() and (segments := data.get("segments")):
@@ -196,6 +248,10 @@ def _channels(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
 
     framing, segmented = scp.measured.framing, scp.data.segmented
     several = unwanted_channels(scp.measured, audio)
+    if scp.measured.profile.channels != "mono":
+        hint = filter_hint(scp.measured, "convert them, or leave them out", AUDIO_CHANNELS.code, at_least="headers")
+        yield from scp.report(AUDIO_CHANNELS, several, "with other channels than the rest", channels_of, hint=hint)
+        return
     hint = scp.fix_hint(
         "pipe through `sox FILE -t wav - remix 2` for the second channel, or keep the first", "--convert-audio"
     )
@@ -236,6 +292,9 @@ DETECTOR = DirectoryDetector(
         AUDIO_DAMAGED,
         AUDIO_PACKED,
         AUDIO_FORMAT,
+        AUDIO_COLUMNS,
+        AUDIO_NOT_FINITE,
+        AUDIO_UNMEASURED,
         AUDIO_CUT_SHORT,
         AUDIO_UNDERSTATED,
         AUDIO_RATE,

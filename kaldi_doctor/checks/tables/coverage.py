@@ -93,7 +93,7 @@ def _source(data: DataDir, space: Space) -> str:
 
 def _gaps(data: DataDir, name: str) -> Iterator[_Gap]:
     spec = data.spec(name)
-    if not spec or name in ("utt2spk", "spk2utt") or (alignment := data.alignment(name)).exact:
+    if not spec or name in (data.roster.source, "spk2utt") or (alignment := data.alignment(name)).exact:
         return
     table = data.get(name)
     if not table or not len(data.ids(spec.space)) or (spec.space == "speaker" and not speakers_are_reliable(data)):

@@ -50,8 +50,10 @@ def speakers_in_order(data: DataDir) -> bool:
 
 
 def speakers_are_reliable(data: DataDir) -> bool:
-    """Whether every line of the table that gives the speakers has one."""
+    """Whether the table that gives the speakers has one for every utterance."""
     table = data.get("utt2spk")
+    if table and data.roster.source != "utt2spk" and (data.rows("utt2spk") < 0).any():
+        return False
     return bool((table.field_counts == 2).all()) if table else data.roster.source == "spk2utt"
 
 

@@ -1,7 +1,10 @@
 """The header of any audio file, recognised by its first bytes and not by its name."""
 
+import io
 import re
+from typing import BinaryIO
 
+from kaldi_doctor.media.audio.formats import HEADERLESS
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.wav import Reader, read_wav, with_samples_present
 from kaldi_doctor.media.faults import Fault, Unusable
@@ -9,25 +12,36 @@ from kaldi_doctor.media.files import MediaFile
 
 _HEAD = 512
 _SIGNATURES = {
+    "AVI": rb"RIFF....AVI ",
     "WAV": rb"RIF[FX]",
     "FLAC": rb"fLaC",
     "SPHERE": rb"NIST_1A",
-    "RF64": rb"RF64",
+    "RF64": rb"RF64|BW64",
     "Wave64": rb"riff\x2e\x91",
     "AIFF": rb"FORM....AIF",
     "AU": rb"\.snd",
     "CAF": rb"caff",
     "Ogg": rb"OggS",
-    "MP3": rb"ID3[\2-\4]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef]",
+    "MP3": rb"ID3[\2-\4]|\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd][\x10-\xef]",
     "MP4": rb"....ftyp",
     "AAC": rb"\xff[\xf1\xf9]",
     "WebM": rb"\x1a\x45\xdf\xa3",
     "WMA": rb"\x30\x26\xb2\x75",
     "AMR": rb"#!AMR",
+    "AC3": rb"\x0b\x77",
+    "FLV": rb"FLV\1",
+    "WavPack": rb"wvpk",
+    "APE": rb"MAC ",
+    "TTA": rb"TTA1",
+    "shorten": rb"ajkg",
 }
 _SIGNATURE = re.compile(b"|".join(b"(?P<%b>%b)" % (name.encode(), how) for name, how in _SIGNATURES.items()), re.DOTALL)
 _KNOWN_TO_LIBSNDFILE = ("RF64", "Wave64", "AIFF", "AU", "CAF", "Ogg")
+_WITHOUT_HEADER = (".pcm", ".raw", ".gsm", ".g722", ".sln", ".ul", ".al", ".ulaw", ".alaw", ".vox", ".s16")
+_PACKED = b"AUDIO"
 _SUBTYPES = {
+    **dict.fromkeys(("PCM_S8", "PCM_U8"), ("PCM", 8)),
+    "DOUBLE": ("float", 64),
     **{f"PCM_{bits}": ("PCM", bits) for bits in (16, 24, 32)},
     "FLOAT": ("float", 32),
     "ULAW": ("mu-law", 8),
@@ -44,29 +58,67 @@ def container_of(head: bytes) -> str:
 
 
 def describe_file(path: str, offset: int = -1) -> Sound:
+    """With an offset, the WAV that stands there in one of Kaldi's archives."""
     with MediaFile(path) as file:
-        base = max(offset, 0)
-        head, size = file.read(base, _HEAD), file.size - base
-        container = container_of(head)
-        if offset >= 0 and head.startswith(b"AUDIO"):
+        if offset < 0:
+            return _describe(file, 0, file.size)
+        head = file.read(offset, 12)
+        if head.startswith(_PACKED):
             raise Unusable(Fault.PACKED)
-        if offset >= 0 and container != "WAV":
+        if container_of(head) != "WAV":
             raise Unusable(Fault.BAD_OFFSET, f"no WAV starts at byte {offset:,} of its {file.size:,}")
-        if not head:
-            raise Unusable(Fault.EMPTY, "the file has 0 bytes")
-        if container == "FLAC":
-            return _flac(head, path, size)
+        return _describe(file, offset, file.size - offset, in_archive=True)
 
-        def read(place: int, count: int) -> bytes:
-            return head[place : place + count] if place + count <= _HEAD else file.read(base + place, count)
 
-        if container == "WAV":
-            sound = read_wav(read, size, in_archive=offset >= 0)
-        elif container == "SPHERE":
-            sound = _sphere(read, size)
-        else:
-            sound = _by_libsndfile(container, file) if container in _KNOWN_TO_LIBSNDFILE else Sound(container)
-        return sound._replace(source=path, size=size)
+def describe_packed(path: str, offset: int) -> tuple[Sound, int]:
+    """The audio file at an offset in one of kaldiio's archives, and the byte at which it starts."""
+    with MediaFile(path) as file:
+        head = file.read(offset + len(_PACKED), 256)
+        width = head[0] if head else 0
+        start, size = offset + len(_PACKED) + 1 + width, int.from_bytes(head[1 : 1 + width], "little")
+        if start + size > file.size:
+            raise Unusable(Fault.CUT_SHORT, f"the archive ends at byte {file.size:,}, inside this entry")
+        return _describe(file, start, size), start
+
+
+def _describe(file: MediaFile, base: int, size: int, *, in_archive: bool = False) -> Sound:
+    head = file.read(base, min(_HEAD, size))
+    if not head:
+        raise Unusable(Fault.EMPTY, "the file has 0 bytes")
+    container = container_of(head)
+    if container == "FLAC":
+        return _flac(head, file.path, size)
+
+    def read(place: int, count: int) -> bytes:
+        if place + count <= _HEAD:
+            return head[place : place + count]
+        return file.read(base + place, max(min(count, size - place), 0))
+
+    if container == "WAV":
+        sound = read_wav(read, size, in_archive=in_archive)
+    elif container == "SPHERE":
+        sound = _sphere(read, size)
+    elif file.path.lower().endswith(_WITHOUT_HEADER):
+        sound = Sound(HEADERLESS)
+    elif container in _KNOWN_TO_LIBSNDFILE or not container:
+        with opened_part(file.path, base, size) as stream:
+            sound = _by_libsndfile(container or _padded_mp3(read), stream)
+    else:
+        sound = Sound(container)
+    return sound._replace(source=file.path, size=size)
+
+
+def opened_part(path: str, start: int, size: int) -> BinaryIO:
+    """A whole file, or one that is packed into an archive."""
+    if not start:
+        return open(path, "rb")
+    with MediaFile(path) as file:
+        return io.BytesIO(file.read(start, size))
+
+
+def _padded_mp3(read: Reader) -> str:
+    """Removing a tag can leave zeros before the first frame, which decoders skip."""
+    return "MP3" if container_of(read(0, _LONGEST_SPHERE_HEADER).lstrip(b"\0")) == "MP3" else ""
 
 
 def _flac(head: bytes, path: str, size: int) -> Sound:
@@ -101,13 +153,20 @@ def _sphere(read: Reader, size: int) -> Sound:
     return sound._replace(samples=-1)
 
 
-def _by_libsndfile(container: str, file: MediaFile) -> Sound:
+def _by_libsndfile(container: str, stream: BinaryIO) -> Sound:
+    """It also knows a dozen rare formats, for which `container` is empty."""
     import soundfile
 
     try:
-        with open(file.path, "rb") as stream, soundfile.SoundFile(stream.fileno(), closefd=False) as opened:
+        with soundfile.SoundFile(for_libsndfile(stream), closefd=False) as opened:
             encoding, bits = _SUBTYPES.get(opened.subtype, ("compressed", 0))
             # Decoders of lossy formats differ in how many samples they give.
-            return Sound(container, encoding, bits, opened.samplerate, opened.channels, opened.frames if bits else -1)
+            samples = opened.frames if bits else -1
+            return Sound(container or opened.format, encoding, bits, opened.samplerate, opened.channels, samples)
     except soundfile.SoundFileError:
         return Sound(container)
+
+
+def for_libsndfile(stream: BinaryIO) -> BinaryIO | int:
+    """It reads a descriptor much faster than a Python object, and then guesses nothing from the file's name."""
+    return stream if isinstance(stream, io.BytesIO) else stream.fileno()

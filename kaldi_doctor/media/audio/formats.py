@@ -1,7 +1,20 @@
 """How some audio is stored."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
+
+Holder = Literal[
+    "file",
+    "pipe",
+    "archive",  # a WAV at an offset, as Kaldi writes it
+    "packed",  # a whole audio file at an offset, as kaldiio writes it
+    "columns",  # several files, one for each channel
+]
+_HELD_OTHERWISE = {"packed": "an entry of kaldiio's audio archive", "columns": "one file for each channel"}
+_BEYOND_LIBSNDFILE = frozenset(
+    {"MP4", "AAC", "WebM", "WMA", "AMR", "AC3", "AVI", "FLV", "WavPack", "APE", "TTA", "shorten", "shorten SPHERE"}
+)
+HEADERLESS = "headerless"
 
 
 class AudioFormat(NamedTuple):
@@ -12,6 +25,17 @@ class AudioFormat(NamedTuple):
     bits: int = 0
     quirk: str = ""
     """A slip in the header of a WAV, which most programs overlook."""
+    holder: Holder = "file"
+
+    @property
+    def suits_libsndfile(self) -> bool:
+        """Whether the soundfile package decodes it."""
+        return self.container not in _BEYOND_LIBSNDFILE and self.container != HEADERLESS
+
+    @property
+    def held_otherwise(self) -> str:
+        """How it is held, if only ESPnet reads it so."""
+        return _HELD_OTHERWISE.get(self.holder, "")
 
     @property
     def unlike_plain_wav(self) -> str:
@@ -33,5 +57,5 @@ def format_text(audio_format: AudioFormat) -> bytes:
 
 
 def parse_format(text: str) -> AudioFormat:
-    container, encoding, bits, quirk = text.split("\t")
-    return AudioFormat(container, encoding, int(bits), quirk)
+    container, encoding, bits, quirk, holder = text.split("\t")
+    return AudioFormat(container, encoding, int(bits), quirk, cast(Holder, holder))

@@ -4,7 +4,7 @@ import numpy as np
 
 from kaldi_doctor.media.audio.formats import PLAIN_WAV, format_text
 from kaldi_doctor.media.audio.plain_wavs import read_plain_wavs
-from kaldi_doctor.media.readings import AudioReadings, Shard, merged, sparse_column
+from kaldi_doctor.media.readings import AudioReadings, Shard, merged, sparse_column, unheard
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column, joined
 
@@ -28,7 +28,6 @@ def read_audio(shard: Shard) -> AudioReadings:
 
 def _of_plain_files(paths: Column, rate: Ints, samples: Ints) -> AudioReadings:
     count = len(paths)
-    unheard = np.full(count, -1)
     return AudioReadings(
         np.zeros(count, np.uint8),
         sparse_column(count, [], paths),
@@ -37,7 +36,5 @@ def _of_plain_files(paths: Column, rate: Ints, samples: Ints) -> AudioReadings:
         rate,
         np.ones(count, np.int64),
         samples,
-        swing=unheard,
-        clipped=unheard,
-        digest=unheard,
+        *unheard(count),
     )

@@ -1,12 +1,17 @@
 """Go through the samples of a file or a pipe in bounded memory, for level full."""
 
-import hashlib
 import itertools
-from collections.abc import Iterator
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from kaldi_doctor.media.audio.containers import container_of
+from kaldi_doctor.media.audio.containers import container_of, opened_part
+from kaldi_doctor.media.audio.decoding import decoded
+from kaldi_doctor.media.audio.formats import HEADERLESS
+from kaldi_doctor.media.audio.levels import Levels
 from kaldi_doctor.media.audio.pipes import require_audio
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.wav import TRAILER, is_metadata, read_wav, with_samples_present
@@ -18,53 +23,63 @@ _CHUNK = 1 << 20
 _LONGEST_HEADER = 1 << 20
 _LARGEST_WAV = 1 << 32
 """Kaldi counts the bytes of a WAV in 32 bits."""
-_FULL_SCALE = 32767
-_LOUD = 32000
-"""mu-law and a-law reach their limit just above this."""
 
 
-class Levels:
-    """Running statistics of the first channel of 16-bit samples."""
-
-    def __init__(self, sound: Sound) -> None:
-        self._type = np.dtype(">i2" if sound.big_endian else "<i2")
-        self._channels = sound.channels
-        self._rest = b""
-        self._hash = hashlib.sha1(usedforsecurity=False)
-        self._lowest, self._highest, self._clipped = _FULL_SCALE, -_FULL_SCALE - 1, 0
-        self.samples = 0
-
-    def add(self, chunk: bytes) -> None:
-        self._hash.update(chunk)
-        chunk = self._rest + chunk
-        count = len(chunk) // (2 * self._channels)
-        self._rest = chunk[count * 2 * self._channels :]
-        if not count:
-            return
-        values = np.frombuffer(chunk, self._type, count * self._channels)[:: self._channels]
-        lowest, highest = int(values.min()), int(values.max())
-        self._lowest, self._highest = min(self._lowest, lowest), max(self._highest, highest)
-        self.samples += count
-        if max(-lowest, highest) >= _LOUD:
-            sizes = np.abs(values.astype(np.int32))
-            flat_top = (sizes >= _LOUD) & np.append(False, values[1:] == values[:-1])
-            self._clipped += int(np.count_nonzero(flat_top | (sizes >= _FULL_SCALE)))
-
-    def summary(self) -> tuple[int, int, int]:
-        """The swing from lowest to highest, the clipped samples, and a digest."""
-        return self._highest - self._lowest, self._clipped, int.from_bytes(self._hash.digest()[:7], "big")
+def hear_file(sound: Sound, start: int, time_limit: float) -> tuple[Sound, Levels | None]:
+    """`start` is where the audio file begins within `sound.source`. No levels if nothing here can decode it."""
+    if _is_16_bit_wav(sound):
+        return sound, _wav_levels(sound, start)
+    if sound.format.suits_libsndfile:
+        with MediaFile(sound.source), opened_part(sound.source, start, sound.size) as stream:
+            sound, levels = decoded(sound, stream)
+        if levels:
+            return sound, levels
+    if start or sound.container == HEADERLESS or not shutil.which("ffmpeg"):
+        return sound, None
+    return _by_ffmpeg(sound, time_limit)
 
 
-def file_levels(sound: Sound, offset: int) -> Levels:
-    levels = Levels(sound)
-    start = max(offset, 0) + sound.start
+def _is_16_bit_wav(sound: Sound) -> bool:
+    return (sound.container, sound.encoding, sound.bits) == ("WAV", "PCM", 16)
+
+
+def _wav_levels(sound: Sound, start: int) -> Levels:
+    start += sound.start
     end = start + sound.samples * sound.channels * 2
     with MediaFile(sound.source) as file:
         if end - start >= _LARGEST_WAV:
             raise _too_large()
-        for place in range(start, end, _CHUNK):
-            levels.add(file.read(place, min(_CHUNK, end - place)))
+        return _levels_of(sound, (file.read(place, min(_CHUNK, end - place)) for place in range(start, end, _CHUNK)))
+
+
+def _levels_of(sound: Sound, chunks: Iterable[bytes]) -> Levels:
+    """Blocks have one size, so that the figures do not depend on how a pipe cuts its output."""
+    levels, pending = Levels(sound.rate), bytearray()
+    width = 2 * sound.channels
+    block = max(_CHUNK // width, 1) * width
+
+    def add(size: int) -> None:
+        levels.add(np.frombuffer(pending[:size], ">i2" if sound.big_endian else "<i2").reshape(-1, sound.channels))
+        del pending[:size]
+
+    for chunk in chunks:
+        pending += chunk
+        while len(pending) >= block:
+            add(block)
+    add(len(pending) // width * width)
     return levels
+
+
+def _by_ffmpeg(sound: Sound, time_limit: float) -> tuple[Sound, Levels | None]:
+    source = shlex.quote(f"file:{sound.source}")
+    command = f"ffmpeg -nostdin -v error -protocol_whitelist file -i {source} -vn -acodec pcm_s16le -f wav -"
+    try:
+        output, levels = run_pipe(command, time_limit)
+    except Unusable:
+        return sound, None  # another build or program may decode it
+    if output.damage:
+        return sound, None
+    return sound._replace(rate=output.rate, channels=output.channels, samples=output.samples), levels
 
 
 def _too_large() -> Unusable:
@@ -72,10 +87,7 @@ def _too_large() -> Unusable:
 
 
 def run_pipe(text: str, time_limit: float) -> tuple[Sound, Levels | None]:
-    """What the command really gives. If it fails after giving some audio, that is the sound's `damage`.
-
-    Only 16-bit WAV is read to its end. Of any other format, the header is all that is known.
-    """
+    """What the command really gives. If it fails after giving some audio, that is the sound's `damage`."""
     with Command(text, time_limit) as command:
         chunks, head = command.output(), bytearray()
         for chunk in chunks:
@@ -86,12 +98,15 @@ def run_pipe(text: str, time_limit: float) -> tuple[Sound, Levels | None]:
             sound = _header(bytes(head), command)
         except Unusable as refusal:
             raise (command.failure() if len(head) < _LONGEST_HEADER else None) or refusal from None
-        if sound.format.unlike_plain_wav:
-            if len(head) < _LONGEST_HEADER and (failure := command.failure()):
+        if _is_16_bit_wav(sound):
+            sound, levels = _streamed(sound, itertools.chain([bytes(head[sound.start :])], chunks))
+        else:
+            sound, levels = _spooled(sound, itertools.chain([bytes(head)], chunks))
+        failure = command.failure()
+        if not levels:
+            if failure:
                 raise failure
             return sound, None
-        sound, levels = _streamed(sound, itertools.chain([bytes(head[sound.start :])], chunks))
-        failure = command.failure()
         if not levels.samples:
             raise failure or Unusable(Fault.EMPTY, command.with_complaint("a header and no samples"))
         if failure:
@@ -107,16 +122,33 @@ def _header(head: bytes, command: Command) -> Sound:
     return require_audio(sound)
 
 
-def _streamed(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels]:
-    levels, block = Levels(sound), 2 * sound.channels
+def _spooled(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels | None]:
+    """libsndfile has to seek."""
+    with tempfile.TemporaryFile() as spool:
+        for chunk in chunks:
+            spool.write(chunk)
+            if spool.tell() >= _LARGEST_WAV:
+                raise _too_large()
+        spool.flush()
+        spool.seek(0)
+        return decoded(sound, spool)
+
+
+def _streamed(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels | None]:
+    block = 2 * sound.channels
     declared = sound.samples * block if sound.samples >= 0 else _LARGEST_WAV
     total, trailer = 0, b""
-    for chunk in chunks:
-        wanted = max(declared - total, 0)
-        levels.add(chunk[:wanted])
-        trailer += chunk[wanted : wanted + TRAILER - len(trailer)]
-        if (total := total + len(chunk)) >= _LARGEST_WAV:
-            raise _too_large()
+
+    def declared_part() -> Iterator[bytes]:
+        nonlocal total, trailer
+        for chunk in chunks:
+            wanted = max(declared - total, 0)
+            yield chunk[:wanted]
+            trailer += chunk[wanted : wanted + TRAILER - len(trailer)]
+            if (total := total + len(chunk)) >= _LARGEST_WAV:
+                raise _too_large()
+
+    levels = _levels_of(sound, declared_part())
     if trailer and is_metadata(sound, trailer, total - declared):
         total = declared
     return with_samples_present(sound, total // block), levels

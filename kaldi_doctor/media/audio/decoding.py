@@ -1,0 +1,60 @@
+"""Audio in any format but 16-bit WAV, through libsndfile."""
+
+from typing import BinaryIO
+
+from kaldi_doctor.media.audio.containers import for_libsndfile
+from kaldi_doctor.media.audio.levels import Levels
+from kaldi_doctor.media.audio.sound import Sound
+from kaldi_doctor.media.faults import Fault
+
+_BLOCK = 1 << 19
+_UNKNOWN_LENGTH = 1 << 40
+"""libsndfile gives the largest integer for a stream that states no length."""
+
+
+def with_length(sound: Sound, stream: BinaryIO) -> Sound:
+    """As libsndfile states it, which is what the Python toolkits go by. Nothing changes if it does not know."""
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(for_libsndfile(stream), closefd=False) as opened:
+            samples = opened.frames if opened.frames < _UNKNOWN_LENGTH else -1
+            return sound._replace(rate=opened.samplerate, channels=opened.channels, samples=samples)
+    except soundfile.SoundFileError:
+        return sound
+
+
+def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
+    """The sound with the samples that really come out. There are no levels if libsndfile cannot open it."""
+    import soundfile
+
+    try:
+        opened = soundfile.SoundFile(for_libsndfile(stream), closefd=False)
+    except soundfile.SoundFileError:
+        return sound, None
+    levels, complaint = Levels(opened.samplerate), ""
+    with opened:
+        # Asked for floats, libsndfile scales every depth alike. Asked for integers, it would not scale a float file.
+        kind = "int16" if opened.subtype == "PCM_16" else "float32"
+        # The soundfile package seeks after each read, which fails at the end of a stream of unknown length.
+        opened.seekable = lambda: False
+        try:
+            while len(block := opened.read(max(_BLOCK // opened.channels, 1), kind, always_2d=True)):
+                levels.add(block)
+        except soundfile.LibsndfileError as error:
+            complaint = error.error_string.removeprefix("Error : ").rstrip(".")
+        sound = sound._replace(rate=opened.samplerate, channels=opened.channels)
+    return _held_against(sound, levels, complaint), levels
+
+
+def _held_against(sound: Sound, levels: Levels, complaint: str) -> Sound:
+    declared, sound = sound.samples, sound._replace(samples=levels.samples or (-1 if complaint else 0))
+    if sound.damage:
+        return sound
+    # A lossy decoder adds or trims up to a few frames.
+    slack = 0 if sound.bits else sound.rate // 5
+    if complaint or levels.samples < declared - slack:
+        of_all = f"the header declares {declared:,} samples, but " if declared >= 0 else ""
+        ending = f"decoding stops early: {complaint}" if complaint else f"{levels.samples:,} can be decoded"
+        return sound._replace(damage=Fault.CUT_SHORT, detail=of_all + ending)
+    return sound if levels.is_finite else sound._replace(damage=Fault.NOT_FINITE)
