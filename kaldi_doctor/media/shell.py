@@ -4,48 +4,60 @@ import os
 import re
 import shlex
 import shutil
-from typing import NamedTuple
+import string
+from collections.abc import Sequence
+from functools import lru_cache
 
 from kaldi_doctor.media.faults import not_understood
 
 LONGEST_COMMAND = 128 << 10
 """Linux passes no longer argument to the shell."""
 
-_SPECIAL = re.compile(r"""[^\w \t|/.,:=+@%^-]""")
+_PLAIN_BYTES = (string.ascii_letters + string.digits + "_ \t|/.,:=+@%^-").encode()
 _TOKEN = re.compile(
-    r"""[ \t]*(?:
-        (?P<bar>\|)
-      | (?P<errors>2>>?(?!&))
-      | (?P<input><)
-      | (?P<word>(?!\#)(?:[^ \t|&;<>()$`'"\\*?\[{]|'[^']*'|"(?:[^"$`\\]|\\[^$`])*"|\\.)+)
-    )""",
+    r"""(?P<operator>\||2>>?(?!&)|<)
+      | (?P<word>(?!\#)(?:[^ \t|&;<>()$`'"\\*?\[{]+|'[^']*'|"[^"$`\\]*(?:\\[^$`][^"$`\\]*)*"|\\.)+)
+      | [^ \t]""",
     re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
 _PLAIN_WORD = re.compile(r"[\w/.,:+@%-]+")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_OTHER_QUOTE = {"'": '"', '"': "'"}
 _SHELL_WORDS = frozenset(
     re.split(" ", ". : ! case cd command eval exec exit export for if set source time trap ulimit umask until while")
 )
 
 
-class Stage(NamedTuple):
-    words: list[str]
-    stdin: str | None = None
-    """The file after <."""
+Stage = tuple[list[str], str | None]
+"""The words of a command, and the file after <."""
 
 
-def stages(command: str) -> list[Stage]:
+def stages(command: str) -> Sequence[Stage]:
     """The stages of a command without its final bar. Globs, lists, substitutions and the like are not understood."""
     if len(command) > LONGEST_COMMAND:
         raise not_understood("a command of more than 128 KiB")
     if "$" in command and "'" not in command and "\\" not in command:
         command = _VARIABLE.sub(_value_of, command)
-    found = _tokenised(command) if _SPECIAL.search(command) else [Stage(part.split()) for part in command.split("|")]
-    for stage in found:
-        if not stage.words or "=" in stage.words[0] or stage.words[0] in _SHELL_WORDS:
+    is_plain = command.isascii() and not command.encode().translate(None, _PLAIN_BYTES)
+    found = [(part.split(), None) for part in command.split("|")] if is_plain else _tokenised(command)
+    for words, _ in found:
+        if not words or "=" in words[0] or words[0] in _SHELL_WORDS:
             raise not_understood("shell syntax")
     return found
+
+
+class Programs:
+    """Looks each program up once."""
+
+    def __init__(self) -> None:
+        self._which = lru_cache(maxsize=None)(shutil.which)
+
+    def first_missing(self, pipeline: Sequence[Stage]) -> str | None:
+        for words, _ in pipeline:
+            if not self._which(words[0]):
+                return words[0]
+        return None
 
 
 def _value_of(variable: re.Match[str]) -> str:
@@ -56,42 +68,36 @@ def _value_of(variable: re.Match[str]) -> str:
 
 
 def _tokenised(command: str) -> list[Stage]:
-    found, redirect, place = [Stage([])], None, 0
-    command = command.rstrip(" \t")
-    while place < len(command):
-        token = _TOKEN.match(command, place)
-        if not token or (redirect and token.lastgroup != "word"):
+    words: list[str] = []
+    found: list[Stage] = [(words, None)]
+    redirect = ""
+    for operator, word in _TOKEN.findall(command):
+        if word:
+            if "'" in word or '"' in word or "\\" in word or word[0] == "~":
+                word = _unquoted(word)
+            if not redirect:
+                words.append(word)
+            elif redirect == "<":
+                found[-1] = words, word
+            redirect = ""
+        elif redirect or not operator:
             raise not_understood("shell syntax")
-        place = token.end()
-        if token.lastgroup == "bar":
-            found.append(Stage([]))
-        elif token.lastgroup != "word":
-            redirect = token.lastgroup
-        elif redirect:
-            if redirect == "input":
-                found[-1] = Stage(found[-1].words, _unquoted(token["word"]))
-            redirect = None
+        elif operator == "|":
+            words = []
+            found.append((words, None))
         else:
-            found[-1].words.append(_unquoted(token["word"]))
+            redirect = operator
+    if redirect:
+        raise not_understood("shell syntax")
     return found
 
 
 def _unquoted(word: str) -> str:
-    plain = shlex.split(word)[0] if "\\" in word else _QUOTED.sub(r"\1\2", word)
-    return os.path.expanduser(plain) if word.startswith("~") else plain
-
-
-class Programs:
-    """Looks each program up once."""
-
-    def __init__(self) -> None:
-        self._installed: dict[str, bool] = {}
-
-    def first_missing(self, pipeline: list[Stage]) -> str | None:
-        for stage in pipeline:
-            program = stage.words[0]
-            if program not in self._installed:
-                self._installed[program] = shutil.which(program) is not None
-            if not self._installed[program]:
-                return program
-        return None
+    quote = word[-1]
+    if "\\" in word:
+        plain = shlex.split(word)[0]
+    elif quote in "'\"" and word.count(quote) == 2 and _OTHER_QUOTE[quote] not in word[: word.index(quote)]:
+        plain = word.replace(quote, "")  # the usual --name='value'
+    else:
+        plain = _QUOTED.sub(r"\1\2", word)
+    return os.path.expanduser(plain) if word[0] == "~" else plain

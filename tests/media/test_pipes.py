@@ -137,10 +137,10 @@ def test_faults_are_foreseen_and_real():
         "touch ran |",
         "X=1 cat a.wav |",
         "cat a.wav || touch ran |",
-        "sox a.wav -t wav - tempo 0.9 |",
+        "sox a.wav -t wav - silence 1 0.1 1% |",
         "sox a.wav a.wav -t wav - |",
-        "sox a.wav -t wav - speed 100c |",
-        "ffmpeg -i a.wav -ss 0.1 -f wav - |",
+        "sox a.wav -t wav - vol loud |",
+        "cat a.wav | ffmpeg -ss 0.1 -i - -f wav - |",
         "ffmpeg -i a.wav -af atempo=2 -f wav - |",
     ],
 )

@@ -1,24 +1,37 @@
-"""Work out what an entry of wav.scp gives, following its pipe without running it."""
+"""Work out what an entry of wav.scp gives, following its pipe without running it.
 
-from collections.abc import Callable
+A model takes the words of one command. It gives the output, raises `sure_to_fail`, or raises `not_understood`. It
+accepts only the options and values that it knows, so whatever it lets through is known to work.
+"""
 
-import numpy as np
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from kaldi_doctor.media.audio import decoders
 from kaldi_doctor.media.audio.containers import describe_file
-from kaldi_doctor.media.audio.decoders import Load
-from kaldi_doctor.media.audio.sound import Sound
+from kaldi_doctor.media.audio.ffmpeg import ffmpeg
+from kaldi_doctor.media.audio.kaldi_programs import Inputs, wav_copy, wav_reverberate
+from kaldi_doctor.media.audio.sound import Load, Sound
 from kaldi_doctor.media.audio.sox import sox
 from kaldi_doctor.media.entries import split_offset
 from kaldi_doctor.media.faults import Fault, Unusable, not_understood
 from kaldi_doctor.media.shell import Programs, Stage, stages
 
-Model = Callable[[list[str], Load], Sound]
-
+_MODELS: dict[str, Callable[[list[str], Load], Sound]] = {
+    "sox": sox,
+    "cat": decoders.cat,
+    "flac": decoders.flac,
+    "ffmpeg": ffmpeg,
+    "sph2pipe": decoders.sph2pipe,
+}
+_KALDI_MODELS = {"wav-copy": wav_copy, "wav-reverberate": wav_reverberate}
 _DEEPEST_NESTING = 8
-_REVERBERATE_IDLE = frozenset(
-    "snrs start-times normalize-output volume rir-channel noise-channel input-wave-channel print-args verbose".split()  # noqa: SIM905
+_REMEMBERED = 1 << 16
+_NOISE_DURATION = re.compile(
+    r"(?<=wav-reverberate --duration=)[1-9][0-9]{0,3}(?:\.[0-9]+)?(?= (?:\"[^\"]*\"|\S+) - \|$)"
 )
+"""Kaldi's augmentation stretches each noise to its utterance. Any such duration works as well as another."""
 
 
 def require_audio(sound: Sound) -> Sound:
@@ -30,14 +43,21 @@ def require_audio(sound: Sound) -> Sound:
 
 
 class PipeReader:
-    """Remembers the programs and the noise files that the entries of one shard share."""
+    """Remembers the programs and the files that the entries of one shard share."""
 
     def __init__(self) -> None:
         self._programs = Programs()
-        self._extras: dict[str, Sound] = {}
+        self._file = lru_cache(_REMEMBERED)(describe_file)
+        self._extra = lru_cache(_REMEMBERED)(self._wav)
 
-    def describe(self, command: str, depth: int = 0) -> Sound:
-        """The output of a command, given without its final bar. A missing program is the sound's `damage`."""
+    def describe(self, command: str) -> Sound:
+        """The output of a command, given without its final bar. A missing program or a doubt is its `damage`."""
+        sound = self._output(command, 0)
+        if sound.doubt and not sound.damage:
+            return sound._replace(damage=Fault.UNCHECKED, detail=sound.doubt)
+        return sound
+
+    def _output(self, command: str, depth: int) -> Sound:
         pipeline = stages(command)
         missing = self._programs.first_missing(pipeline)
         try:
@@ -48,26 +68,26 @@ class PipeReader:
             raise
         return sound._replace(damage=Fault.NO_PROGRAM, detail=missing) if missing and not sound.damage else sound
 
-    def _follow(self, pipeline: list[Stage], depth: int) -> Sound:
+    def _follow(self, pipeline: Sequence[Stage], depth: int) -> Sound:
         piped: Sound | None = None
 
         def load(name: str) -> Sound:
             nonlocal piped
-            if name not in ("-", "/dev/stdin"):
-                piped = describe_file(name)
-            elif stage.stdin is not None:
-                piped = describe_file(stage.stdin)
+            if name != "-" and name != "/dev/stdin":
+                piped = self._file(name)
+            elif stdin is not None:
+                piped = self._file(stdin)
             if piped is None:
                 raise not_understood("a command that reads standard input")
             return piped
 
-        for stage in pipeline:
-            program, arguments = stage.words[0].rpartition("/")[2], stage.words[1:]
+        for words, stdin in pipeline:  # noqa: B007
+            program = words[0].rpartition("/")[2]
             try:
-                if program in ("wav-copy", "wav-reverberate"):
-                    piped = self._kaldi_program(program, arguments, load, depth)
-                elif program in _MODELS:
-                    piped = _MODELS[program](arguments, load)
+                if program in _MODELS:
+                    piped = _MODELS[program](words, load)
+                elif program in _KALDI_MODELS:
+                    piped = _KALDI_MODELS[program](words, self._inputs(load, depth))
                 else:
                     raise not_understood(program)
             except Unusable as stop:
@@ -76,53 +96,24 @@ class PipeReader:
         assert piped is not None
         return piped
 
-    def _input_of_kaldi_program(self, name: str, load: Load, depth: int) -> Sound:
-        if depth > _DEEPEST_NESTING or name.startswith(("ark:", "scp:", "ark,", "scp,")):
-            raise not_understood("a Kaldi program reading a table")
-        if name.endswith("|"):
-            sound = self.describe(name[:-1], depth + 1)
-        else:
-            sound = load(name) if name == "-" else describe_file(*split_offset(name))
-        if difference := require_audio(sound).format.unlike_plain_wav:
-            raise Unusable(Fault.FORMAT, difference, sound.source)
-        return sound._replace(open_ended=False).decoded()
+    def _inputs(self, load: Load, depth: int) -> Inputs:
+        def main(name: str) -> Sound:
+            return _as_kaldi_reads(load(name)) if name == "-" else self._wav(name, depth)
 
-    def _kaldi_program(self, program: str, arguments: list[str], load: Load, depth: int) -> Sound:
-        pairs = (word[2:].partition("=") for word in arguments if word.startswith("--"))
-        options = {name.replace("_", "-"): value for name, _, value in pairs if name not in _REVERBERATE_IDLE}
-        files = [word for word in arguments if not word.startswith("--")]
-        if len(files) != 2 or files[1] != "-":
-            raise not_understood(f"{program} with an unusual output")
-        sound = self._input_of_kaldi_program(files[0], load, depth)
-        if program == "wav-reverberate":
-            sound = self._reverberated(sound, options, load, depth)
-        if options:
-            raise not_understood(f"{program} --{next(iter(options))}")
-        return sound
+        def extra(name: str) -> Sound:
+            return self._extra(_NOISE_DURATION.sub("1", name), depth)
 
-    def _reverberated(self, sound: Sound, options: dict[str, str], load: Load, depth: int) -> Sound:
-        """Takes the options that it understands out of `options`."""
-        response, noises = options.pop("impulse-response", ""), options.pop("additive-signals", "").split(",")
-        for name in filter(None, (response, *noises)):
-            if name not in self._extras:
-                self._extras[name] = self._input_of_kaldi_program(name, load, depth)
-        samples, shifts = sound.samples, options.pop("shift-output", "true").lower() in ("true", "t", "1", "")
-        try:
-            seconds = float(options.pop("duration", 0))
-        except ValueError:
-            raise not_understood("wav-reverberate with an unusual duration") from None
-        if seconds > 0:
-            samples = int(np.float32(sound.rate) * np.float32(seconds)) if sound.rate and seconds < 1e6 else -1
-        elif not shifts:
-            tail = self._extras[response].samples if response else 0
-            samples = samples + tail - 1 if min(samples, tail) >= 0 else -1
-        return sound._replace(channels=1, samples=samples)
+        return Inputs(main, extra)
+
+    def _wav(self, name: str, depth: int) -> Sound:
+        """What a Kaldi program gets from a file, an offset or a pipe of its own."""
+        if depth > _DEEPEST_NESTING or name.startswith(("ark:", "scp:", "ark,", "scp,")) or name in ("", "-"):
+            raise not_understood("a Kaldi program with an unusual input")
+        is_pipe = name.endswith("|")
+        return _as_kaldi_reads(self._output(name[:-1], depth + 1) if is_pipe else self._file(*split_offset(name)))
 
 
-_MODELS: dict[str, Model] = {
-    "sox": sox,
-    "cat": decoders.cat,
-    "flac": decoders.flac,
-    "ffmpeg": decoders.ffmpeg,
-    "sph2pipe": decoders.sph2pipe,
-}
+def _as_kaldi_reads(sound: Sound) -> Sound:
+    if difference := require_audio(sound).format.unlike_plain_wav:
+        raise Unusable(Fault.FORMAT, difference, sound.source)
+    return sound

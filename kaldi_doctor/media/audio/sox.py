@@ -1,19 +1,22 @@
 """What a sox command makes of its input: format, rate, channels and length."""
 
-import math
+import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-from kaldi_doctor.media.audio.sound import Sound
-from kaldi_doctor.media.faults import Fault, Unusable, not_understood
+from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.media.audio.installed import sox_can_call
+from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
+from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number, split_effects
+from kaldi_doctor.media.faults import not_understood
 
-_FLAG = re.compile(
-    r"-[DRqGSLBx]+|-V\d?|--(no-dither|norm(=.*)?|guard|no-show-progress|(single|multi)-threaded|no-glob)"
-)
+_GLOBAL_FLAG = re.compile(r"-[DRqGS]+|-V\d?|--(no-dither|norm(=-?\d+)?|guard|no-show-progress|(single|multi)-threaded)")
+_BYTE_ORDERS = {"-L": "little", "-B": "big", "-x": "swap"}
 _OPTIONS = {
     **{f"-{name[0]}": name for name in ("type", "rate", "channels", "bits", "encoding", "volume")},
-    **{f"--{name}": name for name in ("type", "rate", "channels", "bits", "encoding", "volume", "endian", "buffer")},
+    **{f"--{name}": name for name in ("type", "rate", "channels", "bits", "encoding", "volume", "endian")},
     "--vol": "volume",
 }
 _ENCODINGS = {
@@ -23,189 +26,203 @@ _ENCODINGS = {
     "u-law": "mu-law",
     "a-law": "a-law",
 }
-_CONTAINERS = {"wav": "WAV", "wavpcm": "WAV", "flac": "FLAC", "sph": "SPHERE", "nist": "SPHERE"}
-_ALSO_READ_AS = {"wav": ("RF64",), "wavpcm": ("RF64",), "flac": ("MP3", "Ogg")}  # a FLAC file may start with an ID3 tag
+_WRITTEN = {"wav": "WAV", "wavpcm": "WAV", "flac": "FLAC", "sph": "SPHERE", "nist": "SPHERE"}
+_STRICTLY_READ = _WRITTEN | {"aiff": "AIFF", "aif": "AIFF", "ogg": "Ogg", "vorbis": "Ogg"}
+"""sox stops if the input of such a type is something else."""
+_READ = _STRICTLY_READ | {"au": "AU", "mp3": "MP3", "opus": "Ogg"}
+_MAY_PASS_AS = {"WAV": ("RF64",), "FLAC": ("MP3", "Ogg")}  # a FLAC file may start with an ID3 tag
+_RECOGNISED = ("WAV", "FLAC", "SPHERE", "AIFF", "AU", "Ogg", "Wave64", "CAF")
 _RAW_TYPES = {"raw": ("", 0), "s16": ("PCM", 16), "sw": ("PCM", 16), "ul": ("mu-law", 8), "al": ("a-law", 8)}
-_KEEP_LENGTH = frozenset(
-    "allpass band bandpass bandreject bass contrast dcshift dither equalizer gain highpass lowpass norm overdrive "  # noqa: SIM905
-    "reverse sinc treble vol".split()
-)
-_HIDE_LENGTH = frozenset("compand echo echos fade pitch repeat silence stretch tempo vad".split())  # noqa: SIM905
-_NUMBER = re.compile(r"(\d{1,9}\.?\d{0,20}|\.\d{1,20})(k?)")
+_DECODERS = {"MP3": "mad_stream_init", "Opus": "op_open_callbacks", "Vorbis": "ov_open_callbacks"}
+_MOST_CHANNELS = 64
 
 
-def sox(arguments: list[str], load: Callable[[str], Sound]) -> Sound:
-    words = arguments[::-1]
-    input_options, name = _file(words)
-    output_options, output = _file(words)
-    sound = _as_read(load(name), name, input_options)
-    if output != "-" or output_options.get("type") not in _CONTAINERS:
+class _Format(NamedTuple):
+    """The options before a file; empty or 0 where none is given."""
+
+    type: str = ""
+    rate: int = 0
+    channels: int = 0
+    bits: int = 0
+    encoding: str = ""
+    has_volume: bool = False
+    byte_order: str = ""
+
+
+def sox(words: list[str], load: Load) -> Sound:
+    files, effects = _command_line(words)
+    if len(files) != 2 or files[1][0] != "-" or os.environ.get("SOX_OPTS"):
         raise not_understood("sox with several inputs or an unusual output")
-    wanted_rate = _number(output_options["rate"]) if "rate" in output_options else 0
-    decoded = sound.decoded()
-    signal = _Signal(decoded.samples, sound.rate, wanted_rate, sound.channels, decoded.detail, sound.source)
-    while words:
-        effect, values = words.pop(), []
-        while words and not (words[-1].isalpha() and words[-1] not in ("dB", "amplitude", "power")):
-            values.append(words.pop())
-        signal.apply(effect, values)
-    signal.resample(wanted_rate or signal.goal or sound.rate)
-    channels = int(_number(output_options["channels"])) if "channels" in output_options else signal.channels
-    return Sound(
-        _CONTAINERS[output_options["type"]],
-        *_written_as(sound, output_options),
-        round(signal.rate),
-        channels,
-        signal.samples,
-        sound.source,
-        damage=sound.damage,
-        detail=signal.detail,
-    )
+    (name, given), (_, wanted) = files
+    if name.startswith("|"):
+        raise not_understood("sox reading from a command")
+    sound = load(name)
+    if wanted.has_volume:
+        raise sure_to_fail("sox takes -v only before its input; for the output there is the effect vol")
+    if not wanted.type:
+        raise sure_to_fail("sox cannot tell which format to write into the pipe; put -t wav before the -")
+    if wanted.type not in _WRITTEN or wanted.byte_order not in ("", "little"):
+        raise not_understood("sox with an unusual output")
+    sound = _as_read(sound, name, given, words[0])
+    signal = Signal(sound)
+    signal.run(split_effects(effects), wanted.rate, wanted.channels)
+    container, (encoding, bits) = _WRITTEN[wanted.type], _written_as(sound.encoding, sound.bits, wanted)
+    samples, doubt = signal.samples, signal.doubt
+    # sox cannot go back in a pipe to correct the length in its header, and readers stop where the header says.
+    if is_streamed := sound.is_streamed or signal.changes_length:
+        doubt = doubt or ("" if container == "WAV" else f"the length of {container} that is written into a pipe")
+    elif samples > 0:
+        declared = int(sound.samples * signal.channels * signal.rate / sound.rate + 0.5) // signal.channels
+        if declared != samples and container != "WAV":
+            doubt = doubt or f"the length of {container} that is written into a pipe"
+        samples = min(samples, declared)
+    rate, channels = round(signal.rate), signal.channels
+    return sound.turned_into(container, encoding, bits, rate, channels, samples, doubt, is_streamed)
 
 
 def is_beyond_sox(sound: Sound) -> bool:
     return sound.container == "shorten SPHERE" or (sound.container == "SPHERE" and sound.encoding == "a-law")
 
 
-def _file(words: list[str]) -> tuple[dict[str, str], str]:
-    """Take the next file name, with the options before it, from the end of the list."""
-    options: dict[str, str] = {}
-    while words:
-        word = words.pop()
-        if word == "-" or not word.startswith("-"):
-            return options, word
-        if word in _OPTIONS and words:
-            options[_OPTIONS[word]] = words.pop()
-        elif not _FLAG.fullmatch(word):
+def _command_line(words: list[str]) -> tuple[list[tuple[str, _Format]], list[str]]:
+    """Each file with the options before it, and the words of the effects."""
+    files, place, first = [], 1, 1
+    while place < len(words):
+        word = words[place]
+        if word in _OPTIONS:
+            place += 2
+        elif word in EFFECTS:
+            break
+        else:
+            if word == "-" or not word.startswith("-"):
+                files.append((word, _format(*words[first:place])))
+                first = place + 1
+            place += 1
+    if first < place and _format(*words[first:place]) != _Format() and len(files) == 2:
+        raise sure_to_fail(
+            f"sox takes options only before the file that they describe, not {quoted(words[first])} after"
+        )
+    return files, words[place:]
+
+
+@lru_cache(maxsize=1024)
+def _format(*words: str) -> _Format:
+    options, rest = {}, iter(words)
+    for word in rest:
+        if word in _OPTIONS:
+            options[_OPTIONS[word]] = next(rest, "")
+        elif word in _BYTE_ORDERS:
+            options["endian"] = _BYTE_ORDERS[word]
+        elif word != "--no-glob" and not _GLOBAL_FLAG.fullmatch(word):
             name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
             if name not in _OPTIONS:
                 raise not_understood(f"sox {name}")
             options[_OPTIONS[name]] = value
-    raise not_understood("sox without an output")
-
-
-def _number(text: str) -> float:
-    match = _NUMBER.fullmatch(text)
-    if not match or (number := float(match[1]) * (1000 if match[2] else 1)) > 1e7:
-        raise not_understood("sox with an unusual number")
-    return number
+    for name, value in options.items():
+        if not _IS_USUAL[name](value):
+            raise not_understood(f"sox with an unusual {name}")
+    return _Format(
+        options.get("type", "").lower(),
+        int(frequency(options["rate"])) if "rate" in options else 0,
+        int(options.get("channels", 0)),
+        int(options.get("bits", 0)),
+        _encoding(options["encoding"]) if "encoding" in options else "",
+        "volume" in options,
+        options.get("endian", ""),
+    )
 
 
 def _encoding(text: str) -> str:
     return next((name for spelled, name in _ENCODINGS.items() if len(text) > 1 and spelled.startswith(text)), "")
 
 
-def _as_read(sound: Sound, name: str, options: dict[str, str]) -> Sound:
+_IS_USUAL: dict[str, Callable[[str], object]] = {
+    "type": str.isalnum,
+    "rate": lambda text: frequency(text) >= 1 and frequency(text).is_integer(),
+    "channels": lambda text: text in map(str, range(1, _MOST_CHANNELS + 1)),
+    "bits": lambda text: text in ("8", "16", "24", "32", "64"),
+    "encoding": _encoding,
+    "volume": is_number,
+    "endian": lambda text: text in _BYTE_ORDERS.values(),
+}
+
+
+def _as_read(sound: Sound, name: str, given: _Format, program: str) -> Sound:
     """The input as sox takes it, which the options before it can override."""
-    if name.startswith("|"):
-        raise not_understood("sox reading from a command")
-    kind = options.get("type") or ("" if sound.container else name.rpartition(".")[2].lower())
+    container = sound.container
+    kind = given.type or ("" if container in _RECOGNISED else name.rpartition(".")[2].lower())
     if kind in _RAW_TYPES:
-        return _raw(sound, options, *_RAW_TYPES[kind])
+        return _raw(sound, given, *_RAW_TYPES[kind])
     if is_beyond_sox(sound):
-        raise Unusable(Fault.PIPE_FAILED, "sox cannot decode shorten or a-law SPHERE; sph2pipe can", sound.source)
-    if kind in _CONTAINERS and sound.container not in (_CONTAINERS[kind], *_ALSO_READ_AS.get(kind, ())):
-        found = f"{sound.container} data" if sound.container else "no known audio"
-        raise Unusable(Fault.PIPE_FAILED, f"sox is to read {kind}, but its input is {found}", sound.source)
-    if "rate" in options:
-        sound = sound._replace(rate=round(_number(options["rate"])))
-    if "channels" in options and (channels := int(_number(options["channels"]))) != sound.channels:
-        sound = sound._replace(channels=channels, samples=-1, detail=sound.detail or "sox overriding the channels")
-    if "bits" in options and _number(options["bits"]) != sound.bits:
-        raise not_understood("sox overriding the depth of its input")
-    return sound
+        raise sure_to_fail("sox cannot decode shorten or a-law SPHERE; sph2pipe can")
+    if _READ.get(kind) != container and (kind or container not in _RECOGNISED):
+        expected = _STRICTLY_READ.get(kind)
+        if expected and container not in _MAY_PASS_AS.get(expected, ()) and (given.type or not container):
+            raise sure_to_fail(f"sox is to read {kind}, but its input is {sound.kind}")
+        raise not_understood(f"sox reading {sound.kind}" + (f" as {kind}" if given.type else ""))
+    if not sound.bits and (given.bits or given.encoding):
+        raise not_understood("sox overriding the format of its input")
+    if not sound.bits or sound.open_ended or (name == "-" and container != "WAV"):
+        sound = _decoded(sound, name, kind, program)
+    if given.byte_order or given.channels not in (0, sound.channels) or given.bits not in (0, sound.bits):
+        raise not_understood("sox overriding the format of its input")
+    if given.encoding not in ("", sound.encoding):
+        raise not_understood("sox overriding the format of its input")
+    if given.rate in (0, sound.rate) or container == "FLAC":
+        return sound
+    if container != "WAV":
+        raise not_understood(f"sox overriding the rate of {container}")
+    return sound._replace(rate=given.rate)
 
 
-def _raw(sound: Sound, options: dict[str, str], encoding: str, bits: int) -> Sound:
-    encoding = _encoding(options.get("encoding", "")) or encoding
-    bits = int(_number(options.get("bits", "0"))) or bits or (8 if encoding.endswith("law") else 0)
-    channels = int(_number(options.get("channels", "1")))
-    if not (encoding and bits >= 8 and channels and sound.size and "rate" in options):
+def _decoded(sound: Sound, name: str, kind: str, program: str) -> Sound:
+    """Input whose length sox does not simply take from its header."""
+    if not (coding := sound.coding):
+        if not sound.bits or (name == "-" and sound.container not in ("WAV", "FLAC", "SPHERE")):
+            raise not_understood(f"sox reading such {sound.kind}")
+        return sound._replace(samples=-1) if sound.open_ended else sound
+    if name == "-" or (kind and (kind == "opus") != (sound.encoding == "Opus")):
+        raise not_understood(f"sox reading {sound.encoding} in this way")
+    samples, doubt = coding.trimmed if sound.samples >= 0 else -1, ""
+    if sound.encoding == "MP3" and samples > 0:
+        # libmad cuts no delay, gives silence for the Xing header, and drops the last frame unless something follows.
+        samples = coding.samples + coding.frame * (coding.is_declared + bool(coding.tail) - 1)
+        # sox also guesses the length in whole milliseconds, and passes on no more than that.
+        if samples * 1000 % coding.rate or not (coding.is_constant or (coding.is_declared and not coding.tail)):
+            doubt = "the exact length that sox gives such MP3"
+    elif sound.encoding == "Opus":
+        doubt = "the exact length that sox gives Opus"
+    if not sox_can_call(program, _DECODERS[sound.encoding]):
+        doubt = f"whether this sox can decode {sound.encoding}, which many builds cannot"
+    return sound.turned_into(sound.container, "PCM", 16, coding.rate, sound.channels, samples, doubt)
+
+
+def _raw(sound: Sound, given: _Format, encoding: str, bits: int) -> Sound:
+    if encoding and (given.encoding not in ("", encoding) or given.bits not in (0, bits)):
         raise not_understood("sox reading raw samples")
-    samples = sound.size // (channels * (bits // 8))
-    return Sound("raw", encoding, bits, round(_number(options["rate"])), channels, samples, sound.source)
+    encoding, channels = encoding or given.encoding, given.channels or 1
+    bits = bits or given.bits or (8 if encoding.endswith("law") else 0)
+    if bits not in _DEPTHS.get(encoding, ()) or not given.rate or not sound.size or sound.size % (channels * bits // 8):
+        raise not_understood("sox reading raw samples")
+    return Sound("raw", encoding, bits, given.rate, channels, sound.size // (channels * bits // 8), sound.source)
 
 
-def _written_as(sound: Sound, options: dict[str, str]) -> tuple[str, int]:
-    """sox keeps the encoding and depth of its input unless it is told otherwise."""
-    encoding, bits = _encoding(options.get("encoding", "")), int(_number(options.get("bits", "0")))
-    if "encoding" in options and not encoding:
-        raise not_understood("sox with an unusual encoding")
-    if bits == 16 and encoding in ("", "PCM"):
+_DEPTHS = {"PCM": (8, 16, 24, 32), "float": (32, 64), "mu-law": (8,), "a-law": (8,)}
+
+
+@lru_cache(maxsize=256)
+def _written_as(encoding: str, bits: int, wanted: _Format) -> tuple[str, int]:
+    """sox keeps the encoding and depth of its input unless it is told otherwise, or the format cannot hold them."""
+    if wanted.bits == 16 and wanted.encoding in ("", "PCM"):
         return "PCM", 16
-    if bits or encoding not in ("", "PCM"):
-        return encoding, bits
-    if encoding or options["type"] == "flac":
-        return "PCM", 16 if sound.encoding.endswith("law") else sound.bits if sound.bits >= 16 else 0
-    return (sound.encoding, sound.bits) if sound.bits or sound.container == "WAV" else ("", 0)
-
-
-@dataclass
-class _Signal:
-    """The audio between two effects."""
-
-    samples: int
-    rate: float
-    goal: float
-    """The rate that the output is to have, once something has named one."""
-    channels: int
-    detail: str
-    source: str
-
-    def apply(self, effect: str, values: list[str]) -> None:
-        if effect == "speed" and len(values) == 1 and _number(values[0]) >= 0.01:
-            self.rate *= _number(values[0])
-        elif effect == "rate" and (self.goal or (values and not values[-1].startswith("-"))):
-            self.goal = _number(values[-1]) if values and not values[-1].startswith("-") else self.goal
-            self.resample(self.goal)
-        elif effect == "downsample" and self.goal and len(values) <= 1:
-            factor = max(int(_number(values[0])), 1) if values else 2
-            self.rate /= factor
-            self.samples = -(-self.samples // factor) if self.samples >= 0 else -1
-            if self.rate != self.goal:
-                self._lose_length(effect)
-        elif effect == "channels" and len(values) == 1:
-            self.channels = int(_number(values[0]))
-        elif effect == "remix":
-            self._remix([value for value in values if value not in ("-a", "-m", "-p")])
-        elif effect in ("trim", "pad"):
-            self._trim_or_pad(effect, values)
-        elif effect in _HIDE_LENGTH:
-            self._lose_length(effect)
-        elif effect not in _KEEP_LENGTH:
-            raise not_understood(f"sox ... {effect}")
-
-    def resample(self, rate: float) -> None:
-        if self.samples >= 0 and rate != self.rate:
-            self.samples = math.floor(self.samples / (self.rate / rate) + 0.5) if rate and self.rate else -1
-        self.rate = rate
-
-    def _lose_length(self, effect: str) -> None:
-        self.samples, self.detail = -1, self.detail or f"sox ... {effect}"
-
-    def _remix(self, outputs: list[str]) -> None:
-        highest = max((int(output) for output in outputs if re.fullmatch("[0-9]{1,9}", output)), default=0)
-        if highest > self.channels > 0:
-            reason = f"sox is to take channel {highest}, but its input has {self.channels}"
-            raise Unusable(Fault.PIPE_FAILED, reason, self.source)
-        self.channels = len(outputs)
-
-    def _trim_or_pad(self, effect: str, values: list[str]) -> None:
-        ends_at = effect == "trim" and len(values) == 2 and values[1].startswith("=")
-        places = [self._place(value.removeprefix("=") if ends_at else value) for value in values]
-        if self.samples < 0 or not 1 <= len(places) <= 2 or min(places) < 0:
-            self._lose_length(effect)
-        elif effect == "pad":
-            self.samples += sum(places)
-        else:
-            end = self.samples if len(places) == 1 else places[1] if ends_at else sum(places)
-            self.samples = max(min(end, self.samples) - places[0], 0)
-
-    def _place(self, text: str) -> int:
-        """A position in seconds or samples as a count of samples, or -1 for any other form."""
-        if re.fullmatch("[0-9]{1,12}s", text):
-            return int(text[:-1])
-        if not re.fullmatch(r"[0-9]{1,7}\.?[0-9]*|\.[0-9]+", text) or self.rate % 1:
-            return -1
-        whole, _, fraction = text.partition(".")
-        return int(whole or 0) * int(self.rate) + int(self.rate * float(f"0.{fraction}") + 0.5)
+    is_wav = _WRITTEN[wanted.type] == "WAV"
+    if not wanted.bits and wanted.encoding == "PCM" and encoding != "float":
+        written = "PCM", max(bits, 16)
+    elif wanted.encoding:
+        written = wanted.encoding, wanted.bits or _DEPTHS[wanted.encoding][0]
+    else:
+        written = encoding, wanted.bits or bits
+    is_held = written[1] in _DEPTHS.get(written[0], ()) if is_wav else written == ("PCM", 16) and bits >= 16
+    if not is_held or (wanted.encoding == "PCM" and (written[1] == 8 or (not wanted.bits and encoding == "float"))):
+        raise not_understood("the encoding that sox would choose")
+    return written
