@@ -29,7 +29,7 @@ def write_corpus_with_markup(folder):
 
 def report_on(data, chain=None, lang=None, settings=None):
     """The report, and its page as parsed."""
-    out = data.parent / "report.html"
+    out = (data[0] if isinstance(data, list) else data).parent / "report.html"
     report = write_report(data, out, CheckOptions(no_wav=True, lang=lang), settings, chain=chain)
     return report, Page(out)
 

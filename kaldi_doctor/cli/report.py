@@ -50,8 +50,9 @@ def command(
 ) -> None:
     """Write the findings, the forecast and charts as one HTML page.
 
-    The page works offline and can be mailed. Of several directories, the first gets the forecast and the charts.
+    The page works offline and can be mailed. Several directories are shown side by side; the forecast is for the first.
     """
+    from kaldi_doctor.forecasting.command_line import split_command_line
     from kaldi_doctor.render.forecast_dir import write_forecast
     from kaldi_doctor.render.html.terminal import report_lines
     from kaldi_doctor.render.html.write import write_report
@@ -60,8 +61,16 @@ def command(
         raise click.UsageError("--out-dir holds a forecast, which needs chain options; the page goes to --out")
     directories = paths or ([chain.feat_dir] if chain and chain.feat_dir else [])
     command_line = wording.command("kaldi-doctor", *sys.argv[1:])
+    chain_args = split_command_line(click.get_current_context().params["words"])[1] if chain else []
     report = write_report(
-        directories, out, options, settings, chain=chain, command_line=command_line, ignore=output.ignore
+        directories,
+        out,
+        options,
+        settings,
+        chain=chain,
+        command_line=command_line,
+        ignore=output.ignore,
+        chain_args=chain_args,
     )
     if out_dir and report.forecast:
         write_forecast(report.forecast, out_dir)

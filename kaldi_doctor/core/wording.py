@@ -1,11 +1,15 @@
 """Small phrases that messages share."""
 
 import shlex
+import unicodedata
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import NamedTuple
 
 _LONGEST_QUOTE = 80
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+_SCRIPTS_WITH_JOINERS = (range(0x600, 0x10A0), range(0x1780, 0x18B0), range(0xFB50, 0xFE00), range(0xFE70, 0xFEFD))
+"""Arabic and its neighbours, the scripts of South and South-East Asia, and Mongolian."""
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -15,7 +19,27 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def visible(text: str) -> str:
     """Escape what a terminal would hide or obey: control characters, odd spaces and bytes that are not UTF-8."""
-    return text if text.isprintable() else "".join(map(_visible_character, text))
+    return text if text.isprintable() else "".join(visible_characters(text))
+
+
+def visible_characters(text: str) -> list[str]:
+    """What `visible` makes of each character."""
+    return [
+        character if character in _JOINERS and _is_spelling(text, place) else _visible_character(character)
+        for place, character in enumerate(text)
+    ]
+
+
+def _is_spelling(text: str, place: int) -> bool:
+    """Whether a joiner is part of a word: between Persian letters, say, or after the last virama of a Malayalam one."""
+    before, after = (_kind_in_joining_script(text[at]) if 0 <= at < len(text) else "" for at in (place - 1, place + 1))
+    return before == "M" or (before == "L" and after in ("L", "M"))
+
+
+def _kind_in_joining_script(character: str) -> str:
+    """L for a letter and M for a mark."""
+    is_joining = any(ord(character) in script for script in _SCRIPTS_WITH_JOINERS)
+    return unicodedata.category(character)[0] if is_joining else ""
 
 
 def _visible_character(character: str) -> str:
@@ -78,4 +102,18 @@ def byte_size(size: float) -> str:
 
 def command(*words: str | PathLike[str]) -> str:
     """A shell command that is safe to paste."""
-    return shlex.join(map(str, words))
+    return " ".join(shell_word(str(word)) for word in words)
+
+
+def shell_word(word: str) -> str:
+    """Quoted for a shell. What `visible` would escape is written as bytes in $'...', so it still means the same."""
+    shown = visible_characters(word)
+    if shown == list(word):
+        return shlex.quote(word)
+    parts = (
+        character
+        if character == seen and character not in "\\'"
+        else "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
+        for character, seen in zip(word, shown)
+    )
+    return f"$'{''.join(parts)}'"

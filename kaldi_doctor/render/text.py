@@ -1,6 +1,5 @@
 """The pieces of terminal output that all commands share."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import click
@@ -8,7 +7,7 @@ import click
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
-from kaldi_doctor.core.wording import counted, listed, visible
+from kaldi_doctor.core.wording import command, counted, listed, visible
 from kaldi_doctor.render.prose import Prose
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -61,7 +60,7 @@ def _hint_lines(hint: Hint) -> Iterator[str]:
     if hint.text:
         yield _detail("next:", f"{hint.text}:" if hint.commands else hint.text)
     for words in hint.commands:
-        yield " " * (4 + _LABEL) + visible(shlex.join(words))
+        yield " " * (4 + _LABEL) + command(*words)
 
 
 def ignored_lines(result: Result) -> Iterator[str]:

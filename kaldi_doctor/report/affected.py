@@ -21,9 +21,9 @@ class IdFinder:
 
     def table(self, finding: Finding) -> Table | None:
         path = Path(finding.file or "")
-        if path.name != finding.table:
-            return None
         if path.parent not in self._directories:
+            if path.name != finding.table:
+                return None
             try:
                 self._directories[path.parent] = DataDir(path.parent)
             except (DoctorError, OSError):  # a refused `filter` names a directory that it did not write

@@ -22,6 +22,8 @@ class Histogram:
     too_short: list[int]
     """The part of each count that gives no eg; all 0 without a forecast."""
     frame_shift: float
+    follows_recipe: bool = False
+    """Whether the utterances are those that a recipe makes of the directory, as by speed perturbation."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class Speakers:
 
 
 def length_histogram(lengths: Lengths, forecast: Forecast | None) -> Histogram | None:
-    frames = lengths.frames[lengths.frames >= 0]
+    follows_recipe = bool(forecast and forecast.recipe and forecast.num_utts != len(lengths.utts))
+    frames = forecast.run.corpus.frames if forecast and follows_recipe else lengths.frames
+    frames = frames[frames >= 0]
     if not len(frames):
         return None
     lost, widths = frames[:0], []
@@ -54,7 +58,7 @@ def length_histogram(lengths: Lengths, forecast: Forecast | None) -> Histogram |
             lost = run.corpus.frames[run.training.egs.too_short]
     edges = _edges(min([int(frames.min()), *widths]), max([int(frames.max()), *widths]), widths[0] if widths else 1)
     counts, too_short = (np.histogram(np.maximum(values, 1), edges)[0].tolist() for values in (frames, lost))
-    return Histogram(edges.tolist(), counts, too_short, lengths.frame_shift)
+    return Histogram(edges.tolist(), counts, too_short, lengths.frame_shift, follows_recipe)
 
 
 def _edges(shortest: int, longest: int, anchor: int) -> Ints:
@@ -65,6 +69,14 @@ def _edges(shortest: int, longest: int, anchor: int) -> Ints:
     first, last = (np.array([low - margin, high + margin]) - np.log(anchor)) / step
     edges = anchor * np.exp(step * np.arange(np.floor(first), np.ceil(last) + 1))
     return np.unique(np.maximum(np.round(edges), 1).astype(np.int64))
+
+
+def count_originals(lengths: Lengths) -> int:
+    """The utterances without their perturbed copies, which utt2uniq or else Kaldi's prefixes give away."""
+    if lengths.uniq is not None:
+        return int(np.count_nonzero(lengths.uniq.first_rows() == np.arange(len(lengths.uniq))))
+    is_copy = lengths.utts.starts_with(b"sp0.9-") | lengths.utts.starts_with(b"sp1.1-")
+    return len(is_copy) - int(np.count_nonzero(is_copy))
 
 
 def speaker_amounts(lengths: Lengths) -> Speakers | None:

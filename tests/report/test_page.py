@@ -22,8 +22,8 @@ def test_a_healthy_run_has_every_chart(tmp_path):
 def test_a_doomed_run_leads_with_its_failure_and_cure(tmp_path):
     data = write_corpus(tmp_path / "data", transcripts={"zz-1": "stray"})
     report, page = report_on(data, DOOMED_RUN)
-    assert page.all("header") == [{"class": "error"}] and page.sections[:2] == ["findings", "advice"]
-    order = ["The run will fail at train", "training-without-minibatch", "ids-unused"]
+    assert page.all("header") == [{"class": "error"}] and page.sections[:3] == ["first", "directories", "findings"]
+    order = ["The run will fail at train", "Mend the error", "Add this to", "training-without-minibatch"]
     assert sorted(order, key=page.text.index) == order
     assert " ".join(report.forecast.advice[0].args) in page.text
     starved = [archive for archive in report.forecast.archives if not archive.minibatches]
@@ -51,7 +51,8 @@ def test_ids_transcripts_and_paths_stay_text(tmp_path):
 def test_the_page_loads_nothing(tmp_path):
     _, page = report_on(write_corpus(tmp_path / "data"), DOOMED_RUN)
     links = [value for _, attributes in page.elements for name, value in attributes.items() if name in ("src", "href")]
-    assert links == ["#findings"]
+    targets = {f"#{attributes['id']}" for _, attributes in page.elements if "id" in attributes}
+    assert {"#findings", "#rates"} < set(links) <= targets
     assert not re.search(r"<script|url\(|@import|://", page.path.read_text())
 
 
@@ -81,7 +82,7 @@ def test_the_page_does_not_grow_with_the_corpus(tmp_path):
     report, page = report_on(data, [*SMALL_RUN, "--nj", "500"], lang=tmp_path / "lang")
     assert len(report.findings) > 100 and report.forecast.num_archives > MOST_COLUMNS
     assert "further findings left out" in page.text
-    assert page.path.stat().st_size < 400_000
+    assert page.path.stat().st_size < 1_000_000
 
 
 @pytest.mark.parametrize("count", [1, MOST_COLUMNS, MOST_COLUMNS + 1, 5003])
@@ -90,3 +91,19 @@ def test_no_starved_archive_is_lost_among_many(count):
     for starved in (0, count // 2, count - 1):
         shown = weakest_of_groups([0 if place == starved else merit for place, merit in enumerate(merits)])
         assert starved in shown and len(shown) <= MOST_COLUMNS
+
+
+def test_totals_say_when_they_count_copies_or_lack_lengths(tmp_path):
+    utts = ["a-1", "a-2", "sp0.9-a-1", "sp0.9-a-2"]
+    data = write_tables(tmp_path / "data", speaker_tables(utts) | {"utt2dur": [f"{utt} 2" for utt in utts[:3]]})
+    text = report_on(data)[1].text
+    assert "6.0 s of speech, or more" in text and "Partial: the length of 1 utterance is unknown" in text
+    assert "these totals count copies. They come from 2 original utterances" in text
+
+
+def test_an_error_of_another_directory_is_no_condition_of_the_run(tmp_path):
+    train = write_corpus(tmp_path / "train")
+    test = write_tables(tmp_path / "test", speaker_tables(["new-1"]) | {"text": "new-1 yes\r\n"})
+    report, page = report_on([train, test], SMALL_RUN)
+    assert not report.ok and f"Mend the error: crlf in {test}/text" in page.text
+    assert "before the run" not in page.text and not any("mended" in each for each in report.forecast.conditions)

@@ -3,25 +3,32 @@
 import math
 from itertools import pairwise
 
-from kaldi_doctor.core.wording import counted, duration, listed, shortened
+from kaldi_doctor.core.wording import counted, duration, listed
 from kaldi_doctor.forecasting.result import Forecast
-from kaldi_doctor.render.html.plot import Plot, column_axis, linear_axis, log_axis
+from kaldi_doctor.render.html.plot import Axis, Plot, column_axis, linear_axis, log_axis
 from kaldi_doctor.report.amounts import Histogram, Speakers
-from kaldi_doctor.report.rates import Rates
+from kaldi_doctor.report.rates import Outlier, Rates
 
+RATES_HEIGHT = 250
+_PINS_OF_EACH_KIND = 5
 _USUAL_WIDTH = 150
 _MOST_WIDTHS = 60
 _SHADES = 5
 
 
-def lengths_chart(histogram: Histogram, forecast: Forecast | None) -> Plot:
+def lengths_chart(
+    histogram: Histogram, forecast: Forecast | None, beside: list[Histogram], *, usual_width: bool
+) -> Plot:
+    """The axis covers all the histograms that stand `beside` each other."""
     edges, shift = histogram.edges, histogram.frame_shift
     plot = Plot(
         "Histogram of utterance lengths",
-        log_axis("length in seconds", edges[0] * shift, edges[-1] * shift),
+        _covering("length in seconds", [[edge * each.frame_shift for edge in each.edges] for each in beside]),
         linear_axis("utterances", max(histogram.counts)),
     )
-    widths = sorted(set(forecast.chunk_widths)) if forecast else [_USUAL_WIDTH] * (edges[0] < _USUAL_WIDTH < edges[-1])
+    widths = sorted(set(forecast.chunk_widths)) if forecast else []
+    if usual_width and edges[0] < _USUAL_WIDTH < edges[-1]:
+        widths = [_USUAL_WIDTH]
     fewest = forecast.run.behaviour.fewest_frames if forecast else 1
     if any(histogram.too_short):
         plot.legend = {"kept": "long enough", "too_short": "too short: no eg"}
@@ -51,11 +58,20 @@ def speakers_chart(speakers: Speakers) -> Plot:
     return plot
 
 
-def rates_chart(rates: Rates) -> Plot:
+def _covering(title: str, edges: list[list[float]]) -> Axis:
+    return log_axis(title, min(each[0] for each in edges), max(each[-1] for each in edges))
+
+
+def pinned_and_other_outliers(rates: Rates) -> tuple[list[Outlier], list[Outlier]]:
+    most = _PINS_OF_EACH_KIND
+    return rates.fastest[:most] + rates.slowest[:most], rates.fastest[most:] + rates.slowest[most:]
+
+
+def rates_chart(rates: Rates, beside: list[Rates]) -> Plot:
     plot = Plot(
         "Speaking rate against utterance length",
-        log_axis("length in seconds", rates.second_edges[0], rates.second_edges[-1]),
-        log_axis("characters a second", rates.rate_edges[0], rates.rate_edges[-1]),
+        _covering("length in seconds", [each.second_edges for each in beside]),
+        _covering("characters a second", [each.rate_edges for each in beside]),
         {"kept": "utterances; a stronger colour for more", "rule": f"median, {rates.median:.1f}"},
     )
     fullest = max(map(max, rates.cells))
@@ -64,6 +80,9 @@ def rates_chart(rates: Rates) -> Plot:
             if count:
                 plot.box(across, up, f"cell shade{1 + int(_SHADES * math.log(count) / math.log(fullest + 1))}")
     plot.levels.append(plot.y.at(rates.median))
-    for number, outlier in enumerate([*rates.fastest, *rates.slowest], 1):
-        plot.dot(outlier.seconds, outlier.rate, "outlier", shortened(outlier.utt), str(number))
+    pinned, others = pinned_and_other_outliers(rates)
+    for outlier in pinned + others:
+        plot.dot(outlier.seconds, outlier.rate, "outlier", outlier.utt)
+        plot.legend["outlier"] = "outlier"
+    plot.pin_dots(len(pinned), RATES_HEIGHT)
     return plot

@@ -1,40 +1,50 @@
 """Fill the templates with a report."""
 
-import shlex
 import unicodedata
+from collections import Counter
 from datetime import datetime
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from kaldi_doctor.checks.content.speaking_rate import FEWEST_UTTERANCES
+from kaldi_doctor.checks.content.transcript_fit import TRANSCRIPT_MISFIT
 from kaldi_doctor.core.version import __version__
 from kaldi_doctor.core.wording import counted, duration, listed, shortened, visible
-from kaldi_doctor.render.html import data_charts, run_charts
+from kaldi_doctor.render.html import data_charts, run_charts, user_text
+from kaldi_doctor.render.html.full_lists import FullLists
+from kaldi_doctor.render.html.verdict import directory_of, errors_before_the_run, errors_beside_advice, verdict_of
 from kaldi_doctor.render.text import grouped, knock_ons_named
+from kaldi_doctor.report.census import character_name
 from kaldi_doctor.report.contents import Report
+from kaldi_doctor.report.limits import MOST_FINDINGS
+from kaldi_doctor.report.listings import Lister, have_same_ids
 
 SIGNATURE = b'<meta name="generator" content="kaldi-doctor'
 """Stands near the start of every page."""
-_MOST_FINDINGS = 100
 
 
-def page(report: Report, command_line: str | None = None) -> str:
+def page(report: Report, full_lists: FullLists, command_line: str | None) -> str:
     # The finding behind the headline comes first.
-    stop = next(iter(report.forecast.findings), None) if report.forecast and report.forecast.fails_at else None
-    shown = sorted(report.findings, key=lambda finding: finding is not stop)[:_MOST_FINDINGS]
-    tone, headline, detail = _verdict(report)
+    stop = next(iter(report.forecast.findings), None) if report.forecast and report.forecast.failed else None
+    shown = sorted(report.findings, key=lambda finding: not stop or finding.code != stop.code)[:MOST_FINDINGS]
+    groups, to_mend = grouped(shown), set(map(id, errors_beside_advice(report)))
     return (
         _environment()
         .get_template("page.html")
         .render(
             report=report,
             forecast=report.forecast,
-            summary=report.summary,
-            tone=tone,
-            headline=headline,
-            detail=detail,
-            groups=grouped(shown),
+            directories=report.directories,
+            speeds=report.measured.settings.speed_perturb,
+            verdict=verdict_of(report),
+            groups=groups,
+            to_mend=[(number, group) for number, group in enumerate(groups, 1) if id(group[0]) in to_mend],
+            errors_before_the_run=len(errors_before_the_run(report)),
+            tallies=Counter((directory_of(report, finding), finding.severity) for finding in report.findings),
             not_shown=len(report.findings) - len(shown),
+            lister=Lister(report.all_measured),
+            full_lists=full_lists,
             command_line=command_line,
             written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         )
@@ -51,17 +61,28 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(version=__version__, data_charts=data_charts, run_charts=run_charts)
+    environment.globals.update(
+        version=__version__,
+        data_charts=data_charts,
+        run_charts=run_charts,
+        have_same_ids=have_same_ids,
+        fewest_for_outliers=FEWEST_UTTERANCES,
+        outlier_code=TRANSCRIPT_MISFIT.code,
+    )
     environment.filters.update(
         counted=counted,
         duration=duration,
         listed=listed,
         shortened=shortened,
         number="{:,}".format,
-        shell=shlex.join,
         knock_ons_named=knock_ons_named,
         glyph=_glyph,
-        character_name=_character_name,
+        character_name=character_name,
+        name=user_text.name,
+        transcript=user_text.transcript,
+        message=user_text.message,
+        instruction=user_text.instruction,
+        shell=user_text.shell,
     )
     return environment
 
@@ -71,35 +92,6 @@ def _printable(value: object) -> object:
     return visible(value) if type(value) is str else value
 
 
-def _verdict(report: Report) -> tuple[str, str, str]:
-    """The severity whose colour the page takes, its headline, and a sentence under that."""
-    forecast, errors, warnings = report.forecast, report.having("error"), report.having("warning")
-    if forecast and forecast.fails_at:
-        return (
-            "error",
-            f"The run will fail at {forecast.fails_at}",
-            f"{forecast.reason[0].upper()}{forecast.reason[1:]}.",
-        )
-    if errors:
-        otherwise = f" Apart from that, nothing that was checked stops the run: {forecast.reason}." if forecast else ""
-        detail = f"Kaldi will stop on this data, or lose part of it.{otherwise}"
-        return "error", f"{counted(len(errors), 'error')} to mend", detail
-    tone = "warning" if warnings else "fine"
-    if forecast:
-        return "warning" if forecast.conditions else tone, forecast.headline, f"{forecast.reason}."
-    if report.ignored:
-        return tone, "No errors, apart from what was ignored", "Ignored findings may still stop Kaldi."
-    if warnings:
-        return tone, f"No errors, {counted(len(warnings), 'warning')}", "Nothing found here will stop Kaldi."
-    return tone, "No errors found", f"The directory passes every check of level {report.level}."
-
-
 def _glyph(character: str) -> str:
     """A combining mark needs something to sit on."""
     return f"\N{DOTTED CIRCLE}{character}" if unicodedata.category(character).startswith("M") else character
-
-
-def _character_name(character: str) -> str:
-    if unicodedata.category(character) == "Cs":
-        return "a byte that is not UTF-8"
-    return f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".rstrip()

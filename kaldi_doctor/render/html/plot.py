@@ -1,11 +1,18 @@
 """A chart as shapes placed in percent, so that it stretches with the page while its text keeps its size."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 _MOST_TICKS = 8
+_LEAST_WIDTHS = {"narrow": 200, "wide": 480}
+"""Of a plot, in pixels. The style sheet shows the labels that are made for the width at hand."""
+_DIGIT_WIDTH, _LABEL_GAP = 8, 6
+_PIN_SPACING, _PIN_FROM_DOT = 20, 14
 
 
 class Tick(NamedTuple):
@@ -26,8 +33,15 @@ class Dot(NamedTuple):
     x: float
     y: float
     style: str
-    label: str
     title: str
+
+
+class Pin(NamedTuple):
+    """A numbered disc beside a dot."""
+
+    x: float
+    y: float
+    dot: Dot
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,20 @@ class Axis:
     @property
     def ticks(self) -> list[Tick]:
         return [Tick(self.at(value), label) for value, label in self.marked.items()]
+
+    @property
+    def ticks_by_width(self) -> dict[str, list[Tick]]:
+        """For each class of width, every first, second or further tick, so that no two labels touch."""
+        ticks = self.ticks
+        thinned = [ticks[::step] for step in range(1, len(ticks) + 2)]
+        return {name: next(some for some in thinned if _fit(some, width)) for name, width in _LEAST_WIDTHS.items()}
+
+
+def _fit(ticks: list[Tick], width: int) -> bool:
+    return all(
+        (right.at - left.at) / 100 * width >= len(left.label + right.label) / 2 * _DIGIT_WIDTH + _LABEL_GAP
+        for left, right in itertools.pairwise(ticks)
+    )
 
 
 def _short(value: float) -> str:
@@ -93,6 +121,7 @@ class Plot:
     """What each style stands for."""
     boxes: list[Box] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
+    pins: list[Pin] = field(default_factory=list)
     uprights: list[float] = field(default_factory=list)
     levels: list[float] = field(default_factory=list)
 
@@ -107,5 +136,21 @@ class Plot:
     def column(self, place: int, up: tuple[float, float], style: str, title: str) -> None:
         self.box((place + 0.1, place + 0.9), up, style, title)
 
-    def dot(self, x: float, y: float, style: str, title: str, label: str = "") -> None:
-        self.dots.append(Dot(self.x.at(x), round(100 - self.y.at(y), 2), style, label, title))
+    def dot(self, x: float, y: float, style: str, title: str) -> None:
+        self.dots.append(Dot(self.x.at(x), round(100 - self.y.at(y), 2), style, title))
+
+    def pin_dots(self, count: int, height: int) -> None:
+        """Number the first dots. Each pin takes the nearest place that is free in the narrowest plot, so in any."""
+        scale = np.array([_LEAST_WIDTHS["narrow"], height]) / 100
+        margin = _PIN_SPACING // 2
+        free = np.stack(np.meshgrid(*(np.arange(margin, 100 * size - margin + 1, 2) for size in scale)), -1)
+        free = free.reshape(-1, 2)
+        targets = [np.array([dot.x, dot.y]) * scale for dot in self.dots[:count]]
+        for target in targets:
+            free = free[np.hypot(*(free - target).T) >= _PIN_FROM_DOT]
+        for dot, target in zip(self.dots, targets):
+            # A step to the side grows with the plot's width, and a step up or down does not.
+            place = free[np.hypot(*((free - target) * [2, 1]).T).argmin()]
+            x, y = (place / scale).round(2).tolist()
+            self.pins.append(Pin(x, y, dot))
+            free = free[np.hypot(*(free - place).T) >= _PIN_SPACING]

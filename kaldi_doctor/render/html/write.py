@@ -1,6 +1,7 @@
 """The `report` command: check, measure, and write the page without harming another file."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.render.html.full_lists import FullLists
 from kaldi_doctor.render.html.page import SIGNATURE, page
 from kaldi_doctor.report.contents import Report, gather_report
 from kaldi_doctor.tables.schema import may_be_side_table
@@ -26,10 +28,11 @@ def write_report(
     chain: ChainOptions | Sequence[str] | str | None = None,
     command_line: str | None = None,
     ignore: Sequence[str] = (),
+    chain_args: Sequence[str] = (),
 ) -> Report:
     """Write one HTML page to `out`, with `command_line` at its foot and without the findings of the codes in `ignore`.
 
-    The other arguments are those of `check`.
+    The other arguments are those of `check`. If `chain` is parsed already, `chain_args` are its words.
     """
     paths = [directories] if isinstance(directories, str | os.PathLike) else directories
     out, options = Path(out), options or CheckOptions()
@@ -37,7 +40,9 @@ def write_report(
     if objection := _objection(target, paths):
         raise DoctorError(f"{out}: {objection}; give --out a name such as report.html")
     report = gather_report(check(paths, options, settings, chain=chain).ignoring(*ignore), options, out)
-    content = page(report, command_line).encode()
+    if chain and not isinstance(chain, ChainOptions):
+        chain_args = shlex.split(chain) if isinstance(chain, str) else chain
+    content = page(report, FullLists(report, settings or ReadSettings(), chain_args), command_line).encode()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         replace_file(target, content)
