@@ -3,7 +3,6 @@
 import hashlib
 import re
 import string
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,13 +19,6 @@ _ODD_SPACE = re.compile(f"[{ODD_SPACES}]")
 _LONG_HASH = re.compile("[0-9a-f]{64,}")
 _HASH_KEPT = 16
 _SEPARATORS = np.frombuffer(b"-_/.", np.uint8)
-
-
-class Ids(NamedTuple):
-    utterances: Column
-    speakers: Column
-    order: Ints
-    """The rows in the byte order of their utterance ids."""
 
 
 def names_from_paths(stems: Column) -> Column:
@@ -65,10 +57,11 @@ def told_apart(names: Column, clashing: Flags, contents: Column) -> Column:
     return with_rows(names, rows, joined(names.take(rows), b"_", tags))
 
 
-def with_speakers(names: Column, speakers: Column | None) -> Ids:
-    """Put the speaker before each name that lacks it. `names` differ within a speaker. An empty speaker is unknown."""
-    if speakers is None:
-        return Ids(names, names, names.argsort())
+def with_speakers(names: Column, speakers: Column) -> tuple[Column, Column, Ints]:
+    """The ids, their speakers, and the order that sorts them.
+
+    The speaker goes before each name that lacks it. `names` differ within a speaker. An empty speaker is unknown.
+    """
     unknown = np.flatnonzero(speakers.lengths == 0)
     if len(unknown):
         names = with_rows(names, unknown, joined(b"unknown-", names.take(unknown)))
@@ -79,13 +72,13 @@ def with_speakers(names: Column, speakers: Column | None) -> Ids:
     ids = joined(only_where(~has_prefix, speakers), only_where(~has_prefix, b"-"), names)
     order = ids.argsort()
     if (np.diff(places[order]) >= 0).all() and (ids.take(order).steps() > 0).all():
-        return Ids(ids, speakers, order)
+        return ids, speakers, order
     # Only speakers whose name starts the next one's, as with 1 and 13, can be out of order. Their ids get a joint that
     # sorts before every character of a speaker's name.
     is_start = np.append(_starts_with(distinct[1:], distinct[:-1]), False)[places] | is_shared(ids)
     rows = np.flatnonzero(np.isin(places, places[is_start]))
     ids = with_rows(ids, rows, joined(speakers.take(rows), b"+", names.take(rows)))
-    return Ids(ids, speakers, ids.argsort())
+    return ids, speakers, ids.argsort()
 
 
 def _starts_with(column: Column, prefixes: Column) -> Flags:

@@ -10,44 +10,36 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.results import Result
-from kaldi_doctor.core.wording import counted, listed, quoted
-from kaldi_doctor.importing.audio_paths import AudioPaths, locate
-from kaldi_doctor.importing.column_edits import is_shared
+from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.importing.columns import could_be_text
 from kaldi_doctor.importing.delimited import read_delimited
-from kaldi_doctor.importing.directory import NewUtterances, tables_of
-from kaldi_doctor.importing.ids import names_from_paths, told_apart
+from kaldi_doctor.importing.directory import NewDirectory
+from kaldi_doctor.importing.drafting import draft_directory
 from kaldi_doctor.importing.import_options import ImportOptions
 from kaldi_doctor.importing.json_lines import read_json_lines
 from kaldi_doctor.importing.left_out import LeftOut, Omissions
 from kaldi_doctor.importing.manifest import Manifest
-from kaldi_doctor.importing.rows import leave_out_unusable, utterances_of
-from kaldi_doctor.importing.rules import AUDIO_NOT_FOUND, IMPORT_REFUSED, ROW_REPEATED, SPEAKER_UNKNOWN, TITLE_SKIPPED
+from kaldi_doctor.importing.rules import IMPORT_REFUSED, ROW_REPEATED
 from kaldi_doctor.importing.text_file import line_blocks
-from kaldi_doctor.importing.times import spans_of
 from kaldi_doctor.importing.trial import Trial
-from kaldi_doctor.importing.wav_entries import WavEntries, entries_for
-from kaldi_doctor.media.reader import MediaReader
-from kaldi_doctor.media.readings import AudioReadings
 from kaldi_doctor.media.settings import Level, ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.judged import Judged
 from kaldi_doctor.repair.publishing import publish, require_free
-from kaldi_doctor.tables.arrays import Content, Ints, picked
+from kaldi_doctor.tables.arrays import Content
 from kaldi_doctor.tables.backups import BACKUP
-from kaldi_doctor.tables.column import Column
 
 LEFT_OUT_FILE = f"{BACKUP}/import/left_out.tsv"
 
 
 @dataclass
-class Import(Result):
+class Import(Judged):
     """`findings` are those of the manifest, then what `check` says of the new directory."""
 
     outcome: Literal["written", "refused"]
     manifest: Path
     directory: Path
     level: Level
-    toolkit: str
     format: str
     columns: dict[str, str]
     """The name of the column that gave the audio, the text, the speaker and so on."""
@@ -98,24 +90,25 @@ def import_manifest(
         source.path,
         directory,
         settings.level,
-        trial.profile.name,
         source.format,
         {str(role): name for role, name in source.names.items()},
         source.unused,
         len(source),
         omissions.left_out,
-    )
-    leave_out_unusable(source, omissions, needs_text=trial.needs_text)
-    tables, findings = _checked_tables(source, reading, trial, omissions, result) if omissions.kept.any() else ({}, [])
+    ).judged_for(trial.profile)
+    draft = draft_directory(source, reading, trial, omissions)
+    tables, findings = trial.without_faulty_rows(draft, omissions) if draft else ({}, [])
     if refusal := _refusal(source, omissions, reading.max_loss, findings):
-        result.findings = ranked([refusal, *omissions.findings, *Result(findings).having("error")])
-        return replace(result, utterances=0, speakers=0, recordings=0, converted=0, sample_rate=None)
+        return replace(result, findings=ranked([refusal, *omissions.findings, *Result(findings).having("error")]))
+    assert draft
+    result = _counted_in(result, draft)
+    if result.converted:
+        tables |= trial.duration_tables()
     files: dict[str, Content] = {name: lines.packed_bytes() for name, lines in tables.items()}
     if omissions.left_out:
         files[LEFT_OUT_FILE], result.record = omissions.as_tsv(), directory / LEFT_OUT_FILE
     publish(source.path, directory, files, [])
-    findings = ranked([*omissions.findings, *_notes(source, omissions), *findings])
-    return replace(result, findings=findings, outcome="written", tables=sorted(tables))
+    return replace(result, findings=ranked([*omissions.findings, *findings]), outcome="written", tables=sorted(tables))
 
 
 def _read(path: Path, options: ImportOptions) -> Manifest:
@@ -143,77 +136,17 @@ def _settle_text(source: Manifest, reading: ImportOptions, trial: Trial) -> None
     trial.excuse_text()
 
 
-def _checked_tables(
-    source: Manifest, reading: ImportOptions, trial: Trial, omissions: Omissions, result: Import
-) -> tuple[dict[str, Column], list[Finding]]:
-    """Tables without the rows for which `check` gives an error, and what it says of them. Counts go into `result`."""
-    paths = locate(source, omissions.kept, reading.audio_dir)
-    _require_audio_elsewhere(paths, trial.directory)
-    first_rows, file_of_row = _distinct_files(paths.files, omissions)
-    files, path_names = paths.files.take(first_rows), names_from_paths(paths.stems)
-    readings = None
-    if trial.settings.level != "tables":
-        readings = MediaReader(replace(trial.settings, level="headers", cmd=None)).read_files(files)
-    elif not paths.seen:
-        omissions.findings.append(AUDIO_NOT_FOUND.finding(f"there is no {quoted(files[0], 200)}", file=source.path))
-    _require_one_channel(source, omissions, readings, file_of_row)
-    rates = picked(readings.rate, file_of_row, 0) if readings else np.zeros(len(source), int)
-    lengths = picked(readings.seconds, file_of_row, np.nan) if readings else np.full(len(source), np.nan)
-    spans = spans_of(source, reading.time_unit, rates, lengths, omissions)
-    entries = entries_for(files, readings, trial.audio_needs(reading.sample_rate))
-    recordings = None
-    if spans:
-        names = path_names.take(first_rows)
-        recordings = told_apart(names, is_shared(names), source.cells["audio"].take(first_rows))
-    if not omissions.kept.any():
-        return {}, []
-    utterances = utterances_of(source, omissions, file_of_row, path_names, spans)
-    del paths, files, path_names, spans, rates, lengths, readings
-    while len(utterances.rows):
-        tables = tables_of(utterances, entries.values, recordings)
-        findings = trial.leave_out_faulty(tables, utterances, omissions)
-        if (kept := omissions.kept[utterances.rows]).all():
-            _count(result, utterances, entries, recordings is not None)
-            return tables | (trial.duration_tables() if result.converted else {}), findings
-        utterances = utterances.take(kept)
-        del tables
-    return {}, []
-
-
-def _distinct_files(files: Column, omissions: Omissions) -> tuple[Ints, Ints]:
-    """The first kept row of each file, and for each row the place of its file among those, or -1."""
-    rows = omissions.rows
-    firsts = files.take(rows).first_rows()
-    is_first = firsts == np.arange(len(rows))
-    places = np.full(len(files), -1)
-    places[rows] = (np.cumsum(is_first) - 1)[firsts]
-    return rows[is_first], places
-
-
-def _require_audio_elsewhere(paths: AudioPaths, directory: Path) -> None:
-    if (is_inside := paths.files.starts_with(os.fsencode(os.path.join(directory.absolute(), "")))).any():
-        file = quoted(paths.files[np.argmax(is_inside)], 200)
-        raise DoctorError(f"{directory}: is the place of the audio, such as {file}; name a new directory")
-
-
-def _require_one_channel(source: Manifest, omissions: Omissions, readings: AudioReadings | None, files: Ints) -> None:
-    """Manifests count channels from 0, from 1 or from A, so a row's channel cannot be told from its cell."""
-    if "channel" in source.cells:
-        rows = np.flatnonzero(omissions.kept & (picked(readings.channels, files, 1) != 1 if readings else True))
-        cells = source.cells["channel"].take(rows)
-        if len(others := np.flatnonzero(Column.of(["", "0", "A", "a"]).find(cells) < 0)):
-            raise DoctorError(
-                f"{source.place(rows[others[0]])}: asks for channel {quoted(cells[others[0]])}, and import takes only "
-                "the first; write each channel to a file of its own, or pass --channel-column none"
-            )
-
-
-def _count(result: Import, utterances: NewUtterances, entries: WavEntries, is_segmented: bool) -> None:
-    files = np.flatnonzero(np.bincount(utterances.files)) if is_segmented else utterances.files
-    result.utterances, result.recordings = len(utterances.rows), len(files)
-    result.speakers = 1 + int(np.count_nonzero(~utterances.speakers[1:].equals(utterances.speakers[:-1])))
-    result.converted = int(np.count_nonzero(entries.converted[files]))
-    result.sample_rate = entries.rate if result.converted else None
+def _counted_in(result: Import, draft: NewDirectory) -> Import:
+    recordings = draft.recordings
+    converted = int(np.count_nonzero(draft.entries.converted[recordings]))
+    return replace(
+        result,
+        utterances=len(draft.utterances.ids),
+        speakers=int(np.count_nonzero(draft.utterances.starts_speaker)),
+        recordings=len(recordings),
+        converted=converted,
+        sample_rate=draft.entries.rate if converted else None,
+    )
 
 
 def _refusal(source: Manifest, omissions: Omissions, max_loss: float, findings: list[Finding]) -> Finding | None:
@@ -231,16 +164,3 @@ def _refusal(source: Manifest, omissions: Omissions, max_loss: float, findings: 
         message = "the directory would have errors that leaving rows out does not mend"
         return IMPORT_REFUSED.finding(message, file=source.path, hint="mend the errors listed with it")
     return None
-
-
-def _notes(source: Manifest, omissions: Omissions) -> list[Finding]:
-    notes = []
-    if lines := source.title_lines:
-        message = f"{counted(len(lines), 'line')} above the header"
-        notes.append(TITLE_SKIPPED.finding(message, file=source.path, line=lines[0], count=len(lines)))
-    if "speaker" not in source.cells:
-        notes.append(SPEAKER_UNKNOWN.finding("no column is known to hold the speakers", file=source.path))
-    elif len(rows := np.flatnonzero(omissions.kept & (source.cells["speaker"].lengths == 0))):
-        message = f"{counted(len(rows), 'row')} with no speaker"
-        notes.append(SPEAKER_UNKNOWN.finding(message, file=source.path, line=source.lines[rows[0]], count=len(rows)))
-    return notes

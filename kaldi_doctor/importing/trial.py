@@ -1,5 +1,6 @@
 """Check the new tables before they are written, with the detectors of `check`."""
 
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -7,15 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.checks.content import short_utterances
-from kaldi_doctor.checks.media.audio import AUDIO_CHANNELS, AUDIO_RATE
+from kaldi_doctor.checks.media.audio import AUDIO_RATE
 from kaldi_doctor.checks.media.segments import SEGMENT_UNIT
 from kaldi_doctor.checks.media.unopened import FILE_MISSING, FILES_ELSEWHERE
 from kaldi_doctor.checks.runner import all_but, diagnose
 from kaldi_doctor.checks.subject import Subject
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.importing.directory import NewUtterances
+from kaldi_doctor.importing.directory import NewDirectory, NewUtterances
 from kaldi_doctor.importing.left_out import Omissions
 from kaldi_doctor.importing.rules import LEFT_OUT
 from kaldi_doctor.importing.times import MICROSECONDS, as_seconds
@@ -25,7 +27,8 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.toolkits import profile_named
+from kaldi_doctor.profiles.kaldi import KALDI
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.repair.losses import named_utterances
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.datadir import DataDir
@@ -42,7 +45,8 @@ class Trial:
     def __init__(self, directory: Path, options: CheckOptions, settings: ReadSettings) -> None:
         self.directory = directory
         self.settings = settings
-        self.profile = profile_named(options.toolkit)
+        # What --overwrite is about to replace is no evidence of the toolkit.
+        self.profile = profile_for(f"{os.path.abspath(directory)}.new", options.toolkit)
         self._options = options
         self._measured: Measurements | None = None
         self._reader = MediaReader(settings, directory.parent)
@@ -56,17 +60,28 @@ class Trial:
 
     def audio_needs(self, rate: int | None) -> AudioNeeds:
         data = self._holding({})
-        one_rate, mono = (
-            self.profile.ruling(rule.finding(""), data, self._options).severity == "error"
-            for rule in (AUDIO_RATE, AUDIO_CHANNELS)
-        )
-        rate = rate or int(framing_of(data, self.settings.feat_config).rate or 0) or None
-        return AudioNeeds(self.profile, True, one_rate, mono, True, rate)
+        if rate and not self.profile.takes_pipes:
+            raise DoctorError(f"--sample-rate needs pipes in wav.scp, which {self.profile.title} does not take")
+        one_rate = self.profile.ruling(AUDIO_RATE.finding(""), data, self._options).severity == "error"
+        if one_rate and not rate:
+            rate = int(framing_of(data, self.settings.feat_config).rate or 0)
+        return AudioNeeds(self.profile, one_rate, rate or None)
 
-    def leave_out_faulty(
+    def without_faulty_rows(self, draft: NewDirectory, omissions: Omissions) -> tuple[dict[str, Column], list[Finding]]:
+        """The tables once no error of `check` names an utterance, and what it still says of them."""
+        utterances = draft.utterances
+        while len(utterances.ids):
+            tables = draft.tables()
+            findings = self._leave_out_faulty(tables, utterances, omissions)
+            if (kept := omissions.kept[utterances.rows]).all():
+                return tables, findings
+            utterances.keep(np.flatnonzero(kept))
+            tables, findings, self._measured = {}, [], None  # their memory is needed for the next round
+        return {}, []
+
+    def _leave_out_faulty(
         self, tables: dict[str, Column], utterances: NewUtterances, omissions: Omissions
     ) -> list[Finding]:
-        """What `check` says of the tables. The rows of the utterances that its errors name are left out."""
         data = self._holding(tables)
         self._measured = Measurements(data, self.settings, self.profile, self._reader)
         findings = diagnose(Subject(self._measured, self._options), all_but(short_utterances.DETECTOR))
@@ -86,7 +101,7 @@ class Trial:
         measured = self._measured
         if not (measured and (audio := measured.audio) and (table := measured.data.get("wav.scp"))):
             return {}
-        if not (audio.seconds > 0).all():
+        if self.profile.name != KALDI.name or not (audio.seconds > 0).all():
             return {}
         lines = joined(table.keys, b" ", as_seconds(np.round(audio.seconds * MICROSECONDS).astype(np.int64)), b"\n")
         return {"reco2dur": lines} if measured.data.segmented else {"reco2dur": lines, "utt2dur": lines}
@@ -94,7 +109,7 @@ class Trial:
     def _holding(self, tables: dict[str, Column]) -> DataDir:
         """The directory as it will be, whatever is in its place now."""
         with tempfile.TemporaryDirectory() as empty:
-            data = DataDir(empty)
+            data = self.profile.open(empty)
         data.relocate(self.directory, [])
         for name, lines in tables.items():
             data.substitute(name, lines)

@@ -13,9 +13,11 @@ from kaldi_doctor.importing.column_edits import byte_set, holds_any, only_where,
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.audio.convert import Converter
+from kaldi_doctor.media.audio.formats import HEADERLESS
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings
+from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Flags, Ints, commonest
 from kaldi_doctor.tables.column import Column, joined
@@ -26,11 +28,8 @@ _WILDCARDS = byte_set(b"*?[{")
 
 class AudioNeeds(NamedTuple):
     profile: Profile
-    takes_pipes: bool
     one_rate: bool
-    mono: bool
-    paths_meet_shell: bool
-    """Whether the toolkit's scripts put the paths of wav.scp into commands without quoting them."""
+    """Whether all audio must have the same rate."""
     rate: int | None
     """The one that the user asks for."""
 
@@ -44,11 +43,12 @@ class WavEntries(NamedTuple):
 
 def entries_for(files: Column, readings: AudioReadings | None, needs: AudioNeeds) -> WavEntries:
     """`files` are absolute. Without readings, a file's suffix is believed."""
-    if not needs.takes_pipes:
+    if not needs.profile.takes_pipes:
         return WavEntries(files, np.zeros(len(files), bool), 0)
     is_special = holds_any(files, _SPECIAL_IN_SHELL)
     entries = _by_headers(files, readings, needs) if readings else _by_suffixes(files, is_special, needs)
-    rows = np.flatnonzero(is_special & ~entries.converted & needs.paths_meet_shell)
+    # Kaldi's speed perturbation puts a plain path into a command without quoting it.
+    rows = np.flatnonzero(is_special & ~entries.converted & (needs.profile.name == KALDI.name))
     return entries._replace(values=with_rows(entries.values, rows, joined(b"cat ", _quoted(files.take(rows)), b" |")))
 
 
@@ -56,9 +56,14 @@ def _by_headers(files: Column, readings: AudioReadings, needs: AudioNeeds) -> Wa
     formats, places = readings.formats()
     is_refused = np.array([bool(needs.profile.objection_to(each)) for each in formats])[places]
     rate = needs.rate or _usual_rate(readings.rate, is_refused)
-    converted = is_refused | ((readings.channels > 1) & needs.mono)
+    channels = readings.channels
+    needs_mono = needs.profile.channels == "mono" or (
+        needs.profile.channels == "alike" and len(np.unique(channels[channels > 0])) > 1
+    )
+    converted = is_refused | ((channels > 1) & needs_mono)
     converted |= (readings.rate > 0) & (readings.rate != rate) & (needs.one_rate or bool(needs.rate))
     converted &= readings.having(Fault.NONE, Fault.UNCHECKED)
+    converted &= np.array([each.container != HEADERLESS for each in formats])[places]
     converter, rows = Converter(rate), np.flatnonzero(converted)
     pipes = (converter.pipe_for_file(file, describe_file(file)) or _no_program(file) for file in files.take(rows))
     return WavEntries(with_rows(files, rows, Column.of(pipes)), converted, rate)

@@ -31,6 +31,7 @@ def import_lines(result: Import) -> Iterator[str]:
     if result.findings:
         yield from finding_lines(result.findings)
         yield ""
+    yield Prose(result.toolkit_line)
     yield verdict_line(result.verdict, result.ok, "" if result.failed else _NOT_CHECKED[result.level])
     if result.record:
         yield Prose(visible(f"the rows that were left out are listed in {result.record}"))

@@ -138,3 +138,26 @@ def test_the_command():
     again = run(*command, "--overwrite", "--strict")
     assert again.returncode == 1
     assert "list.tsv:3: WARNING file-missing" in again.stdout
+
+
+@pytest.mark.parametrize("level", ["tables", "headers"])
+@pytest.mark.parametrize(
+    ("toolkit", "piped"),
+    [("kaldi", "bc"), ("espnet", "c"), ("lhotse", ""), ("wenet", ""), ("funasr", ""), ("wespeaker", "")],
+)
+def test_only_what_the_toolkit_cannot_read_gets_a_pipe(toolkit, piped, level):
+    need("sox", "ffmpeg")
+    write_audio("a.wav"), write_audio("b.flac")
+    Path("c.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(99))
+    imported(listing(["a.wav", "b.flac", "c.m4a"]), level=level, toolkit=toolkit)
+    entries = {utt[-1]: entry.endswith("|") for utt, entry in table("wav.scp").items()}
+    assert entries == {name: name in piped for name in "abc"}
+
+
+def test_a_toolkit_without_pipes_or_segments():
+    write_audio("a.wav"), write_audio("b c.wav")
+    result = imported(listing(["a.wav", "b c.wav"]), level="headers", toolkit="wenet")
+    assert left_out(result) == {"entry-unsupported": [2]}
+    assert imported("path,text,start,end\na.wav,b,0,0.5\n", toolkit="funasr").outcome == "refused"
+    with pytest.raises(DoctorError, match="WeNet does not take"):
+        imported(listing(["a.wav"]), toolkit="wenet", sample_rate=8000)
