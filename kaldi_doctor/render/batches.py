@@ -1,5 +1,6 @@
 """A batch forecast as text."""
 
+import shlex
 from collections.abc import Iterator
 
 from kaldi_doctor.core.wording import visible
@@ -27,6 +28,11 @@ def batch_lines(forecast: BatchForecast) -> Iterator[str]:
         yield Prose(f"random ({', '.join(names)}): {what}")
     for assumption in forecast.assumed:
         yield Prose(f"assumed: {visible(assumption)}")
+    if forecast.advice:
+        yield "Advice, best first and each one replayed:"
+    for number, advice in enumerate(forecast.advice, 1):
+        yield f"  {number}. {shlex.join(advice.args)}"
+        yield Prose(f"     {advice.message}", hang=5)
     yield verdict_line(forecast.verdict, forecast.ok)
 
 

@@ -9,8 +9,10 @@ TOOLKIT_MODULES = {
     "espnet": "espnet.forecast",
     "fairseq-lua": "fairseq_lua.forecast",
     "funasr": "funasr.forecast",
+    "lhotse": "lhotse.forecast",
     "nslt": "nslt.forecast",
     "openspeech": "openspeech.forecast",
+    "wenet": "wenet.forecast",
 }
 """Each subcommand, and its module within this package."""
 

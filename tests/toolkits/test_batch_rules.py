@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import Path
 
 import click
 import pytest
@@ -46,7 +47,27 @@ def openspeech(content):
     return kd.forecast_openspeech(write_tables(".", {"m.txt": content}) / "m.txt")
 
 
+def wenet(config):
+    write_tables(".", {"data.list": ['{"key": "s-0", "wav": "a.wav", "txt": "a"}'], "train.yaml": [config]})
+    return kd.forecast_wenet("data.list", kd.WenetOptions.from_config("train.yaml"))
+
+
+def espnet_directory(tables, **options):
+    write_wav(Path("stereo.wav"), 16000, channels=2)
+    return kd.forecast_espnet(write_tables("data", TWO_UTTERANCES | tables), kd.EspnetOptions(**options))
+
+
 FAULTY = {
+    "batch-too-short": lambda: espnet([700], input_layer="conv2d"),
+    "ctc-too-few-frames": lambda: espnet_directory({"text": ["s-0 a", f"s-1 {'a' * 20}"]}, input_layer="conv2d"),
+    "lhotse-buckets-refused": lambda: kd.forecast_lhotse(
+        write_tables("data", TWO_UTTERANCES), kd.LhotseOptions(max_duration=10)
+    ),
+    "loader-audio-mixed": lambda: espnet_directory({"wav.scp": ["s-0 a.wav", "s-1 stereo.wav"]}),
+    "loader-conversion-fails": lambda: kd.forecast_wenet(
+        write_tables("data", TWO_UTTERANCES | {"wav.scp": ["s-0 a.wav"]})
+    ),
+    "wenet-config-key-missing": lambda: wenet("dataset_conf: {sort: false}"),
     "batches-mostly-padding": lambda: espnet([1, 1, 100], batch_type="unsorted"),
     "batches-not-checked": lambda: fairseq(["a"], ["a"]),
     "espnet-batch-below-world-size": lambda: espnet([5], world_size=2),

@@ -24,3 +24,5 @@ class ToolkitAdapter(Generic[_Options]):
     """The rules that only this toolkit raises."""
     one_dash: bool = False
     """Whether the toolkit writes its options with one dash, so that `-name` is accepted too."""
+    input_key: str = ""
+    """If the toolkit takes overrides such as `++key=value`, the key that names the training set."""

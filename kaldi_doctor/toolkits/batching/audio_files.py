@@ -13,9 +13,11 @@ from kaldi_doctor.media.files import MediaFile, overlapped
 from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.media.readings import AudioReadings
 from kaldi_doctor.media.settings import ReadSettings
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
+
+NO_AUDIO_OPENED = "every audio file can be loaded; none was opened"
 
 _PCM_BYTES_PER_SECOND = 32_000
 _IMPOSSIBLE_IN_A_NAME = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
@@ -26,46 +28,68 @@ class AudioFiles(NamedTuple):
     paths: Sequence[str]
     seconds: Floats
     """NaN if the file is unusable, or its header does not tell."""
+    rate: Ints
+    """This and `channels` are 0 where unknown."""
+    channels: Ints
     missing: Flags
     damage: dict[int, str]
     """For each file that exists but cannot be loaded, the reason."""
 
-    def faults(self) -> Iterator[tuple[Flags, str, str]]:
-        """For each kind of unusable file: which files they are, a message and a hint."""
-        if self.missing.any():
-            cause, hint = why_not_found(self.paths[int(np.argmax(self.missing))])
-            yield self.missing, f"{counted(int(self.missing.sum()), 'audio file')} missing: {cause}", hint
-        if self.damage:
-            first, reason = min(self.damage.items())
-            message = f"{counted(len(self.damage), 'audio file')} unreadable: {quoted(self.paths[first])}: {reason}"
-            yield np.isin(np.arange(len(self.paths)), list(self.damage)), message, "restore them, or delete the lines"
+    @classmethod
+    def unopened(cls, paths: Sequence[str]) -> "AudioFiles":
+        rate, channels = np.zeros((2, len(paths)), np.int64)
+        return cls(paths, np.full(len(paths), np.nan), rate, channels, np.zeros(len(paths), bool), {})
+
+    @property
+    def damaged(self) -> Flags:
+        return flags_at(np.array(list(self.damage), np.int64), len(self.paths))
+
+    @property
+    def unusable(self) -> Flags:
+        return self.missing | self.damaged
+
+    def faults(self, wanted: Flags | bool = True) -> Iterator[tuple[Flags, str, str]]:
+        """For each kind of unusable file among the wanted ones: which files they are, a message and a hint."""
+        if (missing := self.missing & wanted).any():
+            cause, hint = why_not_found(self.paths[int(np.argmax(missing))])
+            yield missing, f"{counted(int(missing.sum()), 'audio file')} missing: {cause}", hint
+        if (damaged := self.damaged & wanted).any():
+            first = int(np.argmax(damaged))
+            cause = f"{quoted(self.paths[first])}: {self.damage[first]}"
+            message = f"{counted(int(damaged.sum()), 'audio file')} unreadable: {cause}"
+            yield damaged, message, "restore them, or delete the lines"
+
+    def fill(self, rows: Ints, audio: AudioReadings) -> None:
+        """Take the readings of these files."""
+        self.seconds[rows], self.rate[rows], self.channels[rows] = audio.seconds, audio.rate, audio.channels
+        self.missing[rows] = is_missing = audio.fault == Fault.MISSING
+        for place in np.flatnonzero(~is_loadable(audio) & ~is_missing).tolist():
+            self.damage[int(rows[place])] = audio.detail[place] or "it cannot be decoded"
 
 
 def is_loadable(audio: AudioReadings) -> Flags:
-    """Unlike Kaldi, the toolkits take any format, and load whatever samples a truncated file has."""
-    return audio.having(*_LOADABLE)
+    """Unlike Kaldi, the toolkits take any format, and load whatever samples a truncated file has, unless it is FLAC."""
+    formats, places = audio.formats()
+    is_flac = np.array([each.container == "FLAC" for each in formats])[places]
+    return audio.having(*_LOADABLE) & ~(is_flac & (audio.fault == Fault.CUT_SHORT))
 
 
 def read_audio_files(paths: Sequence[str], *, whole_samples: bool = False) -> AudioFiles:
     """A .pcm file has no header. With `whole_samples`, one that ends in half a sample is unusable."""
-    files = AudioFiles(paths, np.full(len(paths), np.nan), np.zeros(len(paths), bool), {})
+    files = AudioFiles.unopened(paths)
     files.missing[:] = [bool(_IMPOSSIBLE_IN_A_NAME.search(path)) for path in paths]
     is_pcm = np.array([path.endswith("pcm") for path in paths], bool)
     _read_pcm_sizes(files, np.flatnonzero(is_pcm & ~files.missing).tolist(), whole_samples)
     if len(rows := np.flatnonzero(~is_pcm & ~files.missing)):
-        _read_headers(files, rows)
+        files.fill(rows, MediaReader(ReadSettings()).read_files(Column.of(paths[row] for row in rows.tolist())))
     return files
 
 
-def _read_headers(files: AudioFiles, rows: Ints) -> None:
-    audio = MediaReader(ReadSettings()).read_files(Column.of(files.paths[row] for row in rows.tolist()))
-    files.seconds[rows] = audio.seconds
-    for place in np.flatnonzero(~is_loadable(audio)).tolist():
-        row = int(rows[place])
-        if audio.fault[place] == Fault.MISSING:
-            files.missing[row] = True
-        else:
-            files.damage[row] = audio.detail[place]
+def read_each_once(paths: Sequence[str]) -> tuple[AudioFiles, Ints]:
+    """The distinct files, and the place of each path among them, since many segments can share a recording."""
+    place_of: dict[str, int] = {}
+    places = np.array([place_of.setdefault(path, len(place_of)) for path in paths], np.int64)
+    return read_audio_files(list(place_of)), places
 
 
 def _read_pcm_sizes(files: AudioFiles, rows: list[int], whole_samples: bool) -> None:

@@ -40,6 +40,23 @@ class SplitForecast:
     """What the toolkit chooses at random, and what that means for these figures."""
     ranks: list[RankForecast] = field(default_factory=list)
 
+    @property
+    def used(self) -> int:
+        """The examples that reach some rank."""
+        return self.examples - self.filtered - self.dropped if self.ranks else 0
+
+
+@dataclass(frozen=True)
+class BatchAdvice:
+    """A change of options under which the replay of the training set uses more examples."""
+
+    message: str
+    args: list[str]
+    """To append to the command line of `batches`."""
+    examples_used: int
+    batches: int
+    """Of the rank that has the most."""
+
 
 @dataclass
 class BatchForecast(Result):
@@ -48,6 +65,8 @@ class BatchForecast(Result):
     splits: dict[str, SplitForecast]
     assumed: list[str]
     """The values that were assumed because neither the input nor the options give them."""
+    advice: list[BatchAdvice] = field(default_factory=list)
+    """Best first."""
 
     @property
     def failed(self) -> bool:

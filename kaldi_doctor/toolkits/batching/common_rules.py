@@ -73,6 +73,34 @@ WRONG_ENCODING = Rule(
     effect="the toolkit stops at the first such line, or reads nonsense",
     advice="convert the file to that encoding, for example with iconv",
 )
+CTC_TOO_FEW_FRAMES = Rule(
+    "ctc-too-few-frames",
+    "warning",
+    "After the encoder's subsampling, an utterance has fewer frames than CTC needs for its labels.",
+    effect="their CTC loss is infinite and is taken for zero, so only the other losses learn from them",
+    advice="correct or remove them if the transcript does not fit the audio; else use larger tokens or subsample less",
+)
+BATCH_TOO_SHORT = Rule(
+    "batch-too-short",
+    "error",
+    "Some audio is too short for the feature extraction or for the encoder's first convolutions.",
+    effect="the toolkit raises an exception at that batch",
+    advice="raise the toolkit's lower limit on the length, or remove the utterances",
+)
+AUDIO_MIXED = Rule(
+    "loader-audio-mixed",
+    "error",
+    "The audio files of one set differ in their channels or sampling rate, and the toolkit needs them alike.",
+    effect="the toolkit raises an exception when it loads or pads them",
+    advice="convert the odd files, or remove them",
+)
+CONVERSION_FAILS = Rule(
+    "loader-conversion-fails",
+    "error",
+    "The toolkit's own program for converting a data directory stops at a line of its tables.",
+    effect="the conversion raises an exception, so there is nothing to train on",
+    advice="correct or delete the line",
+)
 
 COMMON_RULES = (
     LOADER_FILE_MISSING,
@@ -85,4 +113,8 @@ COMMON_RULES = (
     MUCH_PADDING,
     NOT_CHECKED,
     WRONG_ENCODING,
+    CTC_TOO_FEW_FRAMES,
+    BATCH_TOO_SHORT,
+    AUDIO_MIXED,
+    CONVERSION_FAILS,
 )

@@ -1,6 +1,8 @@
 """Read a Kaldi data directory as the examples of another toolkit."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,14 +12,20 @@ from kaldi_doctor.core.wording import listed
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.table import Table
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.examples import Examples
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter
 from kaldi_doctor.toolkits.batching.loader_options import MediaLoaderOptions
 
+if TYPE_CHECKING:
+    from kaldi_doctor.lengths.measure import Measurements
+    from kaldi_doctor.toolkits.batching.audio_files import AudioFiles
+
 
 class DirectoryExamples:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: MediaLoaderOptions) -> None:
+        self._options = options
         self.data = DataDir(path)
         for name in ("utt2spk", "wav.scp", "segments", "utt2num_samples"):
             self.data.get_readable(name)
@@ -45,14 +53,34 @@ class DirectoryExamples:
         table = self.data.get(name)
         return picked(table.numbers() if table else np.zeros(0), self._rows(name), np.nan)
 
-    def durations(self, options: MediaLoaderOptions, builder: ForecastBuilder) -> tuple[Floats, Flags]:
-        """Each utterance's seconds, and whether its audio cannot be loaded."""
+    @cached_property
+    def _measured(self) -> "Measurements":
         # Imported here, because shape files and manifests need none of the measuring code.
+        from kaldi_doctor.toolkits.batching.utterance_seconds import measure
+
+        return measure(self.data, self._options)
+
+    def durations(self, builder: ForecastBuilder) -> tuple[Floats, Flags]:
+        """Each utterance's seconds, and whether its audio cannot be loaded."""
         from kaldi_doctor.toolkits.batching.utterance_seconds import seconds_to_batch
 
-        seconds, unusable = seconds_to_batch(self.data, options, builder)
+        seconds, unusable = seconds_to_batch(self._measured, builder)
         unlisted = (0, len(self.ids) - len(seconds))
         return np.pad(seconds, unlisted), np.pad(unusable, unlisted)
+
+    def audio(self, table: Table, builder: ForecastBuilder) -> "AudioFiles":
+        """What the rows of wav.scp hold."""
+        from kaldi_doctor.toolkits.batching.utterance_seconds import audio_of_table
+
+        return audio_of_table(self._measured, table, builder)
+
+    @cached_property
+    def audio_rows(self) -> Ints:
+        """For each utterance, its row in wav.scp, or -1."""
+        if not self.data.segmented:
+            return self._rows("wav.scp")
+        rows = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
+        return np.pad(rows, (0, len(self.ids) - len(rows)), constant_values=-1)
 
     def words(self) -> Ints:
         return picked(self.text.field_counts - 1, self._rows("text"), 0)
@@ -67,7 +95,7 @@ class DirectoryExamples:
 
     @property
     def check_hint(self) -> Hint:
-        return Hint("to find the cause, run", ["kaldi-doctor", "check", self.data.path])
+        return check_hint(self.data)
 
     def remove_incomplete(self, filters: ExampleFilter) -> None:
         """Filter out the utterances that some essential table lacks."""
@@ -75,12 +103,14 @@ class DirectoryExamples:
             if self.data.get(name):
                 self.remove(filters, self._rows(name) < 0, f"no line in {name}")
         if self.data.segmented and self.data.get("wav.scp"):
-            recordings = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
-            has_no_recording = np.pad(recordings, (0, len(self.ids) - len(recordings))) < 0
-            self.remove(filters, has_no_recording, "no recording in wav.scp")
+            self.remove(filters, self.audio_rows < 0, "no recording in wav.scp")
 
     def remove(self, filters: ExampleFilter, broken: Flags, lack: str) -> None:
         filters.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))
+
+
+def check_hint(data: DataDir) -> Hint:
+    return Hint("to find the cause, run", ["kaldi-doctor", "check", data.path])
 
 
 def _character_counts(values: Column) -> Ints:

@@ -16,8 +16,10 @@ from kaldi_doctor.toolkits.batching.batches import Batches
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.common_rules import DROPPED
 from kaldi_doctor.toolkits.batching.counting import count_split, in_some_batch, note_padding, split_without_batches
+from kaldi_doctor.toolkits.batching.ctc import Subsampling
 from kaldi_doctor.toolkits.batching.filters import check_not_empty
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path
+from kaldi_doctor.toolkits.espnet.encoder import check_frames, subsampling_of
 from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
 from kaldi_doctor.toolkits.espnet.inputs import (
     SHAPES_DISAGREE,
@@ -54,8 +56,9 @@ def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | Non
     if (train / "train/speech_shape").exists():
         train, valid = train / "train", valid or train / "valid"
     builder = ForecastBuilder("ESPnet")
+    subsampling = subsampling_of(options, builder)
     inputs = _read(train, options.train_shape_file, options, builder, None)
-    split = builder.splits["train"] = _split("train", inputs, options, builder)
+    split = builder.splits["train"] = _split("train", inputs, subsampling, options, builder)
     if options.num_iters_per_epoch and split.ranks:
         split.batches = [options.num_iters_per_epoch] * options.world_size
         builder.assume(f"the other training figures are for one pass over all {split.ranks[0].batches:,} batches")
@@ -69,7 +72,7 @@ def forecast_espnet(source: str | os.PathLike[str], options: EspnetOptions | Non
         )
         tokens = inputs.shapes[-1].width if inputs.shapes and len(inputs.shapes) > 1 else None
         inputs = _read(existing_path(valid), options.valid_shape_file, options, builder, tokens)
-        builder.splits["valid"] = _split("valid", inputs, options, builder)
+        builder.splits["valid"] = _split("valid", inputs, subsampling, options, builder)
     return builder.forecast()
 
 
@@ -88,8 +91,12 @@ def _read(
     return inputs
 
 
-def _split(name: str, inputs: EspnetInputs, options: EspnetOptions, builder: ForecastBuilder) -> SplitForecast:
-    examples, kept, shapes, _ = inputs
+def _split(
+    name: str, inputs: EspnetInputs, subsampling: Subsampling | None, options: EspnetOptions, builder: ForecastBuilder
+) -> SplitForecast:
+    examples, kept, shapes = inputs.examples, inputs.kept, inputs.shapes
+    if inputs.audio:
+        inputs.audio.report_mixed(kept, inputs.categories, options)
     nothing = split_without_batches(kept, options.world_size)
     if not check_not_empty(name, examples.file, kept, builder, "ESPnet raises RuntimeError: 0 lines found"):
         return nothing
@@ -98,6 +105,8 @@ def _split(name: str, inputs: EspnetInputs, options: EspnetOptions, builder: For
         return nothing
     ranks = batches.shared(batches.positions % options.world_size, options.world_size)
     split = count_split(kept, ranks, shapes[0].lengths if shapes else None)
+    if subsampling:
+        check_frames(subsampling, inputs, Batches.joined(ranks), options, builder)
     if split.dropped:
         which = {"unsorted": "last", "sorted": "shortest" if options.sort_in_batch == "descending" else "longest"}
         lost = counted(split.dropped, f"{which.get(options.batch_type, 'longest')} example")
@@ -160,7 +169,7 @@ def _prefix(name: str) -> str:
 
 ADAPTER = ToolkitAdapter(
     summary="ESPnet2. INPUT is a data directory, a shape file or a statistics folder.",
-    example="data/train --valid-set data/dev --batch-type numel --batch-bins 4000000 --world-size 4",
+    example="data/train --valid-set data/dev --config conf/train_asr.yaml --bpemodel bpe.model --world-size 4",
     options=EspnetOptions,
     forecast=forecast_espnet,
     rules=(BELOW_WORLD_SIZE, FOLDED_LEFTOVER, SHAPES_DISAGREE),

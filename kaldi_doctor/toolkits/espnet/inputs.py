@@ -4,25 +4,29 @@ import math
 from collections.abc import Sequence
 from itertools import chain, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, duration, listed, quoted
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
-from kaldi_doctor.toolkits.batching.common_rules import AUDIO_UNUSABLE, MALFORMED
+from kaldi_doctor.toolkits.batching.common_rules import MALFORMED
 from kaldi_doctor.toolkits.batching.data_directory import DirectoryExamples
 from kaldi_doctor.toolkits.batching.examples import Examples
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter
 from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
 from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
-from kaldi_doctor.toolkits.espnet.samplers import InputShape
+from kaldi_doctor.toolkits.espnet.samplers import MOST_CHANNELS, InputShape
+from kaldi_doctor.toolkits.espnet.text import EspnetText
+
+if TYPE_CHECKING:
+    from kaldi_doctor.toolkits.espnet.audio import EspnetAudio
 
 SHAPES_DISAGREE = Rule(
     "espnet-shapes-disagree",
@@ -33,7 +37,6 @@ SHAPES_DISAGREE = Rule(
 )
 
 _SAMPLE_FOLD, _FRAME_FOLD, _TOKEN_FOLD = 80_000, 800, 150
-_SPECIAL_TOKENS = 3  # blank, unknown, and start or end
 
 
 class EspnetInputs(NamedTuple):
@@ -42,28 +45,42 @@ class EspnetInputs(NamedTuple):
     shapes: list[InputShape] | None
     """None if the shape files stop ESPnet. Empty if they give no lengths and the sampler needs none."""
     categories: Sequence[Ints] = ()
+    text: EspnetText | None = None
+    """This and `audio` are known only for a data directory."""
+    audio: "EspnetAudio | None" = None
 
 
 def from_directory(path: Path, options: EspnetOptions, builder: ForecastBuilder, tokens: float | None) -> EspnetInputs:
     """`tokens` is the size of the token list, if the training set has already decided it."""
-    directory = DirectoryExamples(path)
+    from kaldi_doctor.toolkits.espnet.audio import EspnetAudio
+
+    directory = DirectoryExamples(path, options)
     filters = ExampleFilter(directory.examples, builder)
     directory.remove_incomplete(filters)
+    audio = EspnetAudio(directory, scp, builder) if (scp := directory.data.get("wav.scp")) else None
+    # A dump is filtered by its utt2num_samples, so the audio of what that removes is never loaded.
+    filtered_first = audio and audio.is_dump and directory.data.get("utt2num_samples")
+    if not audio:
+        builder.assume(f"the audio can be loaded; {path} has no wav.scp")
+    elif not filtered_first:
+        filters.kept &= ~audio.report_unusable(filters.kept)
     samples, table = _samples(directory, filters, options, builder)
     _limit_durations(filters, samples, table, options)
-    words = directory.words()
     hint = "transcribe them; asr.sh has no option that keeps them"
-    filters.remove(words == 0, lambda rows: ("the transcript is empty", hint), directory.located_in("text"))
+    filters.remove(directory.words() == 0, lambda rows: ("the transcript is empty", hint), directory.located_in("text"))
+    if audio and filtered_first:
+        audio.report_unusable(filters.kept)
 
-    if options.batch_type in ("folded", "length", "numel"):
-        builder.assume(f"text lengths are in {options.token_type} tokens; for BPE, give the shape files")
+    text = EspnetText(directory, filters.kept, options, builder)
+    uses_text = options.batch_type in ("folded", "length", "numel") or options.encoder or options.input_layer
+    if uses_text and options.tokenizer != "bpe":
+        builder.assume(f"text lengths are in {options.tokenizer} tokens; for BPE, give --token-type bpe and --bpemodel")
     if tokens is None and "numel" in (options.batch_type, options.valid_batch_type):
-        tokens = _distinct_tokens(directory.transcripts(filters.kept), options) + _SPECIAL_TOKENS
+        tokens = text.vocabulary_size()
         builder.assume(f"the token list has {tokens:,} entries")
     folds = (*options.fold_length, *(_SAMPLE_FOLD, _TOKEN_FOLD)[len(options.fold_length) :])
-    speech = InputShape(samples, 1, folds[0])
-    text = InputShape(words if options.token_type == "word" else directory.characters(), tokens or 1, folds[1])
-    return EspnetInputs(directory.examples, filters.kept, [speech, text])
+    shapes = [InputShape(samples, 1, folds[0]), InputShape(text.lengths, tokens or 1, folds[1])]
+    return EspnetInputs(directory.examples, filters.kept, shapes, text=text, audio=audio)
 
 
 def _samples(
@@ -74,14 +91,7 @@ def _samples(
         samples = directory.numbers("utt2num_samples")
         directory.remove(filters, ~(abs(samples) <= LARGEST_NUMBER), "no length in utt2num_samples")
         return np.where(filters.kept, samples, 0), directory.located_in("utt2num_samples")
-    seconds, unusable = directory.durations(options, builder)
-    if (unusable := unusable & filters.kept).any():
-        filters.kept[unusable] = False
-        message = f"the audio of {counted(int(unusable.sum()), 'utterance')} cannot be loaded"
-        effect = "asr.sh stops in the stage that formats wav.scp"
-        lines = directory.located_in("segments" if directory.data.segmented else "wav.scp")
-        builder.add_fatal(lines.finding(AUDIO_UNUSABLE, unusable, message, effect=effect, hint=directory.check_hint))
-    return np.rint(seconds * options.fs), directory.examples
+    return np.rint(directory.durations(builder)[0] * options.fs), directory.examples
 
 
 def _limit_durations(filters: ExampleFilter, samples: Floats, table: Examples, options: EspnetOptions) -> None:
@@ -102,14 +112,6 @@ def _limit_durations(filters: ExampleFilter, samples: Floats, table: Examples, o
 
     filters.remove(samples <= int(options.min_wav_duration * options.fs), too_short, table)
     filters.remove(samples >= int(options.max_wav_duration * options.fs), too_long, table)
-
-
-def _distinct_tokens(transcripts: Column, options: EspnetOptions) -> int:
-    seen: set[str] = set()
-    for piece in pieces(len(transcripts)):
-        text = str(transcripts.take(piece).as_lines(), "utf-8", "surrogateescape")
-        seen.update(text.split() if options.token_type == "word" else text)
-    return len(seen - {"\n"})
 
 
 def shape_files_in(folder: Path) -> list[Path]:
@@ -151,6 +153,11 @@ def with_categories(inputs: EspnetInputs, path: Path, builder: ForecastBuilder) 
         builder.add_fatal(
             inputs.examples.finding(SHAPES_DISAGREE, absent, message, hint="give every utterance a category")
         )
+        return inputs._replace(shapes=None)
+    # asr.sh filters a data directory's tables, but nothing filters the file for a sampler that is given shape files.
+    if not inputs.text and (surplus := ids.find(table.keys) < 0).any():
+        message = f"keys are mismatched: {inputs.examples.file} lacks {listed(table.keys.take(surplus))}"
+        builder.add_fatal(table.finding(SHAPES_DISAGREE, surplus, message, hint="delete their categories"))
         return inputs._replace(shapes=None)
     kept = np.flatnonzero(inputs.kept)
     category = table.values.take(rows[kept]).distinct()[1]
@@ -201,7 +208,7 @@ def _shape(table: Table, fold: int | None, options: EspnetOptions, builder: Fore
         message = f"the dimensions differ between lines, as in {quoted(table.values[np.argmax(odd)])}"
         builder.add_fatal(table.finding(SHAPES_DISAGREE, odd, message))
     if fold is None:
-        fold = _TOKEN_FOLD if "text" in table.name else _FRAME_FOLD if widths[0] > 8 else _SAMPLE_FOLD
+        fold = _TOKEN_FOLD if "text" in table.name else _FRAME_FOLD if widths[0] > MOST_CHANNELS else _SAMPLE_FOLD
         if options.batch_type == "folded":
             builder.assume(f"the fold length of {table.name} is {fold}")
     return InputShape(numbers, float(widths[0]), fold)

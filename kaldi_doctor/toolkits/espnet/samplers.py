@@ -9,6 +9,9 @@ from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.toolkits.batching.batches import Batches, ExampleLengths, by_length
 from kaldi_doctor.toolkits.espnet.espnet_options import EspnetOptions
 
+MOST_CHANNELS = 8
+"""A speech shape with more columns than this is taken for features, so its lengths are frames."""
+
 
 class InputShape(NamedTuple):
     """One input of the model, such as speech or text."""

@@ -11,13 +11,15 @@ from kaldi_doctor.core.wording import counted
 from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.toolkits.batching.adapter import ToolkitAdapter
 from kaldi_doctor.toolkits.batching.batch_forecast import BatchForecast, SplitForecast
+from kaldi_doctor.toolkits.batching.batches import Batches
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
-from kaldi_doctor.toolkits.batching.common_rules import DROPPED
+from kaldi_doctor.toolkits.batching.common_rules import DROPPED, NOT_CHECKED
 from kaldi_doctor.toolkits.batching.counting import count_split, in_some_batch, note_padding, split_without_batches
 from kaldi_doctor.toolkits.batching.filters import check_not_empty
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path
 from kaldi_doctor.toolkits.funasr import samplers
 from kaldi_doctor.toolkits.funasr.collator import Halving, halve, halving_threshold
+from kaldi_doctor.toolkits.funasr.encoder import EncoderCheck
 from kaldi_doctor.toolkits.funasr.frontend import (
     REPLACED,
     SOURCE_LEN_WRONG,
@@ -69,10 +71,16 @@ def forecast_funasr(source: str | os.PathLike[str], options: FunasrOptions | Non
     if options.frontend is None:
         whisper = f"WhisperFrontend with do_pad_trim {str(options.do_pad_trim).lower()}"
         builder.assume(f"the frontend is {whisper if options.whisper else f'WavFrontend with lfr_n {options.lfr_n}'}")
+    if options.data_split_num > 1:
+        message = (
+            f"data_split_num {options.data_split_num:,} is not modelled, so the batches are those of one whole set"
+        )
+        builder.add(NOT_CHECKED.finding(message, hint="forecast the manifests of each part by themselves"))
+    encoder = EncoderCheck(options, builder)
     for name, path in (("train", source), ("valid", options.valid_data_set_list)):
         if path is not None:
             manifest = read_manifest(existing_path(path), options, builder)
-            builder.splits[name] = _SplitReplay(name, manifest, options, builder).split()
+            builder.splits[name] = _SplitReplay(name, manifest, options, builder).split(encoder)
     return builder.forecast()
 
 
@@ -87,7 +95,7 @@ class _SplitReplay:
         self.shuffled = samplers.shuffles(options, name == "train")
         self.frontend = measure_frames(manifest, options, builder)
 
-    def split(self) -> SplitForecast:
+    def split(self, encoder: EncoderCheck) -> SplitForecast:
         options = self.options
         if not self._sampler_starts():
             return split_without_batches(self.kept, options.world_size)
@@ -98,6 +106,7 @@ class _SplitReplay:
         ranks = epoch.ranks()
         split = count_split(self.kept, ranks, self.frontend.frames)
         split.batches = [len(own) for own in sampled.schedule]
+        encoder.check(self.manifest, self.frontend.frames, Batches.joined(ranks))
         self._report_uneven(sampled, epoch)
         split.dropped += int(np.count_nonzero(self.frontend.replaced & in_some_batch(ranks, len(self.kept))))
         halved = self._collate(epoch, split)
@@ -189,7 +198,7 @@ class _SplitReplay:
 
     def _collate(self, epoch: SampledEpoch, split: SplitForecast) -> bool:
         """Count what the collator discards, and say whether it does."""
-        if self.options.dataset == "AudioDataset" or self.options.unit == "example":
+        if not self.options.sense_voice or self.options.unit == "example":
             return False
         frames, replaced = self.frontend.frames, self.frontend.replaced
         trimmed = np.minimum(frames, self.frontend.audio_frames)
@@ -259,8 +268,9 @@ def _add_random(split: SplitForecast, remark: str) -> None:
 
 ADAPTER = ToolkitAdapter(
     summary="FunASR. INPUT is a .jsonl manifest, a list of them or a data directory.",
-    example="train.jsonl --dataset SenseVoiceDataset --batch-sampler EspnetStyleBatchSampler --batch-size 3500",
+    example="train.jsonl --config config.yaml ++dataset_conf.batch_size=6000 --world-size 2",
     options=FunasrOptions,
     forecast=forecast_funasr,
     rules=(HALVED, EMPTY_BATCH, DROP_LAST_ASSERTS, UNEVEN_RANKS, SOURCE_LEN_WRONG, REPLACED, NEEDS_FILES),
+    input_key="train_data_set_list",
 )

@@ -44,7 +44,7 @@ class FrontendOutput(NamedTuple):
 
 
 def replaces_examples(options: FunasrOptions) -> bool:
-    return options.current and options.dataset != "AudioDataset"
+    return options.current and options.sense_voice
 
 
 def measure_frames(manifest: FunasrManifest, options: FunasrOptions, builder: ForecastBuilder) -> FrontendOutput:

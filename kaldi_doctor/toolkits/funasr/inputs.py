@@ -1,8 +1,8 @@
 """What FunASR's dataset sees: JSON lines, or a data directory as scp2jsonl would convert it."""
 
-import json
 import math
 import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from kaldi_doctor.toolkits.batching.common_rules import LOADER_FILE_MISSING, MAL
 from kaldi_doctor.toolkits.batching.data_directory import DirectoryExamples
 from kaldi_doctor.toolkits.batching.examples import Examples
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter
+from kaldi_doctor.toolkits.batching.json_lines import json_object
 from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
 from kaldi_doctor.toolkits.batching.manifest_lines import BOM_CHARACTER, BadLine, decoded_lines, parsed_lines
 from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
@@ -33,10 +34,8 @@ _MAX_TOKEN_LENGTH = 2200
 _SKIPPED, _MALFORMED = -math.inf, math.inf
 """Stored as the target_len of a line that FunASR skips, and of one that it cannot parse."""
 
-_Record = tuple[str, str, float, float]
-"""Key, source, source_len (NaN if absent) and target_len."""
-
-_decode = json.JSONDecoder().raw_decode
+_Record = tuple[str, str, float, float, Any]
+"""Key, source, source_len (NaN if absent), target_len and target."""
 
 
 class FunasrManifest(NamedTuple):
@@ -48,6 +47,8 @@ class FunasrManifest(NamedTuple):
     """The lines without a source_len, which counts as 1."""
     sources: list[str]
     """The audio files. Empty for a data directory, because its lengths are already measured."""
+    targets: Callable[[Flags], Iterable[str]]
+    """Gives the transcripts of some examples."""
 
 
 def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
@@ -57,7 +58,7 @@ def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) 
     parts, lines = [], [np.zeros(0, np.int64)]
     for file in [path] if path.name.endswith(_JSON_SUFFIXES) else _listed_files(path, builder):
         parts.append((len(records), file))
-        records += parsed_lines(file, _record, ("", "", 0, _MALFORMED), builder)
+        records += parsed_lines(file, _record, ("", "", 0, _MALFORMED, ""), builder)
         lines.append(np.arange(1, len(records) - parts[-1][0] + 1))
     examples = Examples(path, np.concatenate(lines), [record[0] for record in records], parts)
     declared, target = (np.array([record[index] for record in records], np.float64) for index in (2, 3))
@@ -65,7 +66,12 @@ def read_manifest(path: Path, options: FunasrOptions, builder: ForecastBuilder) 
     filters.remove(target == _SKIPPED, lambda rows: ('there is no "source"', 'name the audio file in a "source" field'))
     source, target = np.nan_to_num(declared, nan=1), np.nan_to_num(target, posinf=0, neginf=0)
     _limit_lengths(filters, source, target, options)
-    return FunasrManifest(examples, filters.kept, source, target, np.isnan(declared), [record[1] for record in records])
+    sources, texts = [record[1] for record in records], [record[4] for record in records]
+
+    def targets(chosen: Flags) -> Iterable[str]:
+        return (str(texts[row]) for row in np.flatnonzero(chosen).tolist())
+
+    return FunasrManifest(examples, filters.kept, source, target, np.isnan(declared), sources, targets)
 
 
 def _listed_files(path: Path, builder: ForecastBuilder) -> list[Path]:
@@ -89,29 +95,16 @@ def _listed_files(path: Path, builder: ForecastBuilder) -> list[Path]:
 
 
 def _record(line: str) -> _Record:
-    line = line.strip()
-    try:
-        entry, end = _decode(line)
-    except json.JSONDecodeError as error:
-        # For a bad escape, the position is that of the backslash or of the letter after it.
-        if "\\" in line[max(error.pos - 1, 0) : error.pos + 1]:
-            raise BadLine("a backslash, as in a Windows path, is not valid JSON", "write / between folders") from error
-        raise _not_json(line, error.msg) from error
-    except (ValueError, RecursionError) as error:
-        raise _not_json(line, "too deep or too large") from error
-    if end < len(line):
-        raise _not_json(line, "Extra data")
-    if type(entry) is not dict:
-        raise BadLine("the line is not a JSON object", "write one object on each line, with no list around them")
+    entry = json_object(line)
     if "text" in entry:
         raise BadLine('a "text" field makes FunASR list a bare string as an example', 'call the transcript "target"')
     if "source" not in entry:
-        return str(entry.get("key", "")), "", 0, _SKIPPED
+        return str(entry.get("key", "")), "", 0, _SKIPPED, ""
     source = entry["source"]
     if type(source) is not str or "target" not in entry:
         raise BadLine('"source" is not a string, or "target" is absent', "give the audio file and its transcript")
     declared = _length(entry["source_len"]) if "source_len" in entry else math.nan
-    return str(entry.get("key", source)), source, declared, _length(entry.get("target_len", 0))
+    return str(entry.get("key", source)), source, declared, _length(entry.get("target_len", 0)), entry["target"]
 
 
 def _length(value: Any) -> float:
@@ -120,18 +113,10 @@ def _length(value: Any) -> float:
     raise BadLine('"source_len" or "target_len" is not a usable number', "write lengths as numbers, without quotes")
 
 
-def _not_json(line: str, reason: str) -> BadLine:
-    if not line:
-        return BadLine("a blank line is not JSON", "delete the blank lines")
-    if line.startswith(BOM_CHARACTER):
-        return BadLine("a byte order mark precedes the JSON", "save the file as UTF-8 without a byte order mark")
-    return BadLine(f"the line is not JSON: {reason}", "write one whole JSON object on each line")
-
-
 def _from_directory(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
-    directory = DirectoryExamples(path)
+    directory = DirectoryExamples(path, options)
     data = directory.data
-    seconds, unusable = directory.durations(options, builder)
+    seconds, unusable = directory.durations(builder)
     if data.segmented:
         builder.add(NEEDS_FILES.finding("the utterances are parts of recordings", file=path / "segments"))
     elif (audio := data.get("wav.scp")) and (piped := audio.values.ends_with(b"|")).any():
@@ -143,7 +128,8 @@ def _from_directory(path: Path, options: FunasrOptions, builder: ForecastBuilder
     words = directory.words()
     target = np.where(words > 1, words, directory.characters()).astype(np.float64)
     _limit_lengths(filters, source, target, options)
-    return FunasrManifest(directory.examples, filters.kept, source, target, np.zeros(len(source), bool), [])
+    undeclared = np.zeros(len(source), bool)
+    return FunasrManifest(directory.examples, filters.kept, source, target, undeclared, [], directory.transcripts)
 
 
 def _limit_lengths(filters: ExampleFilter, source: Floats, target: Floats, options: FunasrOptions) -> None:

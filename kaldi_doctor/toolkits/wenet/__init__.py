@@ -1,0 +1,1 @@
+"""The batch forecast for WeNet."""
