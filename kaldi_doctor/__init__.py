@@ -38,10 +38,14 @@ _HOMES = {
     "toolkits.fairseq_lua.fairseq_lua_options": ("FairseqLuaOptions",),
     "toolkits.funasr.forecast": ("forecast_funasr",),
     "toolkits.funasr.funasr_options": ("FunasrOptions",),
+    "toolkits.lhotse.forecast": ("forecast_lhotse",),
+    "toolkits.lhotse.lhotse_options": ("LhotseOptions",),
     "toolkits.nslt.forecast": ("forecast_nslt",),
     "toolkits.nslt.nslt_options": ("NsltOptions",),
     "toolkits.openspeech.forecast": ("forecast_openspeech",),
     "toolkits.openspeech.openspeech_options": ("OpenspeechOptions",),
+    "toolkits.wenet.forecast": ("forecast_wenet",),
+    "toolkits.wenet.wenet_options": ("WenetOptions",),
 }
 
 if TYPE_CHECKING:
@@ -83,10 +87,14 @@ if TYPE_CHECKING:
     from kaldi_doctor.toolkits.fairseq_lua.forecast import forecast_fairseq_lua as forecast_fairseq_lua
     from kaldi_doctor.toolkits.funasr.forecast import forecast_funasr as forecast_funasr
     from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions as FunasrOptions
+    from kaldi_doctor.toolkits.lhotse.forecast import forecast_lhotse as forecast_lhotse
+    from kaldi_doctor.toolkits.lhotse.lhotse_options import LhotseOptions as LhotseOptions
     from kaldi_doctor.toolkits.nslt.forecast import forecast_nslt as forecast_nslt
     from kaldi_doctor.toolkits.nslt.nslt_options import NsltOptions as NsltOptions
     from kaldi_doctor.toolkits.openspeech.forecast import forecast_openspeech as forecast_openspeech
     from kaldi_doctor.toolkits.openspeech.openspeech_options import OpenspeechOptions as OpenspeechOptions
+    from kaldi_doctor.toolkits.wenet.forecast import forecast_wenet as forecast_wenet
+    from kaldi_doctor.toolkits.wenet.wenet_options import WenetOptions as WenetOptions
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 
