@@ -1,4 +1,4 @@
-"""The `check` command: every fault of one or more data directories, and with chain options the forecast."""
+"""The `check` command: every fault of data directories, dictionaries and lang directories, and the forecast."""
 
 import copy
 import os
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from kaldi_doctor.checks.content import short_utterances
 from kaldi_doctor.checks.detectors import DETECTORS
+from kaldi_doctor.checks.lang.kinds import ONLY_KALDI, LangSummary, kinds_of
 from kaldi_doctor.checks.media import audio
 from kaldi_doctor.checks.runner import all_but, diagnose
 from kaldi_doctor.checks.subject import Subject, subject_of
@@ -25,6 +26,7 @@ from kaldi_doctor.profiles.judged import Judged
 from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.profiles.profile import Basis, Profile
 from kaldi_doctor.profiles.toolkits import profile_for
+from kaldi_doctor.tables.datadir import DataDir
 
 if TYPE_CHECKING:
     from kaldi_doctor.forecasting.result import Forecast
@@ -45,11 +47,14 @@ Directory = str | os.PathLike[str]
 class Check(Judged):
     level: Level
     summary: Summary
-    """Of the first directory."""
+    """Of the first data directory. Without one, its counts are 0."""
     summaries: list[Summary]
+    """Of the data directories."""
     forecast: "Forecast | None"
     """For the first directory, if chain options were given. Its findings are among `findings` too."""
     all_measured: list[Measurements] = field(repr=False)
+    langs: list[LangSummary] = field(default_factory=list, kw_only=True)
+    """Of the dictionaries and lang directories."""
 
     @property
     def measured(self) -> Measurements:
@@ -79,9 +84,34 @@ def check(
     paths = [directories] if isinstance(directories, str | os.PathLike) else directories
     if not paths:
         raise DoctorError("give a data directory, such as data/train")
-    options = options or CheckOptions()
+    options, settings = options or CheckOptions(), settings or ReadSettings()
+    data_paths, findings, langs = [], [], []
+    for path in paths:
+        if kinds := kinds_of(path):
+            from kaldi_doctor.checks.lang.inspection import inspect_saved
+
+            found, summaries = inspect_saved(path, kinds, settings.level)
+            findings += found
+            langs += summaries
+        else:
+            data_paths.append(path)
+    if data_paths:
+        result = _check_data(data_paths, options, settings, chain)
+    elif chain is not None:
+        raise DoctorError(f"{paths[0]}: is no data directory, so there is no run to forecast")
+    else:
+        nothing = Measurements(DataDir(paths[0]), settings)
+        result = Check([], settings.level, summarise(nothing), [], None, [nothing], toolkit_reason=ONLY_KALDI)
+    return replace(result, findings=ranked(findings + result.findings), langs=langs)
+
+
+def _check_data(
+    paths: Sequence[Directory],
+    options: CheckOptions,
+    settings: ReadSettings,
+    chain: "ChainOptions | Sequence[str] | str | None",
+) -> Check:
     everything, findings = [], []
-    settings = settings or ReadSettings()
     run, config = _run_and_config(chain, paths[0], settings)
     for number, path in enumerate(paths):
         profile = _profile_of(path, options, run)

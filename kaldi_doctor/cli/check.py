@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 def command(
     paths: list[Path], chain: "ChainOptions | None", options: CheckOptions, settings: ReadSettings, output: Output
 ) -> None:
-    """Report every fault of a data directory. With chain options, also forecast the run.
+    """Report every fault of a data directory, a dictionary or a lang directory.
 
-    Several directories are also compared with each other; the forecast is for the first.
+    Several data directories are also compared with each other. With chain options, the run is forecast for the first.
     """
     directories = paths or ([Path(chain.feat_dir)] if chain and chain.feat_dir else [])
     output.finish(check(directories, options, settings, chain=chain), check_lines)

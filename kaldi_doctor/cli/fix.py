@@ -9,7 +9,7 @@ from kaldi_doctor.cli.requirements import check_options
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.render.repair import repair_lines
-from kaldi_doctor.repair.fix import fix
+from kaldi_doctor.repair.any_directory import fix
 from kaldi_doctor.repair.repair_options import RepairOptions
 
 
@@ -48,6 +48,6 @@ def command(
 ) -> None:
     """Repair DIR in place, dropping only what cannot be used. `undo` takes it back.
 
-    Exits with 0 if `check` at the same level then passes.
+    DIR is a data directory or a dictionary. Exits with 0 if `check` at the same level then passes.
     """
     output.finish(fix(directory, RepairOptions(**repair), options, settings, dry_run=dry_run), repair_lines)

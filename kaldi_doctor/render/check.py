@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kaldi_doctor.checks.check import Check
+from kaldi_doctor.checks.lang.kinds import LangSummary
 from kaldi_doctor.checks.summary import Summary
 from kaldi_doctor.core.wording import counted, duration, visible
 from kaldi_doctor.render.prose import Prose
@@ -25,12 +26,24 @@ def check_lines(result: Check) -> Iterator[str]:
         yield from finding_lines(result.findings)
         if any(words[:2] == ["kaldi-doctor", "fix"] for finding in result.findings for words in finding.commands):
             yield ""
-            yield Prose("`fix` makes all its repairs at once, and may drop utterances; add --dry-run to see its plan.")
+            drops = ", and may drop utterances" if result.summaries else ""
+            yield Prose(f"`fix` makes all its repairs at once{drops}; add --dry-run to see its plan.")
         yield ""
     for summary in result.summaries:
         yield from _summary_lines(summary)
-    yield Prose(result.toolkit_line)
-    yield verdict_line(result.verdict, result.ok, _UNSEEN[result.level])
+    yield from map(_lang_line, result.langs)
+    if result.summaries:
+        yield Prose(result.toolkit_line)
+    yield verdict_line(result.verdict, result.ok, _UNSEEN[result.level] if result.summaries else "")
+
+
+def _lang_line(summary: LangSummary) -> str:
+    parts = [counted(summary.words, "word"), counted(summary.phones, "phone")]
+    if summary.kind == "dictionary":
+        parts.insert(1, counted(summary.pronunciations or 0, "pronunciation"))
+        return Prose(f"{visible(summary.directory)}: a dictionary with {', '.join(parts)}")
+    grammar = " and a G.fst" if summary.has_grammar else "; it has no G.fst, so decoding was not checked"
+    return Prose(f"{visible(summary.directory)}: a lang directory with {', '.join(parts)}{grammar}")
 
 
 def _summary_lines(summary: Summary) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""stm, ctm, rttm and trials follow the ids that a repair drops or renames, by whichever kind of id each field holds."""
+"""Scoring files follow the ids that a repair drops or renames, by whichever kind of id each field holds."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def follow_drops(draft: Draft, kept: Flags, orphans: Column, *, is_subset: bool)
             values = table.field(index)
             if ids := _likeliest(name, values, _kinds_of_ids(draft.data, kept, orphans)):
                 is_gone |= picked(~ids.is_kept, ids.names.find(values), is_subset and name != "trials")
-                if ids.kind == "file":
+                if ids.kind == "file" and name != "reco2num_spk":
                     is_gone |= _on_a_dropped_channel(draft.data, table, index, kept)
         is_comment = table.keys.starts_with(b";;")
         if len(rows := np.flatnonzero(is_gone & ~is_comment)):
@@ -47,11 +47,11 @@ def _drop(draft: Draft, table: Table, rows: Ints, is_emptied: bool) -> None:
         draft.line_groups.append(
             LineGroup(table.name, "set aside", "none of its ids is left", rows[:0], table.keys[:0])
         )
-        draft.files[table.name] = None
+        draft.store(table.name, None)
         return
     lines = joined(table.lines.take(rows))
     draft.line_groups.append(LineGroup(table.name, "dropped", "its id is gone", table.line_numbers(rows), lines))
-    draft.files[table.name] = table.lines.take(~flags_at(rows, len(table))).as_lines()
+    draft.store(table.name, joined(table.lines.take(~flags_at(rows, len(table))), b"\n"))
 
 
 def _kinds_of_ids(data: DataDir, kept: Flags, orphans: Column) -> list[_Ids]:
@@ -103,7 +103,7 @@ def follow_renaming(draft: Draft, new_ids: Column) -> None:
         if len(rows := np.flatnonzero(~table.lines.equals(before.lines))):
             lines = joined(before.lines.take(rows))
             draft.line_groups.append(LineGroup(name, "changed", "its id is renamed", before.line_numbers(rows), lines))
-            draft.files[name] = _in_order_again(before, table, REFERENCES[name][0]).as_lines()
+            draft.store(name, joined(_in_order_again(before, table, REFERENCES[name][0]), b"\n"))
     if not data.segmented and (channels := data.get(_CHANNELS)):
         lines = _with_new_ids(channels, 1, data.utterances, new_ids)
         draft.rewrite(channels, np.arange(len(channels)), lines, "its id is renamed")

@@ -1,1 +1,1 @@
-"""The transcripts against a lang directory."""
+"""Dictionaries and lang directories, and the transcripts against either."""

@@ -1,4 +1,4 @@
-"""Words that words.txt lacks, and the likely cause."""
+"""Words of the transcripts that the vocabulary lacks, and the likely cause."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from kaldi_doctor.checks.lang.vocabulary import Vocabulary
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Cause, Circumstance, Finding
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import command, counted, quoted
+from kaldi_doctor.core.wording import command, counted, listed, quoted
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
@@ -18,18 +18,33 @@ from kaldi_doctor.tables.table import Table
 OOV_WORDS = Rule(
     "oov-words",
     "warning",
-    "Words of the transcripts are not in words.txt: a note up to 10% of them, an error above 50%.",
+    "Words of the transcripts are not in words.txt or the lexicon: a note up to 10% of them, an error above 50%.",
     effect="each is trained as the unknown word, so its sounds are not learnt",
     advice="add the words to the lexicon and run utils/prepare_lang.sh again",
+)
+WORD_WITHOUT_PATH = Rule(
+    "word-without-pronunciation",
+    "error",
+    "A word of words.txt has no path in L.fst, as after it was added by hand.",
+    effect="a transcript with it gets an empty training graph, and decoding never gives it",
+    advice="add the word to the dictionary's lexicon, and run utils/prepare_lang.sh again",
 )
 
 _FEW, _MOST = 0.1, 0.5
 _WORDS_TO_DIAGNOSE = 2000
-_OTHER_ENCODING = "text and words.txt have different encodings", "recode both to UTF-8"
+_OTHER_ENCODING = "text and the lexicon have different encodings", "recode both to UTF-8"
 
 
 def check_vocabulary(subject: Subject, text: Table) -> Iterator[Finding]:
-    if not (vocabulary := subject.vocabulary) or not len((unknown := vocabulary.unknown).words):
+    if not (vocabulary := subject.vocabulary):
+        return
+    if (silent := vocabulary.unpronounced) and len(silent.words):
+        message = (
+            f"{counted(len(silent.rows), 'transcript')} with words that have no pronunciation in "
+            f"{command(vocabulary.lang / 'L.fst')}, though words.txt lists them: {listed(silent.words)}"
+        )
+        yield text.finding(WORD_WITHOUT_PATH, silent.rows, message)
+    if not len((unknown := vocabulary.unknown).words):
         return
     lost = int(unknown.counts.sum())
     share = lost / unknown.total
@@ -37,7 +52,7 @@ def check_vocabulary(subject: Subject, text: Table) -> Iterator[Finding]:
     top = ", ".join(f"{quoted(word, 30)} ({count:,})" for word, count in zip(unknown.words[:5], unknown.counts))
     message = (
         f"{lost:,} of {counted(unknown.total, 'word')} ({share:.1%}) are out of vocabulary (OOV) for "
-        f"{command(vocabulary.lang / 'words.txt')}; most frequent: {top}"
+        f"{command(vocabulary.source)}; most frequent: {top}"
     )
     is_text_utf8 = is_utf8(unknown.words[:_WORDS_TO_DIAGNOSE].as_lines())
     encodings_differ = is_text_utf8 != is_utf8(vocabulary.known.as_lines())
@@ -94,4 +109,4 @@ def _likely_cause(vocabulary: Vocabulary) -> tuple[str, str] | None:
     return best
 
 
-DETECTOR = TableDetector((OOV_WORDS,), "tables", check_vocabulary, ("text",))
+DETECTOR = TableDetector((OOV_WORDS, WORD_WITHOUT_PATH), "tables", check_vocabulary, ("text",))

@@ -1,0 +1,1 @@
+"""A dictionary, such as data/local/dict: what utils/prepare_lang.sh reads."""

@@ -1,0 +1,1 @@
+"""A lang directory, such as data/lang: what utils/prepare_lang.sh writes."""

@@ -1,0 +1,46 @@
+"""Check one dictionary or lang directory, and sum it up."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from kaldi_doctor.checks.lang.dictionary.contents import Dictionary
+from kaldi_doctor.checks.lang.dictionary.faults import dictionary_faults
+from kaldi_doctor.checks.lang.directory.contents import Lang
+from kaldi_doctor.checks.lang.directory.faults import lang_faults
+from kaldi_doctor.checks.lang.directory.phone_sets import spoken_phones
+from kaldi_doctor.checks.lang.kinds import Kind, LangSummary
+from kaldi_doctor.checks.tables.unfinished import check_unfinished
+from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.media.settings import Level
+from kaldi_doctor.profiles.check_options import CheckOptions
+from kaldi_doctor.profiles.kaldi import KALDI
+from kaldi_doctor.tables.datadir import DataDir
+
+
+def inspect_saved(
+    path: str | os.PathLike[str], kinds: Sequence[Kind], level: Level
+) -> tuple[list[Finding], list[LangSummary]]:
+    data = DataDir(path)
+    findings, summaries = inspect(data, kinds, level)
+    return KALDI.judge(check_unfinished(data.path), data, CheckOptions()) + findings, summaries
+
+
+def inspect(data: DataDir, kinds: Sequence[Kind], level: Level) -> tuple[list[Finding], list[LangSummary]]:
+    """Only Kaldi reads these directories, so it is the judge whatever the toolkit."""
+    findings: list[Finding] = []
+    summaries = []
+    if "dictionary" in kinds:
+        dictionary = Dictionary(data)
+        findings += dictionary_faults(dictionary)
+        firsts = dictionary.lexicons[0].first_of_word if dictionary.lexicons else np.zeros(0, int)
+        words = int(np.count_nonzero(firsts == np.arange(len(firsts))))
+        summaries.append(LangSummary(str(data.path), "dictionary", words, len(set(dictionary.phones)), len(firsts)))
+    if "lang" in kinds:
+        lang = Lang(data)
+        findings += lang_faults(lang, is_thorough=level == "full")
+        words = int(np.count_nonzero(lang.is_spoken))
+        phones = len(set(spoken_phones(lang) or ()))
+        summaries.append(LangSummary(str(data.path), "lang", words, phones, has_grammar=lang.has("G.fst")))
+    return KALDI.judge(findings, data, CheckOptions()), summaries
