@@ -12,8 +12,6 @@ from kaldi_doctor.report.limits import LONGEST_TEXT, MOST_LISTED
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 
-_ONLY_IDS = ("utt2spk", "spk2utt")
-"""Their values say nothing about a fault."""
 _CHARACTERS_IN_LISTS = 1_000_000
 _FEWEST_LISTED = 3
 
@@ -50,7 +48,7 @@ class Lister:
     def entries(self, finding: Finding) -> list[Entry]:
         ids, table = list(finding.ids[:MOST_LISTED]), self._finder.table(finding)
         entries = [Entry(name) for name in ids]
-        if ids and table and table.name not in _ONLY_IDS:
+        if ids and table and _values_tell_something(finding, table):
             found = zip(ids, self._finder.rows(finding, MOST_LISTED), self._seconds(table, ids))
             entries = [
                 Entry(name, table.line(row), table.values[row], seconds) if row >= 0 else Entry(name)
@@ -67,6 +65,12 @@ class Lister:
         seconds = measured.durations.seconds
         places = measured.data.utterances.find(Column.of(ids))
         return [float(seconds[place]) if place >= 0 and seconds[place] > 0 else None for place in places]
+
+
+def _values_tell_something(finding: Finding, table: Table) -> bool:
+    """Of a fault in every line of a large table, such as CRLF, the quotation shows enough."""
+    is_everywhere = len(finding.ids) >= len(table) > MOST_LISTED
+    return table.name == "text" or not (is_everywhere or table.name in ("utt2spk", "spk2utt"))
 
 
 def have_same_ids(one: Finding, other: Finding) -> bool:

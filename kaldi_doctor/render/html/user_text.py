@@ -56,9 +56,11 @@ def instruction(text: str) -> Markup:
 
 def shell(words: Iterable[str]) -> Markup:
     """Never cut, as it has to run. A line breaks between words rather than at the dashes of an option."""
-    return Markup(" ").join(
-        Markup("<span>{}</span>").format(_by_parts(shell_word(word), _PHRASE, _right_to_left, escape)) for word in words
-    )
+    parts = []
+    for word in words:
+        quoted = _by_parts(shell_word(word), _PHRASE, _right_to_left, escape)
+        parts.append(quoted if " " in word else Markup("<span>{}</span>").format(quoted))
+    return Markup(" ").join(parts)
 
 
 def _within_limit(text: str) -> str:
