@@ -22,7 +22,8 @@ _HOMES = {
     "logs.explain": ("Explanation", "explain"),
     "repair.criteria": ("Criteria",),
     "repair.frames": ("frames",),
-    "repair.fix": ("Repair", "fix"),
+    "repair.any_directory": ("fix",),
+    "repair.fix": ("Repair",),
     "repair.repair_options": ("RepairOptions",),
     "repair.prune": ("Pruning", "prune"),
     "repair.subset": ("filter_directory",),
@@ -67,9 +68,9 @@ if TYPE_CHECKING:
     from kaldi_doctor.media.settings import ReadSettings as ReadSettings
     from kaldi_doctor.profiles.check_options import CheckOptions as CheckOptions
     from kaldi_doctor.render.html.write import write_report as write_report
+    from kaldi_doctor.repair.any_directory import fix as fix
     from kaldi_doctor.repair.criteria import Criteria as Criteria
     from kaldi_doctor.repair.fix import Repair as Repair
-    from kaldi_doctor.repair.fix import fix as fix
     from kaldi_doctor.repair.frames import frames as frames
     from kaldi_doctor.repair.prune import Pruning as Pruning
     from kaldi_doctor.repair.prune import prune as prune

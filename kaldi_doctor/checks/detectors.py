@@ -24,6 +24,7 @@ from kaldi_doctor.checks.media import (
     stale_caches,
     unopened,
 )
+from kaldi_doctor.checks.scoring import faults as scoring
 from kaldi_doctor.checks.tables import (
     coverage,
     entries,
@@ -73,4 +74,5 @@ DETECTORS: list[Detector] = [
     transcript_fit.DETECTOR,
     long_utterances.DETECTOR,
     short_utterances.DETECTOR,
+    scoring.DETECTOR,
 ]

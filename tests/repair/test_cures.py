@@ -188,7 +188,7 @@ def test_only_the_same_stretch_of_another_recording_is_a_copy():
     [
         ("ctm", ["ann-1 1 0 1 a", "bob-2 1 0 1 d"], 1),
         ("stm", [";; comment", "ann-1 A ann 0 1 a", "bob-2 A bob 0 1 d"], 2),
-        ("rttm", ["SPEAKER ann-1 1 0 1 <NA> <NA> ann", "SPEAKER bob-2 1 0 1 <NA> <NA> bob"], 1),
+        ("rttm", ["SPEAKER ann-1 1 0 1 <NA> <NA> ann <NA>", "SPEAKER bob-2 1 0 1 <NA> <NA> bob <NA>"], 1),
         ("trials", ["ann ann-1 target", "ann bob-2 nontarget"], 1),
         ("trials", ["ann-1 ann-2 target", "bob-2 ann-1 nontarget"], 1),
     ],

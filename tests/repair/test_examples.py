@@ -98,11 +98,12 @@ def test_errors_that_remain_are_listed(make):
 def test_prefixing_orders_any_speakers_and_keeps_the_mapping(tmp_path, speakers):
     owners = {"u1": speakers[1], "u2": speakers[0], "u3": speakers[1]}
     tables = {"utt2spk": [f"{u} {s}" for u, s in owners.items()], "text": [f"{u} {u}" for u in owners]}
-    tables["ctm"] = tables["text"]
+    tables["ctm"] = [f"{u} 1 0 1 {u}" for u in owners]
     data = write_tables(tmp_path, tables)
     assert codes(fix(data)) == ["speaker-order"]
     assert fix(data, RepairOptions(prefix_speakers=True)).ok
-    assert lines(data, "utt2original") == lines(data, "text") == lines(data, "ctm")
+    assert lines(data, "utt2original") == lines(data, "text")
+    assert [line.replace(" 1 0 1", "") for line in lines(data, "ctm")] == lines(data, "text")
 
 
 @pytest.mark.parametrize(
