@@ -24,7 +24,7 @@ AUDIO_SILENT = Rule(
 AUDIO_CLIPPED = Rule(
     "audio-clipped",
     "warning",
-    "At least 5% of the samples of some audio are stuck at full scale, or 2% at a lower peak after it was turned down.",
+    "At least 5% of the samples of some audio are stuck at full scale, or 4% at a lower peak after it was turned down.",
     effect="the features are distorted; clipping this heavy can also mean a wrong byte order or encoding",
     advice="listen to it; lower the gain in the pipe, or leave it out",
 )
@@ -32,7 +32,7 @@ AUDIO_CLIPPED = Rule(
 _DITHER_SWING = 4
 """sox dithers silence by a step or two either way."""
 _CLIPPED_SHARE = 0.05
-_FLATTENED_SHARE = 0.02
+_FLATTENED_SHARE = 0.04
 _FLATTENED_SWING = 400
 """In fainter audio, many samples are as good as equal by chance."""
 

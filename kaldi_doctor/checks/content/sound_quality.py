@@ -46,7 +46,7 @@ AUDIO_PADDED = Rule(
     advice="trim it with a segments file, or leave it out",
 )
 
-_CLIFF = 30
+_CLIFF = 40
 """In decibels. Wideband speech falls by less across 4 kHz, and upsampled speech by more."""
 _SHORTEST_JUDGED = 0.5
 """In seconds. A single vowel has little above 4 kHz either."""
@@ -84,7 +84,7 @@ def check_sound_quality(subject: Subject) -> Iterator[Finding]:
 
     judged = heard & (audio.cliff >= 0) & (audio.seconds - padding >= _SHORTEST_JUDGED)
     narrow = judged & (audio.cliff >= _CLIFF)
-    is_usual = np.count_nonzero(narrow) > _NEARLY_ALL * np.count_nonzero(heard)
+    is_usual = np.count_nonzero(narrow) > _NEARLY_ALL * np.count_nonzero(judged)
     as_usual = {"circumstance": "all", "hint": "training at 8 kHz would lose nothing"} if is_usual else {}
     yield from report(AUDIO_NARROWBAND, narrow, "with the band of a telephone", cliff_of, **as_usual)
     yield from report(AUDIO_FAINT, _faint(decibels, usual, heard), "whose audio is very faint", level_of)

@@ -105,6 +105,6 @@ class Levels:
         if not self._spectrum.any():
             return -1
         hertz = np.arange(len(self._spectrum)) * self._rate / self._frame
-        below = np.median(self._spectrum[(hertz > TELEPHONE_TOP - 1000) & (hertz < TELEPHONE_TOP)])
-        above = self._spectrum[(hertz > WIDEBAND_BOTTOM) & (hertz < WIDEBAND_BOTTOM + 2500)].mean()
+        below = np.median(self._spectrum[(hertz > TELEPHONE_TOP - 700) & (hertz < TELEPHONE_TOP)])
+        above = self._spectrum[(hertz > WIDEBAND_BOTTOM) & (hertz < WIDEBAND_BOTTOM + 1000)].mean()
         return max(round(10 * np.log10((below + 1e-9) / (above + 1e-9))), 0)
