@@ -4,12 +4,9 @@ import io
 import re
 from typing import BinaryIO
 
-<<<<<<< Updated upstream
 from kaldi_doctor.media.audio.formats import HEADERLESS
-=======
 from kaldi_doctor.media.audio.mp3 import read_mp3
 from kaldi_doctor.media.audio.ogg import read_ogg
->>>>>>> Stashed changes
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.wav import Reader, read_wav, with_samples_present
 from kaldi_doctor.media.faults import Fault, Unusable
@@ -76,7 +73,6 @@ def describe_file(path: str, offset: int = -1) -> Sound:
         return _describe(file, offset, file.size - offset, in_archive=True)
 
 
-<<<<<<< Updated upstream
 def describe_packed(path: str, offset: int) -> tuple[Sound, int]:
     """The audio file at an offset in one of kaldiio's archives, and the byte at which it starts."""
     with MediaFile(path) as file:
@@ -101,6 +97,8 @@ def _describe(file: MediaFile, base: int, size: int, *, in_archive: bool = False
             return head[place : place + count]
         return file.read(base + place, max(min(count, size - place), 0))
 
+    if container in _LOSSY_READERS and (lossy := _LOSSY_READERS[container](read, file.path, size)):
+        return lossy
     if container == "WAV":
         sound = read_wav(read, size, in_archive=in_archive)
     elif container == "SPHERE":
@@ -126,17 +124,6 @@ def opened_part(path: str, start: int, size: int) -> BinaryIO:
 def _padded_mp3(read: Reader) -> str:
     """Removing a tag can leave zeros before the first frame, which decoders skip."""
     return "MP3" if container_of(read(0, _LONGEST_SPHERE_HEADER).lstrip(b"\0")) == "MP3" else ""
-=======
-        if container in _LOSSY_READERS and (lossy := _LOSSY_READERS[container](read, path, size)):
-            return lossy
-        if container == "WAV":
-            sound = read_wav(read, size, in_archive=offset >= 0)
-        elif container == "SPHERE":
-            sound = _sphere(read, size)
-        else:
-            sound = _by_libsndfile(container, file) if container in _KNOWN_TO_LIBSNDFILE else Sound(container)
-        return sound._replace(source=path, size=size)
->>>>>>> Stashed changes
 
 
 def _flac(head: bytes, path: str, size: int) -> Sound:
