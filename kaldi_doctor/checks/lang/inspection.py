@@ -34,9 +34,8 @@ def inspect(data: DataDir, kinds: Sequence[Kind], level: Level) -> tuple[list[Fi
     if "dictionary" in kinds:
         dictionary = Dictionary(data)
         findings += dictionary_faults(dictionary)
-        firsts = dictionary.lexicons[0].first_of_word if dictionary.lexicons else np.zeros(0, int)
-        words = int(np.count_nonzero(firsts == np.arange(len(firsts))))
-        summaries.append(LangSummary(str(data.path), "dictionary", words, len(set(dictionary.phones)), len(firsts)))
+        words, lines = next(((each.word_count, len(each.table)) for each in dictionary.lexicons), (0, 0))
+        summaries.append(LangSummary(str(data.path), "dictionary", words, len(set(dictionary.phones)), lines))
     if "lang" in kinds:
         lang = Lang(data)
         findings += lang_faults(lang, is_thorough=level == "full")

@@ -42,7 +42,7 @@ class TextFiles:
     def odd_spaces(self, name: str) -> list[str]:
         if name not in self._spaces:
             table = self.as_saved(name)
-            self._spaces[name] = odd_spaces(table) if table else []
+            self._spaces[name] = odd_spaces(table) if table and not is_plain_ascii(table) else []
         return self._spaces[name]
 
     def get(self, name: str) -> Table | None:
@@ -71,6 +71,10 @@ class TextFiles:
                 message = f"an odd space ({names}) on {counted(len(rows), 'line')}: {quoted(table.rows[rows[0]])}"
                 hint = Hint("write plain spaces between fields, and none inside a word")
                 yield table.finding(ODD_SPACE, rows, message, effect=self.effect, hint=hint)
+
+
+def is_plain_ascii(table: Table) -> bool:
+    return not len(table.layout.controls) and bool(table.content.max(initial=0) < 0x80)
 
 
 def with_plain_spaces(content: bytes, spaces: Iterable[str]) -> bytes:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kaldi_doctor.checks.lang.kinds import LEXICONS
-from kaldi_doctor.checks.lang.sequences import pronunciation_hashes
+from kaldi_doctor.checks.lang.sequences import Hashes, among, phone_places, pronunciation_hashes, repeated
 from kaldi_doctor.checks.lang.text_files import TextFiles, with_plain_spaces
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.characters import offsets_of
@@ -45,7 +45,7 @@ class Lexicon:
     @cached_property
     def phone_places(self) -> Ints:
         """For each of `phones`, its place in the phone lists, or -1."""
-        return self._listed_phones.find(self.phones)
+        return phone_places(self._listed_phones, self.phones)
 
     def rows_of_phones(self, chosen: Flags) -> Ints:
         return np.searchsorted(np.cumsum(self.phone_counts), np.flatnonzero(chosen), side="right")
@@ -67,19 +67,21 @@ class Lexicon:
         return [b" ".join([word, *phones.split()]) for word, phones in pairs]
 
     @cached_property
-    def first_of_word(self) -> Ints:
-        return self.table.keys.first_rows()
+    def _word_hashes(self) -> Hashes:
+        return self.table.keys.hashes()
+
+    @property
+    def word_count(self) -> int:
+        return len(self.table) - len(repeated(self._word_hashes))
 
     @cached_property
     def repeats(self) -> dict[int, int]:
         """The rows whose word and phones an earlier row has, each with the first such row."""
-        shares_word = np.bincount(self.first_of_word)[self.first_of_word] > 1
+        shares_word = among(self._word_hashes, repeated(self._word_hashes))
         rows = np.flatnonzero(shares_word)
         places = self.phone_places[np.repeat(shares_word, self.phone_counts)]
-        hashes = pronunciation_hashes(self.first_of_word[rows], places, self.phone_counts[rows])
-        order = np.argsort(hashes)
-        is_twin = hashes[order[1:]] == hashes[order[:-1]]
-        suspects = np.sort(rows[order[np.append(is_twin, False) | np.append(False, is_twin)]]) if len(rows) else rows
+        hashes = pronunciation_hashes(self._word_hashes[rows], places, self.phone_counts[rows])
+        suspects = rows[among(hashes, repeated(hashes))]
         firsts: dict[bytes, int] = {}
         pairs = ((row, firsts.setdefault(entry, row)) for row, entry in zip(suspects.tolist(), self.entries(suspects)))
         return {row: first for row, first in pairs if row != first}

@@ -198,12 +198,13 @@ def check_use(dictionary: Dictionary, lexicon: Lexicon) -> Iterator[Finding]:
     if not (table := dictionary.get(NONSILENCE)) or not dictionary.has_phone_lists or (lexicon.phone_places < 0).any():
         return
     silences, places = len(dictionary.symbols(SILENCE)), dictionary.phones.find(table.words)
-    is_used = np.bincount(lexicon.phone_places, minlength=len(dictionary.phones))[places] > 0
+    is_said = np.zeros(len(dictionary.phones), bool)
+    is_said[lexicon.phone_places] = True
     # Phones on one line share their statistics, so only a line that is wholly unused gets none.
-    if len(rows := np.flatnonzero(~np.logical_or.reduceat(is_used, table.first_words))):
+    if len(rows := np.flatnonzero(~np.logical_or.reduceat(is_said[places], table.first_words))):
         message = f"no word has {listed(table.keys.take(rows), 8)}"
         yield table.finding(PHONE_UNUSED, rows, message)
-    has_noise_word = (lexicon.phone_places < silences).any()
+    has_noise_word = is_said[:silences].any()
     if not has_noise_word and (_USUAL_UNKNOWN_WORDS.find(lexicon.table.keys) < 0).all():
         message = "there is no word such as <unk>, and no word has a silence phone"
         yield NO_UNKNOWN_WORD.finding(message, file=lexicon.table.path, table=lexicon.table.name)

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kaldi_doctor.checks.lang.sequences import phone_places
 from kaldi_doctor.checks.lang.text_files import TextFiles
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, stacked
@@ -90,7 +91,8 @@ class Lang(TextFiles):
         if not (self.words and self.phones and (table := self.get(ALIGN_LEXICON))):
             return None
         firsts = table.first_words
-        places = np.append(firsts, (firsts + 1)[table.field_counts > 1])
-        ids = self.phones.ids_of(table.words)
-        ids[places] = self.words.ids_of(table.words.take(places))
+        is_word = flags_at(np.append(firsts, (firsts + 1)[table.field_counts > 1]), len(table.words))
+        ids = np.empty(len(is_word), np.int32)
+        ids[is_word] = self.words.ids_of(table.words.take(is_word))
+        ids[~is_word] = picked(self.phones.ids, phone_places(self.phones.names, table.words.take(~is_word)), -1)
         return ids
