@@ -37,6 +37,7 @@ FRAMING_ASSUMED = Rule(
     advice="pass --feat-config conf/mfcc.conf",
 )
 
+_EFFECTS = {"utt2num_frames": FRAMES_SECOND_HAND.effect, "headers": "they are estimates, and may be several frames off"}
 _RUN_PIPES = Hint("pass --level full")
 _SKIPPED_FOR = {
     Outcome.BAD_AUDIO: "Kaldi cannot use the audio",
@@ -56,7 +57,7 @@ def explain_counts(media: DirectoryMedia, counts: Counts) -> Iterator[Finding]:
         if best and source != best:
             yield _second_hand(media, counts, best, source, rows)
     framing = media.framing
-    if framing.path is None and not counts.sources.keys().isdisjoint(("audio", "segments", "utt2dur")):
+    if framing.path is None and not counts.sources.keys().isdisjoint(("audio", "segments", "utt2dur", "headers")):
         yield FRAMING_ASSUMED.finding(
             f"assumed a {framing.window_ms:g} ms window every {framing.shift_ms:g} ms, with snipped edges"
         )
@@ -86,7 +87,7 @@ def _why_unread(media: DirectoryMedia, best: Source | None, rows: Flags) -> tupl
     if readings is None or place < 0 or (row := data.rows(name)[place]) < 0:
         return f"{name} has no entry", _check_hint(media)
     if readings.fault[row] == Fault.UNCHECKED:
-        return f"the pipe in {name} has to be run to tell the length", _RUN_PIPES
+        return f"the pipe in {name} has to be run to tell the exact length", _RUN_PIPES
     state = "does not exist" if readings.fault[row] == Fault.MISSING else "cannot be read"
     return f"the file in {name} {state}", _check_hint(media)
 
@@ -116,5 +117,5 @@ def _second_hand(media: DirectoryMedia, counts: Counts, best: Source, source: So
         space="utterance",
         hint=hint,
         severity="warning" if best in counts.sources and hint is not _RUN_PIPES else None,
-        effect=None if source == "utt2num_frames" else "they are estimates, and may be a frame or two off",
+        effect=_EFFECTS.get(source, "they are estimates, and may be a frame or two off"),
     )

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kaldi_doctor.lengths.directory_media import DirectoryMedia
-from kaldi_doctor.lengths.extraction import Outcome, seconds_in, segment_times, usable_times
+from kaldi_doctor.lengths.extraction import Outcome, extract, recordings_of, seconds_in, segment_times, usable_times
 from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES
+from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import MatrixReadings
 from kaldi_doctor.tables.arrays import Flags, Ints, picked
 from kaldi_doctor.tables.datadir import DataDir
 
-Source = Literal["features", "audio", "utt2num_frames", "segments", "utt2dur"]
+Source = Literal["features", "audio", "utt2num_frames", "segments", "utt2dur", "headers"]
 MOST_FRAMES = 2**31 - 1
 
 
@@ -82,12 +83,20 @@ def _from_durations(media: DirectoryMedia) -> Ints | None:
     return media.framing.frames_in(seconds_in(media.data, "utt2dur")) if media.data.get("utt2dur") else None
 
 
+def _from_estimates(media: DirectoryMedia) -> Ints | None:
+    """Of pipes whose sources tell roughly how long they are."""
+    if not media.audio or not media.audio.having(Fault.UNCHECKED).any():
+        return None
+    return extract(recordings_of(media.data, media.audio, media.refused_formats, estimates=True), media.framing).frames
+
+
 _SOURCES: dict[Source, Callable[[DirectoryMedia], Ints | None]] = {
     "features": feature_frames,
     "audio": _from_audio,
     "utt2num_frames": _from_cache,
     "segments": _from_segments,
     "utt2dur": _from_durations,
+    "headers": _from_estimates,
 }
 
 

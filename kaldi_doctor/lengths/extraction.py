@@ -80,10 +80,13 @@ def audio_rows(data: DataDir) -> Ints:
     return picked(rows, data.recording_of, -1) if data.segmented else rows
 
 
-def recordings_of(data: DataDir, audio: AudioReadings, refused_formats: Flags) -> Recordings:
+def recordings_of(
+    data: DataDir, audio: AudioReadings, refused_formats: Flags, *, estimates: bool = False
+) -> Recordings:
+    """The length of an unchecked pipe is at best an estimate, which must not condemn a segment or a cache."""
     rows = audio_rows(data)
     refused = refused_formats | ((audio.samples < 0) & ~audio.having(*_OUT_OF_REACH))
-    samples = np.where(audio.rate > 0, audio.samples, -1)
+    samples = np.where((audio.rate > 0) & (estimates | (audio.fault != Fault.UNCHECKED)), audio.samples, -1)
     fields = ((samples, -1), (audio.rate, 0), (audio.channels, 0), (refused, False))
     samples, rate, channels, refused = (picked(values, rows, default) for values, default in fields)
     return Recordings(samples, rate, channels, refused, segment_times(data))

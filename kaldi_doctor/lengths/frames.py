@@ -10,6 +10,7 @@ from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.lengths.config_findings import refused
 from kaldi_doctor.lengths.count_findings import explain_counts
 from kaldi_doctor.lengths.counts import is_exact
 from kaldi_doctor.lengths.measure import Measurements
@@ -72,6 +73,8 @@ def _result(
             measured.data.get_readable(name)
     if not len(measured.data.utterances):
         raise DoctorError(f"{measured.data.path}: has no utterances; a data directory lists them in utt2spk")
+    if measured.settings.feat_config and (config := measured.framing.config):
+        findings = [*refused(config, config.refusals), *findings]
     findings = ranked([*findings, *_empty(measured, utts.take(counts == 0))])
     if not (known := counts >= 0).all():
         utts, counts = utts.take(known), counts[known]

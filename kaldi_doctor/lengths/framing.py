@@ -1,6 +1,6 @@
 """The options of feature extraction that decide how many frames some audio gives."""
 
-import math
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -8,26 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.lengths.feature_config import FeatureConfig, Refusal, read_config
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import read_table
 
 KALDI_RATE = 16000
 _STORED_CONFIGS = ("conf/mfcc.conf", "conf/fbank.conf", "conf/plp.conf")
-_LARGEST_CONFIG = 1 << 20
-_NUMBERS = {
-    "sample-frequency": ("rate", 1, 1e7),
-    "frame-shift": ("shift_ms", 0.01, 1e5),
-    "frame-length": ("window_ms", 0.01, 1e5),
-    "min-duration": ("min_duration", 0, 1e9),
-    "channel": ("channel", -1, 1e5),
+_FIELDS = {
+    "sample-frequency": "rate",
+    "frame-shift": "shift_ms",
+    "frame-length": "window_ms",
+    **{
+        name: name.replace("-", "_")
+        for name in ("snip-edges", "allow-downsample", "allow-upsample", "min-duration", "channel")
+    },
 }
-_SWITCHES = ("snip-edges", "allow-downsample", "allow-upsample")
-_OTHER_OPTIONS = ("resample-frequency", "frames-per-chunk", "use-energy", "dither", "num-mel-bins", "num-ceps")
-"""Those that resemble the above without being misspelt, and the commonest, which need no second look."""
-_SIMILAR = 0.65
-_TRUTH = {"": True, "true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
+"""The options that bear on the counts, with the fields of `Framing` that hold them."""
+_HIGHEST = {"sample-frequency": 1e7, "frame-shift": 1e5, "frame-length": 1e5, "min-duration": 1e9}
 
 
 class Framing(NamedTuple):
@@ -41,7 +39,8 @@ class Framing(NamedTuple):
     allow_downsample: bool = False
     allow_upsample: bool = False
     min_duration: float = 0
-    channel: float = -1
+    channel: int = -1
+    config: FeatureConfig | None = None
 
     @property
     def shift(self) -> float:
@@ -76,44 +75,20 @@ class Framing(NamedTuple):
 
 
 def read_framing(path: str | PathLike[str]) -> Framing:
-    """Read a Kaldi config file. Options that change no count are passed over."""
-    path = Path(path)
-    if path.is_file() and path.stat().st_size > _LARGEST_CONFIG:
-        raise DoctorError(f"{path}: is larger than {_LARGEST_CONFIG >> 20} MiB, so it is not a feature config")
-    table, framing = read_table(path), Framing(path, KALDI_RATE)
-    for row, line in enumerate(table.rows):
-        if text := line.partition("#")[0].strip():
-            try:
-                framing = _with_option(framing, text)
-            except ValueError as error:
-                raise DoctorError(f"{path}:{table.line(row)}: {quoted(text)} {error}") from None
-    return framing
+    """Read a Kaldi config file. It may have faults that change no count."""
+    config = read_config(path)
+    if refusal := obstacle_to_counting(config):
+        raise DoctorError(f"{path}:{refusal.line or 1}: {refusal.reason}")
+    for option, highest in _HIGHEST.items():
+        if not abs(config.values.get(option, 0)) <= highest:
+            raise DoctorError(f"{path}:{config.lines[option]}: --{option} is past the limit of {highest:,.0f}")
+    given = {field: config.values[option] for option, field in _FIELDS.items() if option in config.lines}
+    return Framing(config.path, KALDI_RATE, config=config)._replace(**given)
 
 
-def _with_option(framing: Framing, text: str) -> Framing:
-    name, _, value = text.partition("=")
-    if not name.startswith("--") or len(name.split()) > 1:
-        raise ValueError("is not of the form --name=value, which Kaldi needs on each line of a config")
-    name, value = name[2:].strip().lower().replace("_", "-"), value.strip()
-    if name in _SWITCHES:
-        if value.lower() not in _TRUTH:
-            raise ValueError("needs the value true or false")
-        return framing._replace(**{name.replace("-", "_"): _TRUTH[value.lower()]})  # type: ignore[arg-type]
-    if name in _NUMBERS:
-        field, lowest, highest = _NUMBERS[name]
-        try:
-            number = float(value)
-        except ValueError:
-            number = math.nan
-        if not lowest <= number <= highest:
-            raise ValueError(f"needs a number from {lowest:g} to {highest:,.0f}")
-        return framing._replace(**{field: number})  # type: ignore[arg-type]
-    if name not in _OTHER_OPTIONS:
-        import difflib
-
-        if meant := difflib.get_close_matches(name, [*_NUMBERS, *_SWITCHES], 1, _SIMILAR):
-            raise ValueError(f"is an option that Kaldi refuses; did you mean --{meant[0]}?")
-    return framing
+def obstacle_to_counting(config: FeatureConfig) -> Refusal | None:
+    """The first refusal that leaves it open which frames the config is meant to give."""
+    return next((refusal for refusal in config.refusals if refusal.option in ("", *_FIELDS)), None)
 
 
 def stated_shift(data: DataDir) -> float | None:
@@ -126,14 +101,21 @@ def stated_shift(data: DataDir) -> float | None:
 
 
 def framing_of(data: DataDir, config: str | PathLike[str] | None) -> Framing:
-    """The given config; else the copy that feature extraction left in the directory; else Kaldi's defaults."""
+    """The given config; else the last copy that feature extraction left in the directory; else Kaldi's defaults."""
     if config is not None:
         return read_framing(config)
-    for name in _STORED_CONFIGS if "conf" in data.files else ():
-        try:
-            stored = read_framing(data.home / name)
-        except DoctorError:
-            continue
+    if stored := _stored_framing(data):
         # The next extraction may use another rate, so this one binds only if it says what to do with others.
         return stored if stored.allow_downsample or stored.allow_upsample else stored._replace(rate=None)
     return Framing(shift_ms=round(1000 * (stated_shift(data) or 0.01), 6))
+
+
+def _stored_framing(data: DataDir) -> Framing | None:
+    """Each extraction leaves its config beside the earlier ones. A copy of the directory loses their times, so one
+    that agrees with frame_shift comes before a newer one."""
+    found = []
+    for name in _STORED_CONFIGS if "conf" in data.files else ():
+        with suppress(DoctorError, OSError):
+            found.append((read_framing(data.home / name), (data.home / name).stat().st_mtime_ns))
+    shift = stated_shift(data) if len(found) > 1 else None
+    return max(found, key=lambda each: (each[0].shift == shift, each[1]))[0] if found else None

@@ -13,7 +13,7 @@ from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Circumstance, Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import feature_frames
 from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT, Outcome, segment_times, usable_times
 from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES, fits, fitting_shift
@@ -36,6 +36,16 @@ FEATURES_OTHER_SHIFT = Rule(
     effect="features made with that config will not match these",
     advice=f"give the config that made them, or {AGAIN}",
 )
+FRAMES_DIFFER = Rule(
+    "frames-differ",
+    "warning",
+    "Two directories have features of the same utterances that differ in length by more than 10 frames.",
+    effect="paste_feats.sh and append_feats.sh leave those utterances out, and alignments of one do not fit the other",
+    advice="extract both with the same frame shift, from the same segments",
+)
+
+_PASTE_TOLERANCE = 10
+"""The --length-tolerance of steps/paste_feats.sh and steps/append_feats.sh."""
 
 
 class Timing(NamedTuple):
@@ -117,6 +127,21 @@ def check_feature_lengths(subject: Subject) -> Iterator[Finding]:
     yield from scp.report(
         FEATURES_STALE, rows, f"with features older than the {source}", lengths_of, hint=hint, circumstance=circumstance
     )
+
+
+def differing_frames(first: Measurements, second: Measurements, places: Ints) -> Iterator[Finding]:
+    """`places` gives each utterance of the second directory its place in the first, or -1."""
+    if (places < 0).all() or (ours := feature_frames(second)) is None or (theirs := feature_frames(first)) is None:
+        return
+    theirs = picked(theirs, places, -1)
+    differs = (ours > 0) & (theirs > 0) & (np.abs(ours - theirs) > _PASTE_TOLERANCE)
+    if differs.any() and (table := second.data.get("feats.scp")):
+        example = np.argmax(differs)
+        message = (
+            f"{counted(int(differs.sum()), 'utterance')} with another number of frames in {first.data.path}: "
+            f"{quoted(second.data.utterances[example])} has {ours[example]:,} here and {theirs[example]:,} there"
+        )
+        yield table.finding(FRAMES_DIFFER, second.data.rows("feats.scp")[differs], message)
 
 
 DETECTOR = DirectoryDetector((FEATURES_STALE, FEATURES_OTHER_SHIFT), "headers", check_feature_lengths)

@@ -160,6 +160,8 @@ def _as_read(sound: Sound, name: str, given: _Format, program: str) -> Sound:
         if expected and container not in _MAY_PASS_AS.get(expected, ()) and (given.type or not container):
             raise sure_to_fail(f"sox is to read {kind}, but its input is {sound.kind}")
         raise not_understood(f"sox reading {sound.kind}" + (f" as {kind}" if given.type else ""))
+    if sound.is_streamed and not given.type:
+        raise not_understood("sox guessing the format in a pipe, which fails if the header comes in pieces")
     if not sound.bits and (given.bits or given.encoding):
         raise not_understood("sox overriding the format of its input")
     if not sound.bits or sound.open_ended or (name == "-" and container != "WAV"):
