@@ -1,9 +1,16 @@
 """A faulty directory for each of the rules on transcripts, lengths and leaks between sets."""
 
-from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, rename_in_test, scp, tables, text
+from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, scp, tables, text
 from content_support import shifted, speech, write_speech
 from media_support import matrix, noise, wav_bytes
 from support import speaker_tables, write_tables
+
+SENTENCE = "seven long words make quite a sentence"
+
+
+def in_test(utt, words, entry):
+    lines = {"text": [f"{utt} {words}"], "wav.scp": [f"{utt} {entry}"]}
+    return lambda: write_tables("test", speaker_tables([utt]) | lines)
 
 
 def spoken(code, make_corpus, offers=FILTER):
@@ -33,7 +40,10 @@ CASES = [
         arguments="test",
         offers=FILTER,
     ),
-    case("shared-audio", rename_in_test, arguments="test"),
+    case("shared-audio", in_test("cy-1", "x", "wav/ann-1.wav"), arguments="test", offers=FILTER),
+    case("shared-audio", in_test("cy-1", "x", "cat <wav/ann-1.wav | cat |"), arguments="test", offers=FILTER),
+    case("shared-sentences", text(SENTENCE), in_test("cy-1", SENTENCE, "x.wav"), arguments="test", offers=FILTER),
+    case("shared-speakers", in_test("ann-3", "x", "x.wav"), arguments="test", offers=FILTER),
     case("rates-differ", lambda: healthy("test", 8000), arguments="test", offers="utils/data/resample_data_dir.sh"),
     case(
         "dimensions-differ",

@@ -1,13 +1,17 @@
 """Which utterances `filter` leaves out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from kaldi_doctor.checks.content import long_utterances, transcript_fit
 from kaldi_doctor.checks.content.sound import first_with_same_samples
+from kaldi_doctor.checks.leaks import leaks
+from kaldi_doctor.checks.runner import detect
+from kaldi_doctor.checks.subject import Subject, subject_of
 from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, have_same_transcripts, repeated_utterances
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, Space
@@ -19,6 +23,7 @@ from kaldi_doctor.repair.losses import Drops, utterances_of
 from kaldi_doctor.tables.arrays import flags_at
 from kaldi_doctor.tables.reader import parse_table
 
+_ON_LENGTHS = (transcript_fit.DETECTOR, long_utterances.DETECTOR)
 _SLACK = 1e-6
 """Seconds: a segment from 0.2 to 0.3 lasts 0.1 s, whatever the subtraction gives."""
 
@@ -41,10 +46,17 @@ class Criteria:
     """Keep the utterances that give at least one eg under these options."""
     drop_repeats: bool = False
     """Of the utterances that have the same audio, keep the first."""
+    against: Sequence[str | PathLike[str]] = ()
+    """Other directories, such as the test sets. `exclude_codes` can then name what the source shares with them."""
 
     def __post_init__(self) -> None:
         if any(bound != bound for bound in (self.min_duration, self.max_duration)):
             raise DoctorError("a duration must be a number of seconds")
+        leak_codes = [rule.code for rule in leaks.RULES]
+        if (asked := [code for code in self.exclude_codes if code in leak_codes]) and not self.against:
+            raise DoctorError(f"--exclude-code {asked[0]} needs --against, with the directory to compare with")
+        if self.against and not asked:
+            raise DoctorError(f"--against needs --exclude-code with one of {', '.join(leak_codes)}")
 
     @property
     def needs_frames(self) -> bool:
@@ -74,6 +86,24 @@ def drop_by_lists(drops: Drops, criteria: Criteria) -> None:
                 )
             reason = f"{space} {'is' if is_exclusion else 'is not'} in {path}"
             drops.drop(utterances_of(drops.data, space, is_listed == is_exclusion), reason)
+
+
+def findings_to_exclude(subject: Subject, criteria: Criteria) -> list[Finding]:
+    """Among them are all findings of `exclude_codes`. A rule on lengths reads the headers if no table has them."""
+    measured, findings = subject.measured, []
+    for path in criteria.against:
+        other = Measurements(measured.profile.open(path), measured.settings, measured.profile)
+        if not len(other.data.utterances):
+            raise DoctorError(f"{path}: has no utterances to compare with")
+        findings += [finding for _, finding in leaks.find_leaks([other, measured])]
+    if not (codes := set(criteria.exclude_codes).difference(rule.code for rule in leaks.RULES)):
+        return findings
+    needs_lengths = not codes.isdisjoint(rule.code for detector in _ON_LENGTHS for rule in detector.rules)
+    if needs_lengths and measured.settings.level == "tables" and np.isnan(measured.durations.seconds).any():
+        settings = replace(measured.settings, level="headers")
+        deeper = subject_of(measured.profile.open(subject.data.path), subject.options, settings, measured.profile)
+        return [*findings, *detect(subject), *detect(deeper, _ON_LENGTHS)]
+    return [*findings, *detect(subject)]
 
 
 def drop_by_length(drops: Drops, criteria: Criteria, measured: Measurements) -> None:

@@ -52,18 +52,32 @@ def _composed_and_in_parts(text: WrittenText) -> Iterator[tuple[Ints, str, str]]
     for parts, letter in spelt_out.items():
         for end in range(2, len(parts) + 1):
             letters_from.setdefault(parts[:end], []).append(letter)
-    # A letter with two marks may be written with either of them composed.
+    # A mark may follow the bare letter, the letter with another mark composed, or that other mark.
     bases = {parts[0] for parts in spelt_out}
     bases |= {letter for parts, letter in spelt_out.items() if parts[0] in bases}
-    pairs = {pair: at for pair, at in text.pairs(bases, marks).items() if _decomposed(pair) in letters_from}
-    letters = {letter: pair for pair in pairs for letter in letters_from[_decomposed(pair)]}
-    if not len(whole := text.offsets(letters)):
+    bases |= set(filter(unicodedata.combining, text.alphabet))
+    pairs = [(_in_parts(text, pair, offsets[0]), offsets) for pair, offsets in text.pairs(bases, marks).items()]
+    pairs = [(parts, offsets) for parts, offsets in pairs if parts in letters_from]
+    if not len(whole := text.offsets({letter for parts, _ in pairs for letter in letters_from[parts]})):
         return
-    if sum(map(len, pairs.values())) <= len(whole):
-        yield from ((offsets, pair, letters_from[_decomposed(pair)][0]) for pair, offsets in pairs.items())
+    if sum(len(offsets) for _, offsets in pairs) <= len(whole):
+        yield from ((offsets, parts, min(letters_from[parts], key=_size_in_parts)) for parts, offsets in pairs)
     else:
         letter = text.around(whole[0])[1][0]
         yield whole, letter, _decomposed(letter)
+
+
+def _size_in_parts(letter: str) -> int:
+    return len(_decomposed(letter))
+
+
+def _in_parts(text: WrittenText, pair: str, offset: int) -> str:
+    """The letter that a mark makes with what precedes it, perhaps across another mark. Empty if it makes none."""
+    if not unicodedata.combining(pair[0]):
+        return _decomposed(pair)
+    before = _composed(text.around(offset, 16)[0])
+    changed = [new for old, new in zip(before, _composed(before + pair[1])) if old != new]
+    return _decomposed(changed[0]) if changed else ""
 
 
 def letter_variants(text: WrittenText) -> Iterator[Misspelt]:

@@ -1,0 +1,70 @@
+"""Utterances that hold the same speech as one of an earlier directory."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kaldi_doctor.checks.leaks.audio_sources import source_codes
+from kaldi_doctor.checks.leaks.matching import Pool, codes_of
+from kaldi_doctor.lengths.extraction import audio_rows, segment_times
+from kaldi_doctor.lengths.measure import Measurements
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.tables.column import Column, stacked
+from kaldi_doctor.tables.datadir import DataDir
+
+_Clue = tuple[Ints, tuple[Floats, Floats]]
+"""For each utterance, a code for its audio, and its start and end there. An end of 0 stands for all of it."""
+
+
+def same_speech(sets: Sequence[Measurements], pool: Pool, has_shared_id: Flags) -> Ints:
+    """For each utterance of the pool, such an earlier one or -1. A pair of which both ids are shared is no news."""
+    partners, everyone = np.full(len(has_shared_id), -1), np.ones(len(has_shared_id), bool)
+    for codes, times in _clues(sets):
+        for asking, offering in ((~has_shared_id, everyone), (has_shared_id, ~has_shared_id)):
+            if (asking := asking & (partners < 0)).any():
+                partners = np.maximum(partners, pool.overlapping(codes, times, asking, offering))
+    return partners
+
+
+def without_speed_prefix(ids: Column) -> Column:
+    """sp0.9-ann is a copy of ann."""
+    starts = ids.starts
+    if (is_perturbed := ids.starts_with(b"sp0.") | ids.starts_with(b"sp1.")).any():
+        for size in (len("sp0.95-"), len("sp0.9-")):
+            has_dash = (ids.data[ids.starts + size - 1] == ord("-")) & (ids.lengths > size)
+            starts = np.where(is_perturbed & has_dash, ids.starts + size, starts)
+    return Column(ids.data, starts, ids.ends)
+
+
+def _clues(sets: Sequence[Measurements]) -> Iterator[_Clue]:
+    directories = [each.data for each in sets]
+    whole = np.zeros(sum(len(data.utterances) for data in directories))
+    originals = list(map(_originals, directories))
+    if any(names.starts is not data.utterances.starts for names, data in zip(originals, directories)):
+        yield codes_of(originals), (whole, whole)
+    tables = [data.get("wav.scp") for data in directories]
+    if sum(map(bool, tables)) < 2:
+        return
+    firsts = np.cumsum([0, *(len(table or ()) for table in tables)])
+    rows = np.concatenate([np.where(own < 0, -1, own + at) for own, at in zip(map(audio_rows, directories), firsts)])
+    times = [segment_times(data) or (whole[: len(data.utterances)],) * 2 for data in directories]
+    starts, ends = map(np.concatenate, zip(*times))
+    codes, speeds = source_codes(list(filter(None, tables)))
+    speeds = picked(speeds, rows, 1)
+    yield picked(codes, rows, -1), (starts * speeds, ends * speeds)
+    if all(readings := [each.audio for each, table in zip(sets, tables) if table]):
+        digests = np.concatenate([np.where(each.swing > 0, each.digest, -1) for each in filter(None, readings)])
+        if (digests >= 0).any():
+            codes = np.where(digests >= 0, np.unique(digests, return_inverse=True)[1], -1)
+            yield picked(codes, rows, -1), (starts, ends)
+
+
+def _originals(data: DataDir) -> Column:
+    """For each utterance, the id of the one that it was made from."""
+    ids = without_speed_prefix(data.utterances)
+    if not (uniq := data.get("utt2uniq")):
+        return ids
+    rows = data.rows(uniq.name)
+    is_stated = picked(uniq.values.lengths, rows, 0) > 0
+    stated = without_speed_prefix(uniq.values)
+    return stacked(stated, ids).take(np.where(is_stated, rows, len(stated) + np.arange(len(ids))))
