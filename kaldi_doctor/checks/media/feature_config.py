@@ -1,5 +1,6 @@
 """The feature config against Kaldi's programs, the audio's rate and the features that exist."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -29,7 +30,8 @@ _MOST_PITCH_COLUMNS = 4
 
 def without_unusable_config(settings: ReadSettings) -> tuple[ReadSettings, list[Finding]]:
     """Other commands stop at a config whose frames cannot be told. `check` reports it, and goes on without it."""
-    if settings.feat_config is None or not obstacle_to_counting(config := read_config(settings.feat_config)):
+    path = settings.feat_config  # a FIFO can be read only once, so it is left to the measurements
+    if path is None or not os.path.isfile(path) or not obstacle_to_counting(config := read_config(path)):
         return settings, []
     findings = refused(config, config.refusals, unchecked="the audio and features against the feature config")
     return replace(settings, feat_config=None), list(findings)
