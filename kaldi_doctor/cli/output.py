@@ -16,7 +16,7 @@ from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.wording import command, counted
 from kaldi_doctor.render.kaldi_log import job_log, log_line, log_lines
 from kaldi_doctor.render.prose import Prose, width_of, wrapped
-from kaldi_doctor.render.text import finding_lines, ignored_lines, verdict_line
+from kaldi_doctor.render.text import finding_lines, ignored_lines, toolkit_lines, verdict_line
 
 if TYPE_CHECKING:
     from kaldi_doctor.render.tsv import Cells, TsvWriter
@@ -45,7 +45,7 @@ class Output(NamedTuple):
         status = int(not result.ok or (self.strict and bool(result.having("warning"))))
         if self.format in TSV_FORMATS:
             self._print_tsv(lambda writer: writer.findings(result.findings))
-            echo_lines([*ignored_lines(result), verdict_line(result.verdict, result.ok)], err=True)
+            echo_lines([*ignored_lines(result), *_closing_lines(result)], err=True)
         elif self.format == "text":
             echo_lines(text_lines(result))
             echo_lines(ignored_lines(result), err=remarks_on_stderr)
@@ -66,7 +66,7 @@ class Output(NamedTuple):
 
         def print_all(shown: Result) -> list[str]:
             self._print_tsv(lambda writer: writer.table(columns))
-            echo_lines([*finding_lines(shown.findings), verdict_line(shown.verdict, shown.ok)], err=True)
+            echo_lines([*finding_lines(shown.findings), *_closing_lines(shown)], err=True)
             return []
 
         output = self._replace(format="text") if self.format in TSV_FORMATS else self
@@ -87,6 +87,10 @@ class Output(NamedTuple):
             self.log.parent.mkdir(parents=True, exist_ok=True)
             log = job_log(command("kaldi-doctor", *sys.argv[1:]), lines, self.started, status)
             self.log.write_text(log, encoding="utf-8")
+
+
+def _closing_lines(result: Result) -> list[str]:
+    return [*toolkit_lines(result), verdict_line(result.verdict, result.ok)]
 
 
 def echo_lines(lines: Iterable[str], *, err: bool = False) -> None:

@@ -68,6 +68,12 @@ def ignored_lines(result: Result) -> Iterator[str]:
         yield Prose(f"ignored {counted(result.ignored, 'finding')}: {', '.join(result.ignored_codes)}")
 
 
+def toolkit_lines(result: Result) -> Iterator[str]:
+    """Which toolkit the result was judged for, if its command takes --toolkit."""
+    if line := getattr(result, "toolkit_line", ""):
+        yield Prose(visible(line))
+
+
 def verdict_line(verdict: str, ok: bool, remark: str = "") -> Prose:
     return Prose(click.style(visible(verdict), fg="green" if ok else "red", bold=True) + visible(remark))
 

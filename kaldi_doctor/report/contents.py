@@ -29,7 +29,7 @@ class DirectoryStatistics:
 
 @dataclass
 class Report(Check):
-    """The statistics that stand by themselves here are those of the first directory."""
+    """The statistics that stand by themselves here are those of the first data directory."""
 
     out: Path
     histogram: Histogram | None
@@ -43,7 +43,7 @@ class Report(Check):
 
 def gather_report(checked: Check, options: CheckOptions, out: Path) -> Report:
     directories = _statistics(checked, options)
-    first = directories[0]
+    first = directories[0] if directories else DirectoryStatistics(checked.summary, 0, None, None)
     return Report(
         **vars(checked),
         out=out,

@@ -23,6 +23,7 @@ Values = Column | NDArray[Any]
 Makers = dict[str, Callable[[], Values]]
 
 _LARGEST = 1e15
+_FULL_SCALE = 2**15
 
 
 def per_utterance(measured: Measurements) -> Makers:
@@ -40,6 +41,12 @@ def per_utterance(measured: Measurements) -> Makers:
         if not measured.audio:
             return np.full(len(data.utterances), -1)
         return picked(getattr(measured.audio, name), audio_rows(data), -1)
+
+    def of_sound(name: str) -> Floats:
+        return np.where((values := of_audio(name)) >= 0, values, np.nan)
+
+    def loudness() -> Floats:
+        return 20 * np.log10(np.maximum(of_sound("loudness"), 1) / _FULL_SCALE)
 
     def segment_time(which: int) -> Floats:
         times = segment_times(data)
@@ -65,6 +72,10 @@ def per_utterance(measured: Measurements) -> Makers:
         "gender": lambda: _values(data, "spk2gender").take(data.speaker_of),
         "language": lambda: _values(data, "utt2lang"),
         "format": lambda: _formats(measured),
+        "loudness": lambda: _numbers(loudness(), decimals=1),
+        "clipped": lambda: _counts(of_audio("clipped")),
+        "dc_offset": lambda: _numbers(of_sound("offset") / _FULL_SCALE, decimals=4),
+        "padding": lambda: _numbers(of_sound("padding") / np.maximum(of_audio("rate"), 1)),
         "audio": lambda: _values(data, "wav.scp", audio_rows(data)),
         "text": lambda: _values(data, "text"),
     }

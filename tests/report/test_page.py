@@ -107,3 +107,13 @@ def test_an_error_of_another_directory_is_no_condition_of_the_run(tmp_path):
     report, page = report_on([train, test], SMALL_RUN)
     assert not report.ok and f"Mend the error: crlf in {test}/text" in page.text
     assert "before the run" not in page.text and not any("mended" in each for each in report.forecast.conditions)
+
+
+@pytest.mark.parametrize("with_data", [False, True])
+def test_a_dictionary_gets_its_figures_and_its_faulty_lines(tmp_path, with_data):
+    lexicon = ["<unk> SIL", "no n o", "no n QQ", "on o n", "on QQ n"]
+    phones = {"silence_phones.txt": "SIL\n", "optional_silence.txt": "SIL\n", "nonsilence_phones.txt": "n\no\n"}
+    paths = [write_tables(tmp_path / "dict", {"lexicon.txt": lexicon} | phones)]
+    _, page = report_on([*paths, write_corpus(tmp_path / "data")] if with_data else paths)
+    assert "a dictionary 3 words 5 pronunciations" in page.text and "no line 3 n QQ on line 5 QQ n" in page.text
+    assert ("lengths" in page.sections) == ("judged for Kaldi" in page.text) == with_data

@@ -31,7 +31,7 @@ def test_a_row_for_each_utterance(data):
     first, second, third = csv.DictReader(done.stdout.splitlines(), delimiter="\t")
     assert list(first.values()) == [
         *("ann-1", "ann", "1.25", "123", "8000", "1", "8", "3", "6.4", "one", "0", "1.25", "f", ""),
-        *("WAV PCM 16", str(data.parent / "one.wav"), "né à Nîmes"),
+        *("WAV PCM 16", "", "", "", "", str(data.parent / "one.wav"), "né à Nîmes"),
     ]
     assert (second["seconds"], second["end"], second["characters"]) == ("1", "-1", "0")
     assert [name for name, cell in third.items() if cell] == [
@@ -44,6 +44,21 @@ def test_a_row_for_each_utterance(data):
     ]
     assert done.returncode == 0 and "WARNING frames-unknown" in done.stderr
     assert run("stats", data, "--strict", "--format", "tsv").returncode == 1
+
+
+def test_level_full_adds_the_figures_of_the_sound(data):
+    """The audio is even noise between -3000 and 3000, whose RMS is 25.5 dB below full scale."""
+    rows = rows_of(stats(data, None, ReadSettings(level="full"), columns=["loudness", "clipped", "dc_offset"]))
+    assert list(rows[0].values()) == pytest.approx([-25, 0, 0], rel=0.03, abs=0.002)
+    assert set(rows[2].values()) == {None}
+
+
+def test_the_toolkit_decides_which_utterances_there_are(tmp_path):
+    audio = [f"{utt} {write_wav(tmp_path / f'{utt}.wav', 8000)}" for utt in ("a-1", "a-2")]
+    data = write_tables(tmp_path / "data", speaker_tables(["a-1"]) | {"wav.scp": audio, "text": ["a-1 x", "a-2 y"]})
+    done = run("stats", data, "--toolkit", "wenet", "--columns", "utterance,seconds")
+    assert done.stdout == "utterance\tseconds\na-1\t0.5\na-2\t0.5\n" and "judged for WeNet" in done.stderr
+    assert stats(data).num_rows == 1
 
 
 def test_columns_are_chosen_and_json_has_null_for_unknown(data):

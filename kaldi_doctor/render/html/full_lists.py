@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from kaldi_doctor.checks.check import Directory
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.report.contents import Report
 
@@ -10,15 +11,18 @@ _CHANGE_THE_FINDINGS = ("level", "feat_config", "speed_perturb", "cmd")
 
 
 class FullLists:
-    def __init__(self, report: Report, settings: ReadSettings, chain_args: Sequence[str]) -> None:
+    def __init__(
+        self, report: Report, paths: Sequence[Directory], settings: ReadSettings, chain_args: Sequence[str]
+    ) -> None:
         self._report = report
+        self._paths = paths
         self._settings = settings
         self._chain_args = chain_args
 
     def findings(self, code: str = "") -> list[list[str]]:
         """A pipeline that prints the rows of one rule, or of all."""
         report, settings = self._report, self._settings
-        check = ["kaldi-doctor", "check", *map(_as_argument, (summary.directory for summary in report.summaries))]
+        check = ["kaldi-doctor", "check", *map(_as_argument, map(str, self._paths))]
         check += _options(report.options, [field.name for field in dataclasses.fields(report.options)])
         check += _options(settings, _CHANGE_THE_FINDINGS)
         forecast = report.forecast

@@ -18,7 +18,9 @@ class Verdict(NamedTuple):
 def errors_beside_advice(report: Report) -> list[Finding]:
     """The errors that the forecast's advice does not cure."""
     forecast = report.forecast
-    cured = {finding.code for finding in forecast.findings} if forecast and forecast.advice else set()
+    cured = (
+        {finding.code for finding in forecast.findings} if forecast and forecast.failed and forecast.advice else set()
+    )
     return [finding for finding in report.having("error") if finding.code not in cured]
 
 
@@ -35,9 +37,10 @@ def errors_before_the_run(report: Report) -> list[Finding]:
 
 
 def directory_of(report: Report, finding: Finding) -> int | None:
-    """The place of the directory that holds the finding's file. One directory may lie inside another."""
-    paths = [Path(summary.directory) for summary in report.summaries]
+    """The place of the directory that holds the finding's file; data directories come first."""
+    paths = [Path(each.directory) for each in report.summaries] + [Path(each.directory) for each in report.langs]
     places = [place for place, path in enumerate(paths) if finding.file and Path(finding.file).is_relative_to(path)]
+    # One directory may lie inside another.
     return max(places, key=lambda place: len(paths[place].parts), default=None)
 
 
@@ -52,7 +55,7 @@ def verdict_of(report: Report) -> Verdict:
         return Verdict("error", f"{counted(len(errors), 'error')} to mend before the run", detail)
     if errors:
         apart = f" Apart from that, the forecast is for {forecast.reason}." if forecast else ""
-        detail = f"Training or decoding will stop on this data, or lose part of it.{apart}"
+        detail = f"A later step will stop on {'this' if len(errors) == 1 else 'these'}, or lose or corrupt data.{apart}"
         return Verdict("error", f"{counted(len(errors), 'error')} to mend", detail)
     tone = "warning" if warnings else "fine"
     if forecast:
@@ -62,7 +65,7 @@ def verdict_of(report: Report) -> Verdict:
     if warnings:
         detail = "Nothing found here will stop a run, but it may harm the model or its scores."
         return Verdict(tone, f"No errors, {counted(len(warnings), 'warning')}", detail)
-    subject = "Each directory" if len(report.summaries) > 1 else "The directory"
+    subject = "Each directory" if len(report.summaries) + len(report.langs) > 1 else "The directory"
     return Verdict(tone, "No errors found", f"{subject} passes every check of level {report.level}.")
 
 

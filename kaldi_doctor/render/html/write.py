@@ -42,7 +42,7 @@ def write_report(
     report = gather_report(check(paths, options, settings, chain=chain).ignoring(*ignore), options, out)
     if chain and not isinstance(chain, ChainOptions):
         chain_args = shlex.split(chain) if isinstance(chain, str) else chain
-    content = page(report, FullLists(report, settings or ReadSettings(), chain_args), command_line).encode()
+    content = page(report, FullLists(report, paths, settings or ReadSettings(), chain_args), command_line).encode()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         replace_file(target, content)
