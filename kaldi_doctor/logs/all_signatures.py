@@ -12,6 +12,7 @@ from kaldi_doctor.logs.signatures import (
     espnet,
     features,
     graphs,
+    installation,
     jobs,
     knock_ons,
     lang,
@@ -31,7 +32,7 @@ from kaldi_doctor.logs.signatures import (
 _TOPICS = (
     *(tables, characters, audio, pipes, rates, segments, archives, features, dimensions),
     *(lang, graphs, alignment, decoding, speakers, egs, training),
-    *(espnet, lhotse, wenet, neural, toolkits, machine, jobs, knock_ons),
+    *(espnet, lhotse, wenet, neural, toolkits, machine, installation, jobs, knock_ons),
 )
 SIGNATURES = [signature for topic in _TOPICS for signature in topic.SIGNATURES]
 CAUGHT_BY = {signature.code: rule_codes(signature.caught_by)[0] for signature in SIGNATURES if signature.caught_by}

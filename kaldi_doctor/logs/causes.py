@@ -13,7 +13,7 @@ from kaldi_doctor.logs.find_logs import LogSet
 from kaldi_doctor.logs.scanner import DIAGNOSTIC_LOG, Log, Quote
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signature_findings import quotation, signature_finding
-from kaldi_doctor.logs.step_losses import is_fatal
+from kaldi_doctor.logs.step_losses import is_fatal, is_large
 
 UNKNOWN = Rule(
     "log-unknown-failure",
@@ -90,7 +90,10 @@ def find_causes(logs: Sequence[Log]) -> Diagnosis:
 
 
 def _could_be_cause(signature: Signature, log: Log) -> bool:
-    return signature.role is MessageRole.SYMPTOM or (signature.role is MessageRole.LOSS and is_fatal(signature, log))
+    if signature.role is not MessageRole.LOSS:
+        return signature.role is MessageRole.SYMPTOM
+    # A program that skips much of its input can end before the one that feeds it, which then fails to write.
+    return is_fatal(signature, log) or (bool(_knock_ons(log)) and not log.unknown_error and is_large(signature, log))
 
 
 def _precedes(log: Log, cause: Signature) -> bool:

@@ -34,7 +34,16 @@ _TRAILERS = _templates(
 _POINTERS = _templates("log is in {path}.log", "job writing to {path}.log failed", "stats. See {path}.log")
 _FATAL = _templates("ERROR ({:t}:{:n})", "ASSERTION_FAILED ({:t}:{:n})", "Segmentation fault")
 _PERHAPS_FATAL = _templates(
-    "- ERROR ]", "Error:", "ERROR:", "error:", "Exception:", ".pl line ", "AssertionError", " FAIL formats"
+    "- ERROR ]",
+    "Error:",
+    "ERROR:",
+    "error:",
+    "Exception:",
+    ".pl line ",
+    "AssertionError",
+    "Assertion failed",
+    "FATAL:",
+    " FAIL formats",
 )
 _CRASHES = _templates("Traceback (most recent call last)", "terminate called", "stack traceback:", "core dumped")
 _MERGED = template("Processed {egs:n} egs of avg. size {:n} into {:n} minibatches, discarding {percent:n}% of egs")

@@ -49,6 +49,11 @@ def is_fatal(signature: Signature, log: Log) -> bool:
     return log.status != 0 and lost >= total * (_FATAL_SHARE if log.failed else 1)
 
 
+def is_large(signature: Signature, log: Log) -> bool:
+    lost, total = lost_of(signature, [log])
+    return total is not None and lost >= total * signature.broken_at
+
+
 def by_step(logs: Sequence[Log]) -> dict[str, list[Log]]:
     """Steps are counted apart, since each pass over the data sees every utterance again."""
     steps = defaultdict(list)

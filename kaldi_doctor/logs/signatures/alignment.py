@@ -123,6 +123,46 @@ SIGNATURES = [
         downstream=True,
     ),
     Signature(
+        "no-statistics",
+        [
+            "No stats available in gmm-init-model",
+            "Empty stats input",
+            "stats.size() != 0",
+            "All or all but one of your classes of phones had no data",
+        ],
+        "there are no statistics to build the tree or the model from, or only those of silence",
+        [
+            PossibleCause(
+                "no utterance was aligned, or the alignments are of other data",
+                "`kaldi-doctor explain` on the alignment and acc_tree logs shows a loss",
+                "mend that",
+            ),
+            PossibleCause(
+                "nearly all words are unknown to the lexicon, so only noise was aligned",
+                "those logs show none",
+                "give the transcripts and the lexicon the same spelling and case",
+                "oov-words",
+            ),
+        ],
+        role=MessageRole.SYMPTOM,
+        downstream=True,
+        harmless_in_success=True,
+    ),
+    Signature(
+        "too-few-classes-for-lda",
+        ["target_dim <= Dim() && (target_dim < NumClasses()"],
+        "LDA is asked for more dimensions than the spliced features have, or than the model has states",
+        "lower --dim of steps/train_lda_mllt.sh, or align with a model that has more leaves",
+    ),
+    Signature(
+        "xconfig-invalid",
+        ["Exception caught while parsing the following xconfig line: *** {line:t}"],
+        "a line of the network's xconfig cannot be parsed[: {line}][ ({fault})]",
+        "look in that line for an empty value, which an unset variable leaves, and for a misspelled name. A layer "
+        "type or option that is unknown needs a newer steps/libs",
+        details=["RuntimeError: {fault:t}"],
+    ),
+    Signature(
         "diagnostics-failed",
         ["failed, but ignoring the error (it's just for diagnostics)", 'diagnostic/analyze_{}.py", line'],
         "a job that only gathers statistics about alignments or lattices failed",

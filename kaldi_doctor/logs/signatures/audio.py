@@ -90,6 +90,25 @@ SIGNATURES = [
         hides=["archive-missing"],
     ),
     Signature(
+        "audio-not-loaded",
+        ["Error loading audio file: failed to open file", "Failed to load audio from", "Failed to fetch metadata from"],
+        "torchaudio cannot open an audio file",
+        [
+            PossibleCause(
+                "the path is wrong, or is a pipe command",
+                "`ls` does not find the entry of wav.scp from the recipe's directory",
+                "correct the paths",
+            ),
+            PossibleCause(
+                "this torchaudio lacks the format, or the file is damaged",
+                "the file exists",
+                "convert it to WAV with ffmpeg, or install soundfile and the versions that the toolkit names",
+            ),
+        ],
+        commands=[LIST_FILES],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
         "not-wav",
         ["WaveData: expected RIFF or RIFX, got {magic}", "WaveData: expected WAVE", "File format b'{magic}' not under"],
         "the audio[ from {path}] is not a RIFF WAV file but another format[, {format}], whatever its name says",
@@ -179,6 +198,7 @@ SIGNATURES = [
             "choose a window size {window:n} that is [2, {samples:n}]",
             "Padding size should be less than the corresponding input dimension",
             "cannot reshape tensor of 0 elements",
+            "setStorage: sizes [{:t}], strides [{:t}are out of bounds for storage",
             "Input signal length={samples:n} is too small",
         ],
         "an audio file or segment is empty or too short[ ({samples} samples)] for one analysis window[ of {window}]",

@@ -38,6 +38,21 @@ SIGNATURES = [
         out_of=["Done {done:n} utterances, failed for {lost:n}"],
     ),
     Signature(
+        "no-frames-decoded",
+        ["if no frames were decoded"],
+        "a result was asked for before the decoder had read a frame",
+        [
+            PossibleCause("the audio is empty or very short", "only some files fail", "skip those"),
+            PossibleCause(
+                "your code gave the decoder too little audio, or did not advance it",
+                "all fail",
+                "call AcceptWaveform, InputFinished and AdvanceDecoding first, and test NumFramesDecoded()",
+            ),
+        ],
+        role=MessageRole.SYMPTOM,
+        harmless_in_success=True,
+    ),
+    Signature(
         "lattices-emptied",
         ["Empty lattice for utterance {id} (incompatible LM?)"],
         "rescoring emptied some lattices[, such as that of {id}]: a language model (LM) accepts none of their paths",

@@ -33,6 +33,8 @@ def _model_mismatch(fields: Fields) -> Fields:
 def _transform_mismatch(fields: Fields) -> Fields:
     """A transform takes a window of spliced frames, and may have one more column for an offset."""
     found, columns = _size(fields, "found"), _size(fields, "columns")
+    if not columns:
+        return {}
     splits = [
         (dim, width // dim)
         for width in (columns, columns - 1)
@@ -57,6 +59,8 @@ SIGNATURES = [
             "Dim mismatch: data dim = {found:n} vs. model dim = {wanted:n}",
             "ikelihood{}dimension mismatch {found:n} vs. {wanted:n}",
             "ikelihood, dimension mismatch {found:n} vs. {wanted:n}",
+            "Input feature dimension mismatch: got {found:n} but network expects {wanted:n}",
+            "component. The input-dim is {wanted:n}, the data had {found:n} dims",
             "Feature dimension mismatch, expected {wanted:n}, got {found:n}",
         ],
         "the features have another dimension[, {found},] than the model expects[, {wanted}]",
@@ -96,13 +100,14 @@ SIGNATURES = [
                 when=lambda fields: "training" in fields,
             ),
         ],
-        clues={"network": ["'input'"], "training": ["in computation-request"]},
+        clues={"network": ["'input'", "network expects", "The input-dim is"], "training": ["in computation-request"]},
         derive=_model_mismatch,
     ),
     Signature(
         "transform-dimension",
         [
             "Transform matrix for utterance {id} has bad dimension {rows:n}x{columns:n} versus feat dim {found:n}",
+            "lda_mat.NumCols() == spliced_input_dim",
             "Dimension mismatch: source features have dimension {found:n} and LDA #cols is {columns:n}",
         ],
         "a transform such as LDA or fMLLR[, with {columns} columns,] does not fit the dimension of the "
@@ -113,7 +118,7 @@ SIGNATURES = [
                 "against {frames} frames of dimension {dim}]",
                 "the command's splice options differ from the splice_opts or splice.conf beside final.mat",
                 "use that file's --left-context and --right-context",
-                when=lambda fields: "spliced" in fields,
+                when=lambda fields: "spliced" in fields or "found" not in fields,
             ),
             PossibleCause(
                 "the features were made with another config than the transform's, such as 13 MFCCs against 40 "
@@ -165,12 +170,14 @@ SIGNATURES = [
             "mismatch for input 'ivector': {wanted:n} in computation-request, {found:n} provided",
             "expects 'ivector' features with dimension {wanted:n} but you provided {found:n}",
             "input or output named 'ivector', but no such",
+            "Ivector feature dimension mismatch: got {found:n} but network expects {wanted:n}",
             "we did not get input for node 'ivector'",
         ],
         "the ivectors are missing or have another dimension[ ({found})] than the network expects[ ({wanted})]",
         "give the network ivectors from the extractor that it was built for, or none if it has no ivector input. "
         "steps/nnet3/decode.sh takes them as --online-ivector-dir, train.py as --feat.online-ivector-dir, and "
-        "nnet3-latgen-faster as --online-ivectors with --online-ivector-period",
+        "nnet3-latgen-faster as --online-ivectors with --online-ivector-period. Online decoders take "
+        "--ivector-extraction-config",
     ),
     Signature(
         "feature-dimensions-mixed",

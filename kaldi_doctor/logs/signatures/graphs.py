@@ -20,6 +20,23 @@ SIGNATURES = [
         "<s> and </s>. If it is empty, read the output of the tool that wrote it. arpa2fst takes no compressed file",
     ),
     Signature(
+        "lm-text-too-small",
+        [
+            "one of required modified KneserNey count-of-counts is zero",
+            "one of modified KneserNey discounts is negative",
+            "Could not calculate Kneser-Ney discounts",
+        ],
+        "the text is too small or too repetitive for Kneser-Ney smoothing, so no language model is written",
+        "use more text or a lower order, or another smoothing: -wbdiscount in SRILM, --discount_fallback in KenLM",
+    ),
+    Signature(
+        "fst-text-malformed",
+        ["Bad number of columns{:t}line = {line:n}", "bad line in symbol table file: {text:t}"],
+        "a line[, number {line},] of a symbol table or a text FST has the wrong number of columns[: '{text}']",
+        "a symbol table has a symbol and a number on each line. Look for a word that is empty or holds a space, and "
+        "for a binary file in place of the text",
+    ),
+    Signature(
         "lm-words-skipped",
         ["skipped: word '{word}' not in symbol table"],
         "the language model has words that words.txt lacks[, such as {word}], and their n-grams were left out of G.fst",
@@ -63,7 +80,12 @@ SIGNATURES = [
     ),
     Signature(
         "decoding-graph-empty",
-        ["it looks like the result in {graph} is empty", "no phone symbols: probably input FST was empty"],
+        [
+            "it looks like the result in {graph} is empty",
+            "no phone symbols: probably input FST was empty",
+            "fst->Start() != fst::kNoStateId",
+            "start_state != fst::kNoStateId",
+        ],
         "the decoding graph[, {graph},] is empty: no word sequence of G.fst has a pronunciation in L_disambig.fst",
         [
             PossibleCause(
@@ -182,11 +204,55 @@ SIGNATURES = [
                 "nnet3 and chain models",
             ),
             PossibleCause(
-                "the arguments are in the wrong order, or the model is from a newer Kaldi",
+                "the model was written by a newer Kaldi than this one",
                 "the right family's program fails too",
-                "compare the command with the program's usage, and then update Kaldi",
+                "update Kaldi",
+            ),
+            PossibleCause(
+                "the arguments are in the wrong order", "the info program reads it", "compare them with the usage"
             ),
         ],
         role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "model-from-newer-kaldi",
+        [
+            "Expected token </{component}>, got <{found}>",
+            "Unknown component type {component}",
+            "Unknown component-type {component}",
+        ],
+        "the network has a component[, {component},] or a field of one[, {found},] that this Kaldi does not know",
+        "update and rebuild Kaldi: the model was written by a newer version, or by a fork. If the error is about a "
+        "config of your own, check the spelling of the type",
+    ),
+    Signature(
+        "fst-type-unknown",
+        ["Unknown FST type {kind} (arc type", "GenericRegister::GetEntry: {kind}-fst.so"],
+        "this OpenFst cannot load an FST's type[, {kind}]",
+        "add OpenFst's folder lib/fst to LD_LIBRARY_PATH; the types olabel_lookahead and ngram need a build with "
+        "--enable-lookahead-fsts and --enable-ngram-fsts",
+    ),
+    Signature(
+        "openfst-versions-mixed",
+        ["SymbolTable::Read: Read failed: standard input"],
+        "an OpenFst program cannot read the FST that the program before it in the pipe wrote",
+        [
+            PossibleCause(
+                "they were built with different versions of OpenFst, as when OpenGrm's ngramread is from elsewhere",
+                "`ldd` shows different libfst files for them",
+                "build both with the OpenFst in Kaldi's tools; extras/install_opengrm.sh does that for OpenGrm",
+            ),
+            PossibleCause("the first program failed", "it fails on its own too", "mend the error that it prints"),
+        ],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "word-boundaries-mismatch",
+        ["broken lattice or mismatched model or wrong --reorder option", "was not specified in word-boundary file"],
+        "the lattices do not fit the model or word_boundary.int with which their words are aligned",
+        "use the final.mdl that decoded them, and the word_boundary.int of its lang directory. Without phones that "
+        "mark their position in the word, use lattice-align-words-lexicon",
+        role=MessageRole.SYMPTOM,
+        harmless_in_success=True,
     ),
 ]

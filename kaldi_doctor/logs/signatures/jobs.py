@@ -6,6 +6,7 @@ from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.pipes import DECODER
 from kaldi_doctor.logs.template import Fields
+from kaldi_doctor.logs.translations import COMMAND_NOT_FOUND, NO_SUCH_FILE, PERMISSION_DENIED
 from kaldi_doctor.tables.schema import KNOWN
 
 _MAKERS = {
@@ -17,6 +18,16 @@ _MAKERS = {
     r"ivector_online\.scp|ivector_period": "steps/online/nnet2/extract_ivectors_online.sh",
     r"configs/(vars|\w+\.config)": "steps/nnet3/xconfig_to_configs.py",
 }
+
+
+def _kind_of_program(fields: Fields) -> Fields:
+    if "folder" in fields:
+        return {"program": fields["folder"] + "sph2pipe"}
+    program = fields.get("program", "")
+    if program.endswith(".pl"):
+        return {"wrapper": ""}
+    is_kaldis = re.match(r"fst|arpa|(gmm|nnet\d?|lattice|ivector|online\d?|compute|copy|apply|feat)-", program)
+    return {"kaldi": ""} if is_kaldis else {}
 
 
 def _usage_of(fields: Fields) -> Fields:
@@ -47,8 +58,12 @@ SIGNATURES = [
             "sh: line {:n}: {folder}sph2pipe: No such file",
             "/env: {program}: No such file",
             "{program} is not on your path",
+            "Could not find (or execute) the {program} program",
+            "Error: the {program} is not available or compiled",
+            "You appear to not have {program} tools installed",
+            "{program} toolkit is probably not installed",
             "{program}: error while loading shared libraries: {library}:",
-            "{program}: 未找到命令",
+            *(f"{{program}}: {text}" for text in COMMAND_NOT_FOUND),
         ],
         "a program[, {program},] was not found or cannot start",
         [
@@ -56,14 +71,14 @@ SIGNATURES = [
                 "it is not installed or not built",
                 "no file of that name exists under KALDI_ROOT or on the system",
                 "install it[{srilm} with tools/extras/install_srilm.sh][{irstlm} with tools/extras/install_irstlm.sh]"
-                "[{sph2pipe} with `make sph2pipe` in Kaldi's tools folder]; Kaldi's own programs need `make` to "
-                "finish in both tools and src",
+                "[{sph2pipe} with `make sph2pipe` in Kaldi's tools folder]"
+                "[{kaldi}; for Kaldi's programs, `make` must finish in both tools and src]",
                 when=lambda fields: "library" not in fields,
             ),
             PossibleCause(
                 "it is not on the PATH of the job",
                 "the file exists",
-                "correct KALDI_ROOT and PATH in path.sh, and source that file; run.pl needs the link utils beside it",
+                "correct KALDI_ROOT and PATH in path.sh, and source that file[{wrapper}; run.pl is in utils, which is a link]",
                 when=lambda fields: "library" not in fields,
             ),
             PossibleCause(
@@ -75,11 +90,11 @@ SIGNATURES = [
         ],
         caught_by="program-missing",
         caught_when=lambda fields: DECODER.match(fields.get("program", "")) and "reads_audio" in fields,
-        derive=lambda fields: {"program": fields["folder"] + "sph2pipe"} if "folder" in fields else {},
+        derive=_kind_of_program,
         clues={
-            "srilm": ["ngram-count:"],
-            "irstlm": ["build-lm.sh:", "compile-lm:", "prune-lm:"],
-            "sph2pipe": ["sph2pipe:"],
+            "srilm": ["ngram-count:", "SRILM tool"],
+            "irstlm": ["build-lm.sh:", "compile-lm:", "prune-lm:", "IRSTLM is not"],
+            "sph2pipe": ["sph2pipe:", "sph2pipe program"],
             "reads_audio": ["wav.scp", "WaveData:", "| had nonzero return status"],
         },
         harmless_in_success=True,
@@ -122,11 +137,57 @@ SIGNATURES = [
         in_toolkit={"Kaldi": "programs take --name=value, scripts take --name value, and a boolean is true or false"},
     ),
     Signature(
+        "option-required",
+        [
+            "Error: --{option} is required",
+            "error: the following arguments are required: {names:t}",
+            ") --{option} option must be set",
+            "{variable}: unbound variable",
+        ],
+        "a value that the job needs was not given[: --{option}][: {names}][: the variable {variable}]",
+        "give it on the command line or in the config, or start the recipe from its run.sh, which sets it"
+        "[{variable}; variables such as train_cmd come from cmd.sh and path.sh, which must be sourced first]",
+        hides=["wrong-arguments"],
+    ),
+    Signature(
+        "job-counts-differ",
+        [
+            "ismatch in num-jobs",
+            "ismatch in number of jobs",
+            "ismatch in #jobs",
+            "true, but #jobs mismatch",
+            "#jobs mismatch with",
+            "um-jobs mismatch {:n} versus",
+            "Number of jobs mismatch:",
+        ],
+        "the step reuses the output of another, which was split into a different number of jobs",
+        "pass as --nj the number in that directory's file num_jobs",
+        role=MessageRole.SYMPTOM,
+        harmless_in_success=True,
+    ),
+    Signature(
+        "output-exists",
+        ["{path} already exists: refusing to run this"],
+        "the script refuses to overwrite what an earlier run left[, {path}]",
+        "delete that to make it again, or skip this stage with the recipe's --stage",
+    ),
+    Signature(
         "wrong-arguments",
-        ["Usage: {usage:t}"],
-        "a script or program[, {program},] printed its usage and stopped: it got too few or too many arguments, as "
-        "when a variable is empty, a value holds a space, or an option follows the other arguments",
-        "compare its command line, echoed above, with the usage; put options first, and quote values with spaces",
+        ["Usage: {usage:t}", "usage: {usage:t} log-file command-line"],
+        "a script or program[, {program},] printed its usage and stopped",
+        [
+            PossibleCause(
+                "it got too few or too many arguments, as when a variable is empty, a value holds a space, or an "
+                "option follows the other arguments",
+                "its command line does not fit the usage",
+                "correct it; put options first, and quote values with spaces",
+            ),
+            PossibleCause(
+                "it is older than the script that calls it, and lacks an option",
+                "the caller passes an option that the usage does not list",
+                "update it, so that all scripts are from one version of Kaldi",
+            ),
+        ],
         role=MessageRole.SYMPTOM,
         effect="the step does nothing",
         when=_usage_of,
@@ -136,7 +197,12 @@ SIGNATURES = [
     ),
     Signature(
         "permission-denied",
-        ["{path}: Permission denied", "Permission denied: {path}", "{path}: Read-only file system"],
+        [
+            "{path}: Permission denied",
+            "Permission denied: {path}",
+            "{path}: Read-only file system",
+            *(f"{{path}}: {text}" for text in PERMISSION_DENIED),
+        ],
         "permission is denied for a file or program[, {path}]",
         "correct its owner or mode (chmod +x for a script), or work in a directory that you may write to",
         role=MessageRole.SYMPTOM,
@@ -156,13 +222,15 @@ SIGNATURES = [
             ".sh: no such file {path}",
             ".sh: No such file {path}",
             "xpected {path} to exist",
+            ".sh: Missing file {path}",
+            ".sh: missing file {path}",
             "xpected file {path} to exist",
             "required file {path} missing",
             "Error: {path} does not exist",
             "Error opening symbol table file {path}",
             "Can't open file: {path}",
             "ReadText: Can't open file {path}",
-            "{path}: 没有那个文件或目录",
+            *(f"{{named}}: {text}" for text in NO_SUCH_FILE),
         ],
         "a file[, {path},] does not exist: the earlier step that writes it failed or was skipped, or the path is wrong "
         "or relative to another directory",

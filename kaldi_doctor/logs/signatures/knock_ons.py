@@ -12,6 +12,9 @@ SIGNATURES = [
             "Error detected closing background reader",
             "FstHeader::Read: Bad FST header",
             "Error reading FST from",
+            "Fst::Read: Unexpected end of file",
+            "Fst::Read: Read failed",
+            "Could not read fst from standard input",
             "Reading FST: error reading FST header",
         ],
         "a program got empty or cut-off input, so the program or step that should have written it failed; the cause is "
@@ -32,6 +35,8 @@ SIGNATURES = [
             "Write failed or stream close failed",
             "Error writing to standard output",
             "BrokenPipeError",
+            "Fst write failed:",
+            "Fst::Write: Write failed:",
         ],
         "a write failed: the disk is full, or the program reading the pipe had died",
         "check the free space and quota with df -h, then look for an earlier error or a killed process",

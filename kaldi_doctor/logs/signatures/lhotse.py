@@ -114,6 +114,22 @@ SIGNATURES = [
         "lower --num-buckets, or check whether the duration filter removes nearly everything",
     ),
     Signature(
+        "lhotse-manifest-empty",
+        ["Cannot split iterable into more chunks ({jobs:n}) than its number of items {cuts:n}"],
+        "the manifest has fewer cuts[ ({cuts})] than there are jobs[ ({jobs})]",
+        "if it has none, preparation found no audio: check the corpus's path and that it is unpacked, delete the "
+        "manifests, and prepare them again. Otherwise use fewer jobs",
+    ),
+    Signature(
+        "lhotse-features-moved",
+        ["No such file or directory: '{path}.lca'"],
+        "a cut manifest names a feature file that does not exist[, {path}.lca]: it holds the path as it was when the "
+        "features were computed",
+        "run from the directory in which they were computed, link the old path to the new place, or use "
+        "with_features_path_prefix()",
+        hides=["file-missing"],
+    ),
+    Signature(
         "icefall-cut-too-long",
         ["Failing criterion: single_longest_cut (={seconds:n})"],
         "one very long cut[, of {seconds} s,] runs the GPU out of memory, whatever max_duration is",

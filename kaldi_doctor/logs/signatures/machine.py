@@ -6,6 +6,7 @@ from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
+from kaldi_doctor.logs.translations import NO_SPACE
 
 _KILLED = [
     "Ended (code 137)",
@@ -61,6 +62,26 @@ SIGNATURES = [
         effect="the job's output is incomplete",
         when=_is_kill,
         harmless_in_success=True,
+    ),
+    Signature(
+        "worker-died",
+        [
+            "process.BrokenProcessPool:",
+            "TerminatedWorkerError:",
+            "RuntimeError: DataLoader worker (pid(s) {:t}) exited unexpectedly",
+        ],
+        "a worker process died without an exception",
+        [
+            PossibleCause(
+                "it was killed for lack of memory (RAM)",
+                "dmesg or the scheduler reports that",
+                "use fewer workers, or split long recordings into segments first",
+            ),
+            PossibleCause(
+                "a library crashed on one input", "it also dies with a single job", "see which file that job read last"
+            ),
+        ],
+        role=MessageRole.SYMPTOM,
     ),
     Signature(
         "gpu-memory",
@@ -136,7 +157,7 @@ SIGNATURES = [
     ),
     Signature(
         "disk-full",
-        ["No space left on device", "Disk quota exceeded", "(disk full?)", "(full disk?)"],
+        ["No space left on device", "Disk quota exceeded", "(disk full?)", "(full disk?)", *NO_SPACE],
         "a write failed because the disk is full or the quota is used up",
         "free space (df -h; old egs are large) or use another disk, then rerun the step, as its output is truncated",
         hides=["write-failed"],
@@ -194,6 +215,42 @@ SIGNATURES = [
             "ESPnet": "--ngpu 0 trains on the CPU",
         },
         harmless_in_success=True,
+    ),
+    Signature(
+        "too-few-gpus",
+        ["CUDA error: invalid device ordinal", "Duplicate GPU detected"],
+        "the run asks for more GPUs than the job can see",
+        "make the number of processes equal to the number of GPUs in CUDA_VISIBLE_DEVICES",
+        in_toolkit={"ESPnet": "it is --ngpu", "icefall": "it is --world-size"},
+    ),
+    Signature(
+        "port-taken",
+        ["Address already in use", "address already in use"],
+        "the port on which the training processes meet is taken, by another run or the remains of one",
+        "end that run, or choose another port",
+        in_toolkit={"icefall": "it is --master-port"},
+        needs=["torch"],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "ranks-out-of-step",
+        ["Watchdog caught collective operation timeout", "NCCL error in", "NCCL Error", "Connection closed by peer"],
+        "the processes of a distributed run lost touch with each other",
+        [
+            PossibleCause("one of them failed first", "its log has an earlier error", "mend that"),
+            PossibleCause(
+                "they have different numbers of batches, so one waits for ever",
+                "it happens at the end of an epoch",
+                "give them equal shares of the data",
+            ),
+            PossibleCause(
+                "NCCL cannot reach the other GPUs or machines",
+                "it happens at the start",
+                "run with NCCL_DEBUG=INFO, which shows the reason",
+            ),
+        ],
+        needs=["Traceback (most recent call last)", "terminate called", "ProcessGroupNCCL"],
+        role=MessageRole.SYMPTOM,
     ),
     Signature(
         "queue-unavailable",

@@ -108,5 +108,94 @@ SIGNATURES = [
                 "use the config that was saved with the checkpoint, or train in a new directory",
             ),
         ],
+        hides=["checkpoint-of-other-model"],
+    ),
+    Signature(
+        "checkpoint-of-other-model",
+        ["Missing key(s) in state_dict:", "Unexpected key(s) in state_dict:"],
+        "the checkpoint has other layers than the model that the config and options describe",
+        "use the config, options and version of the toolkit that the checkpoint was trained with; to train a changed "
+        "model, use a new directory, so that no old checkpoint is resumed",
+        needs=["Error(s) in loading state_dict"],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "checkpoint-damaged",
+        [
+            "PytorchStreamReader failed reading zip archive",
+            "UnpicklingError: invalid load key",
+            "ParseFromArray(serialized.data()",
+        ],
+        "a checkpoint or model file is cut short, or is not a model at all",
+        "look at its size. A few hundred bytes are a Git LFS pointer, which `git lfs pull` replaces. Otherwise "
+        "download it again, or resume from the checkpoint before it",
+    ),
+    Signature(
+        "checkpoint-not-weights-only",
+        ["UnpicklingError: Weights only load failed"],
+        "the checkpoint holds objects other than weights, which PyTorch 2.6 and later refuse by default",
+        "update the toolkit. If you trust the file, you can instead pass weights_only=False to torch.load",
+    ),
+    Signature(
+        "label-out-of-range",
+        [
+            "IndexError: index out of range in self",
+            "IndexError: Target {label:n} is out of bounds",
+            "t >= 0 && t < n_classes",
+            "CUDA error: device-side assert triggered",
+        ],
+        "an index lies outside a table of the model[ ({label})]",
+        [
+            PossibleCause(
+                "a token or speaker has a number that the model has no room for",
+                "the largest number in the list is not below the model's output size",
+                "number the list from 0 without gaps, and use the list and BPE model that the model was built for",
+            ),
+            PossibleCause(
+                "something else is out of range, such as the position in a very long input",
+                "the numbers fit",
+                "run on the CPU or with CUDA_LAUNCH_BLOCKING=1, so that the traceback shows the right place",
+            ),
+        ],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "token-list-invalid",
+        ['RuntimeError: Symbol "{token}" is duplicated', "Unknown symbol '{token}' doesn't exist in the token_list"],
+        "the token list has a token twice, or lacks the one for unknown words[: {token}]",
+        "make the list again. Tags such as <unk> in the transcripts are added a second time, so remove the repeat; "
+        "white space outside ASCII gives empty tokens",
+    ),
+    Signature(
+        "layer-input-size",
+        ["mat1 and mat2 shapes cannot be multiplied ({shapes:t})"],
+        "a layer gets input of another size than it was built for[ ({shapes})]",
+        [
+            PossibleCause(
+                "the features have another dimension than the model's input",
+                "the traceback ends in the first layers, such as the subsampling",
+                "use the number of mel bins, and the choice of pitch, that the model was built for",
+            ),
+            PossibleCause(
+                "two parts of the config disagree about a size", "it ends in a later layer", "make their sizes equal"
+            ),
+        ],
+        role=MessageRole.SYMPTOM,
+    ),
+    Signature(
+        "gradients-all-invalid",
+        ["The gradients at all steps are invalid in this epoch"],
+        "no step of an epoch had a finite gradient, so training stopped",
+        [
+            PossibleCause(
+                "the features or their statistics hold NaN, or utterances are too short for their transcripts",
+                "it is the first epoch",
+                "find and remove those utterances",
+            ),
+            PossibleCause(
+                "training diverged", "it is a later one", "lower the learning rate, or train without mixed precision"
+            ),
+        ],
+        commands=[check_command("reads all the data", "--level full")],
     ),
 ]

@@ -79,6 +79,17 @@ SIGNATURES = [
         details=["Stats have {:n} speakers, {utterances:n} utterances"],
     ),
     Signature(
+        "embedding-dimension",
+        [
+            "input vector has dimension {found:n} and transform has {wanted:n} columns",
+            "ivector.Dim() == Dim() && transformed_ivector",
+            "iVector dimension mismatch",
+        ],
+        "the embeddings have another dimension[, {found},] than the LDA transform or PLDA model expects[, {wanted}]",
+        "take the extractor, mean.vec, transform.mat and plda from one system, and apply the same steps as when the "
+        "PLDA model was trained: subtract the mean, transform once, and normalise the length",
+    ),
+    Signature(
         "speakers-with-one-utterance",
         ["No speakers with multiple utterances", "Within-class covariance is singular"],
         "too few speakers have several utterances, so PLDA cannot learn how one speaker varies",
