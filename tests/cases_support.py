@@ -140,12 +140,6 @@ def swap_entries():
     tables(feats_scp=column(*lines[1::2]))()
 
 
-def rename_in_test():
-    saved = {name: Path("data", name).read_text() for name in ("text", "wav.scp")}
-    lines = {name: [f"x{line}" for line in content.splitlines()] for name, content in saved.items()}
-    write_tables("test", speaker_tables([f"x{utt}" for utt in UTTS]) | lines)
-
-
 class Case(NamedTuple):
     code: str
     changes: tuple

@@ -4,7 +4,6 @@ import copy
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -132,10 +131,10 @@ def _check_data(
             is_first_sound = Result(findings).ok
     first = everything[0]
     if len(everything) > 1:
-        from kaldi_doctor.checks.comparison import compare
+        from kaldi_doctor.checks.comparison import compare_all
 
-        for one, other in combinations(everything, 2):
-            findings += other.profile.judge(compare(one, other), other.data, options)
+        for other, found in zip(everything, compare_all(everything)):
+            findings += other.profile.judge(found, other.data, options)
     forecast = None
     if run is not None:
         forecast, foreseen = _forecast(first, run, findings)

@@ -36,6 +36,13 @@ _LIST = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--exclude-code", "exclude_codes", multiple=True, metavar="CODE", help="Leave out what this rule finds. Repeatable."
 )
+@click.option(
+    "--against",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A set to compare SRC with, for --exclude-code shared-audio and the like. Repeatable.",
+)
 @click.option("--drop-repeats", is_flag=True, help="Of utterances with the same audio, keep only the first.")
 @click.option("--overwrite", is_flag=True, help="Replace DST; the old one moves into the new one's .backup.")
 @check_options()

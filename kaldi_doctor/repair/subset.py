@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-from kaldi_doctor.checks.runner import detect
 from kaldi_doctor.checks.subject import subject_of
 from kaldi_doctor.checks.tables.splits import SPLIT_STALE
 from kaldi_doctor.core.findings import Finding, ranked
@@ -17,7 +16,7 @@ from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.profiles.toolkits import profile_for
-from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, drop_repeats
+from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, drop_repeats, findings_to_exclude
 from kaldi_doctor.repair.fix import Repair, outline, refused, refused_as_unfinished, remaining, set_aside, summary
 from kaldi_doctor.repair.losses import named_utterances
 from kaldi_doctor.repair.plan import Plan, Refusal
@@ -123,7 +122,8 @@ def _select(plan: Plan, criteria: Criteria, options: CheckOptions) -> list[Findi
     if criteria.exclude_codes:
         # The source as it is on disk, since mending has already done away with some findings.
         settings = plan.draft.settings
-        findings = detect(subject_of(plan.draft.profile.open(plan.data.path), options, settings, plan.draft.profile))
+        subject = subject_of(plan.draft.profile.open(plan.data.path), options, settings, plan.draft.profile)
+        findings = findings_to_exclude(subject, criteria)
         for code in criteria.exclude_codes:
             for finding in (matches := [finding for finding in findings if finding.code == code]):
                 plan.drops.drop(named_utterances(plan.data, finding), code)
