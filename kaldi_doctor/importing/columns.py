@@ -16,7 +16,7 @@ _NAMES: dict[Role, str] = {
     "text": "sentence text transcript transcription txt words wrd | normalizedtext rawtext target tgttext",
     "speaker": "clientid speaker speakerid spk spkid | reader speakername",
     "id": "key uttid utteranceid | id segmentid",
-    "start": "begin begintime offset start starttime |",
+    "start": "begin begintime onset start starttime | offset",
     "end": "end endtime stop stoptime |",
     "duration": "dur duration |",
     "channel": "channel |",
@@ -62,6 +62,10 @@ def choose_columns(names: Sequence[str], options: ImportOptions, where: str) -> 
             ranks = {place: _rank(name, role) for place, name in enumerate(names) if place not in chosen.values()}
             if known := [rank for rank in ranks.values() if rank is not None]:
                 chosen[role] = _only([place for place in ranks if ranks[place] == min(known)], role, names, where)
+    # Annotation tools pair an onset with an offset, which is then the end.
+    offsets = [place for place, name in enumerate(names) if _rank(name, "start") == 1 and place not in chosen.values()]
+    if offsets and "start" in chosen and _plain(names[chosen["start"]]).startswith("onset") and not options.end_column:
+        chosen.setdefault("end", offsets[0])
     return chosen
 
 

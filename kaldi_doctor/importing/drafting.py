@@ -15,9 +15,9 @@ from kaldi_doctor.importing.ids import names_from_paths, told_apart
 from kaldi_doctor.importing.import_options import ImportOptions
 from kaldi_doctor.importing.left_out import Omissions
 from kaldi_doctor.importing.manifest import Manifest
-from kaldi_doctor.importing.rows import leave_out_unusable, utterances_of
+from kaldi_doctor.importing.rows import leave_out_shared_files, leave_out_unusable, utterances_of
 from kaldi_doctor.importing.rules import AUDIO_NOT_FOUND
-from kaldi_doctor.importing.times import spans_of
+from kaldi_doctor.importing.times import require_both_ends, spans_of
 from kaldi_doctor.importing.trial import Trial
 from kaldi_doctor.importing.wav_entries import entries_for
 from kaldi_doctor.media.reader import MediaReader
@@ -45,7 +45,12 @@ def draft_directory(
         message = f"there is no {quoted(paths.files[0], 200)}"
         omissions.findings.append(AUDIO_NOT_FOUND.finding(message, file=manifest.path))
     _require_first_channel(manifest, omissions, readings, paths)
+    require_both_ends(manifest, shares_files=len(paths.files) < len(omissions.rows))
     spans = spans_of(manifest, options.time_unit, rates, lengths, omissions)
+    if not spans:
+        leave_out_shared_files(manifest, omissions, paths)
+        if "duration" in manifest.names:
+            manifest.give_up("duration")
     if not omissions.kept.any():
         return None
     utterances, recording_ids = utterances_of(manifest, omissions, paths, spans), None

@@ -84,6 +84,8 @@ def import_manifest(
     trial = Trial(directory, options or CheckOptions(), settings)
     _settle_text(source, reading, trial)
     omissions = Omissions(source)
+    draft = draft_directory(source, reading, trial, omissions)
+    tables, findings = trial.without_faulty_rows(draft, omissions) if draft else ({}, [])
     result = Import(
         [],
         "refused",
@@ -96,8 +98,6 @@ def import_manifest(
         len(source),
         omissions.left_out,
     ).judged_for(trial.profile)
-    draft = draft_directory(source, reading, trial, omissions)
-    tables, findings = trial.without_faulty_rows(draft, omissions) if draft else ({}, [])
     if refusal := _refusal(source, omissions, reading.max_loss, findings):
         return replace(result, findings=ranked([refusal, *omissions.findings, *Result(findings).having("error")]))
     assert draft
@@ -117,15 +117,15 @@ def _read(path: Path, options: ImportOptions) -> Manifest:
         raise DoctorError(f"{path}: has no rows")
     if "\0" in first:
         raise DoctorError(f"{path}:1: is not {options.encoding} text; save it as CSV in UTF-8, or pass --encoding")
-    is_json = first[0] in "{[" and not options.delimiter
+    is_json = first[0] in "{[" or 2 * sum(line.startswith("{") for line in head) > len(head)
+    is_json &= not options.delimiter
     return read_json_lines(path, options) if is_json else read_delimited(path, head, options)
 
 
 def _settle_text(source: Manifest, reading: ImportOptions, trial: Trial) -> None:
     """Without transcripts there is no `text`, unless a column that is not understood may hold them."""
     if "text" in source.cells and not source.cells["text"].lengths.any():
-        del source.cells["text"]
-        source.unused.append(source.names.pop("text"))
+        source.give_up("text")
     elif "text" in source.cells:
         return
     elif trial.needs_text and reading.text_column is None and (others := could_be_text(source.unused)):

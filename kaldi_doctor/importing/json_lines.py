@@ -20,7 +20,9 @@ _MOST_KEYS = 1000
 # Numbers stay as they are written, like those of CSV.
 _QUICK_DECODER = msgspec.json.Decoder(dict, float_hook=str)
 # For the blocks that msgspec refuses. Python programs write NaN for an empty cell.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _name: None, strict=False)
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=lambda name: name.removeprefix("NaN"), strict=False
+)
 
 Record = dict[str, Any]
 

@@ -41,6 +41,11 @@ class Manifest:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def give_up(self, role: Role) -> None:
+        """Count the role's column among those that are not used."""
+        del self.cells[role]
+        self.unused.append(self.names.pop(role))
+
     def place(self, row: int | np.integer) -> str:
         return f"{self.path}:{self.lines[row]}"
 

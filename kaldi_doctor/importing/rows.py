@@ -41,6 +41,12 @@ def leave_out_unusable(manifest: Manifest, omissions: Omissions, needs_text: boo
         omissions.leave_out(ROW_NO_TEXT, is_empty, f"{quoted(manifest.names['text'])} is empty")
 
 
+def leave_out_shared_files(manifest: Manifest, omissions: Omissions, paths: AudioPaths) -> None:
+    """A whole file has one transcript, whatever ids and speakers its rows have."""
+    if len(paths.files) < len(rows := omissions.rows):
+        _leave_out_conflicts(manifest, omissions, rows, paths.written.take(paths.of_row[rows]).first_rows())
+
+
 def utterances_of(manifest: Manifest, omissions: Omissions, paths: AudioPaths, spans: Spans | None) -> NewUtterances:
     cells, rows = manifest.cells, omissions.rows
     speakers = _speakers(manifest, omissions)
@@ -88,11 +94,16 @@ def _sounds(paths: AudioPaths, spans: Spans | None, rows: Ints) -> Column:
 
 def _leave_out_repeats(manifest: Manifest, omissions: Omissions, rows: Ints, keys: Column) -> None:
     """Rows with the same key are one utterance."""
-    firsts, audio = keys.first_rows(), manifest.cells["audio"]
-    if texts := manifest.cells.get("text"):
-        differs = ~texts.take(rows).equals(texts.take(rows[firsts]))
-        in_conflict = rows[flags_at(firsts[differs], len(rows))[firsts]]
-        omissions.leave_out(ROWS_CONFLICT, in_conflict, lambda row: f"{quoted(audio[row])} has several transcripts")
+    firsts = keys.first_rows()
+    _leave_out_conflicts(manifest, omissions, rows, firsts)
     originals = np.zeros(len(manifest), int)
     originals[rows] = manifest.lines[rows[firsts]]
     omissions.leave_out(ROW_REPEATED, rows[rows[firsts] != rows], lambda row: f"the same as line {originals[row]}")
+
+
+def _leave_out_conflicts(manifest: Manifest, omissions: Omissions, rows: Ints, firsts: Ints) -> None:
+    """`firsts` has, for each of the rows, the place of the first one that should have the same transcript."""
+    if texts := manifest.cells.get("text"):
+        differs, audio = ~texts.take(rows).equals(texts.take(rows[firsts])), manifest.cells["audio"]
+        in_conflict = rows[flags_at(firsts[differs], len(rows))[firsts]]
+        omissions.leave_out(ROWS_CONFLICT, in_conflict, lambda row: f"{quoted(audio[row])} has several transcripts")

@@ -42,7 +42,7 @@ ROW_REPEATED = Rule(
 ROWS_CONFLICT = Rule(
     "rows-conflict",
     "warning",
-    "Rows of a manifest give different transcripts for the same audio and speaker.",
+    "Rows of a manifest give different transcripts for the same audio.",
     effect=LEFT_OUT,
     advice="delete the wrong rows; if the rows are parts of one file, name their times with --start-column",
 )

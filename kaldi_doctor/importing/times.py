@@ -31,16 +31,32 @@ class Spans(NamedTuple):
     starts: Ints
     ends: Ints
     stated: Flags
-    """Whether the row gives a time. If not, it takes its whole file."""
+    """Whether the row gives a start. If not, it takes its whole file."""
+
+
+def require_both_ends(manifest: Manifest, *, shares_files: bool) -> None:
+    """Times for only one end of the segments show that a column was not understood."""
+    filled = {role for role, cells in manifest.cells.items() if cells.lengths.any()}
+    if "end" in filled and "start" not in filled:
+        known, unknown, options = manifest.names["end"], "start", "--start-column"
+    elif shares_files and "start" in filled and filled.isdisjoint({"end", "duration"}):
+        known, unknown, options = manifest.names["start"], "end", "--end-column or --duration-column"
+    else:
+        return
+    raise DoctorError(
+        f"{manifest.path}: {quoted(known)} has times, but no column is known to say where the segments {unknown}; "
+        f"name one with {options}"
+    )
 
 
 def spans_of(manifest: Manifest, unit: str | None, rates: Ints, lengths: Floats, omissions: Omissions) -> Spans | None:
     """None if every row takes its whole file. `rates` and `lengths` are those of each row's file, or 0 and NaN."""
     cells = manifest.cells
-    stated = np.zeros(len(manifest), bool)
-    for role in ("start", "end"):
-        if role in cells:
-            stated |= cells[role].lengths > 0
+    if "start" not in cells:
+        return None
+    stated = cells["start"].lengths > 0
+    if "end" in cells:
+        omissions.leave_out(ROW_BAD_TIME, ~stated & (cells["end"].lengths > 0), "there is an end and no start")
     if not (stated & omissions.kept).any():
         return None
     starts, ends = (_seconds(manifest, role, unit, rates, omissions) for role in ("start", "end"))

@@ -128,6 +128,8 @@ def test_bad_json_lines_are_reported():
         ("path,text\na.wav," + "b" * 200_000, "list.csv:2: is longer than the limit"),
         ("path,text,channel\na.wav,b,0\na.wav,c,1\n", "list.csv:3: asks for channel '1'"),
         ('path,text,start,end\na.wav,b,0,"1,250"\n', "list.csv:2: .*decimals or thousands"),
+        ("path,text,start,bis\na.wav,b,0,1\na.wav,c,1,2\n", "--end-column or --duration-column"),
+        ("path,text,von,end\na.wav,b,0,1\n", "--start-column"),
         ("wav,wrd,start,stop,duration\na.wav,b,0,48000,3.0\n", "list.csv:2: .*--time-unit"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -147,6 +149,7 @@ def test_a_cut_gzip_file_is_refused():
     ("header", "cells", "reading"),
     [
         ("start;end", "61,25;63,5", {}),
+        ("onset;offset", "61.25;63.5", {}),
         ("offset;duration", "61.25;2.25", {}),
         ("begin;stop", "1:01.25;00:01:03,500", {}),
         ("Start (ms);duration_ms", "61250;2250", {}),
@@ -159,11 +162,11 @@ def test_times(header, cells, reading):
 
 
 def test_bad_times_are_reported():
-    rows = ["0,1", "soon,2", "-3,2", "4,", "5,4", "6,6.05"]
+    rows = ["0,1", "soon,2", "-3,2", "4,", "5,4", "6,6.05", ",8"]
     result = imported("path,text,start,end\n" + "".join(f"a.wav,b,{row}\n" for row in rows), max_loss=1)
     lines = {(each.code, line) for each in result.left_out for line in each.lines}
     assert lines == {
-        *(("row-bad-time", line) for line in (3, 4, 5)),
+        *(("row-bad-time", line) for line in (3, 4, 5, 8)),
         ("segment-backwards", 6),
         ("segment-too-short", 7),
     }

@@ -65,7 +65,7 @@ def test_long_hashes_are_cut():
 
 
 def test_repeats_conflicts_and_reused_ids():
-    rows = ["1,a.wav,x", "1,a.wav,x", "2,b.wav,x", "2,b.wav,y", "3,c.wav,z", "3,d.wav,w"]
+    rows = ["1,a.wav,x", "1,a.wav,x", "2,b.wav,x", "4,b.wav,y", "3,c.wav,z", "3,d.wav,w"]
     result = imported("\n".join(["id,path,text", *rows]))
     assert left_out(result) == {"row-repeated": [3], "rows-conflict": [4, 5]}
     assert sorted(table("text").values()) == ["w", "x", "z"]
