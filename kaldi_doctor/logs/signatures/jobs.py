@@ -78,7 +78,7 @@ SIGNATURES = [
             PossibleCause(
                 "it is not on the PATH of the job",
                 "the file exists",
-                "correct KALDI_ROOT and PATH in path.sh, and source that file[{wrapper}; run.pl is in utils, which is a link]",
+                "correct KALDI_ROOT and PATH in path.sh, and source that file[{wrapper}; the link utils must work]",
                 when=lambda fields: "library" not in fields,
             ),
             PossibleCause(
