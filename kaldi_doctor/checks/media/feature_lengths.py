@@ -1,6 +1,6 @@
 """Features whose length does not fit the segment or audio that they should have been made from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -129,19 +129,22 @@ def check_feature_lengths(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def differing_frames(first: Measurements, second: Measurements, places: Ints) -> Iterator[Finding]:
-    """`places` gives each utterance of the second directory its place in the first, or -1."""
-    if (places < 0).all() or (ours := feature_frames(second)) is None or (theirs := feature_frames(first)) is None:
-        return
-    theirs = picked(theirs, places, -1)
-    differs = (ours > 0) & (theirs > 0) & (np.abs(ours - theirs) > _PASTE_TOLERANCE)
-    if differs.any() and (table := second.data.get("feats.scp")):
-        example = np.argmax(differs)
-        message = (
-            f"{counted(int(differs.sum()), 'utterance')} with another number of frames in {first.data.path}: "
-            f"{quoted(second.data.utterances[example])} has {ours[example]:,} here and {theirs[example]:,} there"
-        )
-        yield table.finding(FRAMES_DIFFER, second.data.rows("feats.scp")[differs], message)
+def differing_frames(sets: Sequence[Measurements]) -> Iterator[tuple[int, Finding]]:
+    """Each directory against the first that has features, with its place in the list."""
+    counted_sets = [
+        (place, each.data, frames) for place, each in enumerate(sets) if (frames := feature_frames(each)) is not None
+    ]
+    for place, data, ours in counted_sets[1:]:
+        _, first, frames = counted_sets[0]
+        theirs = picked(frames, first.utterances.find(data.utterances), -1)
+        differs = (ours > 0) & (theirs > 0) & (np.abs(ours - theirs) > _PASTE_TOLERANCE)
+        if differs.any() and (table := data.get("feats.scp")):
+            example = np.argmax(differs)
+            message = (
+                f"{counted(int(differs.sum()), 'utterance')} with another number of frames in {first.path}: "
+                f"{quoted(data.utterances[example])} has {ours[example]:,} here and {theirs[example]:,} there"
+            )
+            yield place, table.finding(FRAMES_DIFFER, data.rows("feats.scp")[differs], message)
 
 
 DETECTOR = DirectoryDetector((FEATURES_STALE, FEATURES_OTHER_SHIFT), "headers", check_feature_lengths)
