@@ -3,8 +3,23 @@
 import os
 
 import numpy as np
-from cases_support import CONFIG, FIX, FULL, case, decisions, feature_entry, features, files, statistics, swap_entries
+from cases_support import (
+    CONFIG,
+    FIX,
+    FRAMES,
+    FULL,
+    case,
+    decisions,
+    feature_entry,
+    features,
+    files,
+    healthy,
+    scp,
+    statistics,
+    swap_entries,
+)
 from media_support import matrix
+from support import write_tables
 
 CASES = [
     case("offset-wrong", feature_entry(lambda line: f"{line[:-1]}{(int(line[-1]) + 1) % 10}"), offers=FIX),
@@ -25,4 +40,13 @@ CASES = [
         "features-stale", features(matrix(250)), files(mfcc_dot_conf=""), arguments=CONFIG, offers="steps/make_mfcc.sh"
     ),
     case("features-other-shift", features(), files(mfcc_dot_conf="--frame-shift=20\n"), arguments=CONFIG),
+    case("config-refused", files(mfcc_dot_conf="--high-freq=9000\n"), arguments=CONFIG),
+    case("config-dimension", features(), files(mfcc_dot_conf=""), arguments=CONFIG),
+    case("cmvn-missing", features(), offers="steps/compute_cmvn_stats.sh"),
+    case(
+        "frames-differ",
+        features(),
+        lambda: write_tables(healthy("test"), {"feats.scp": scp("test.ark", [matrix(count // 2) for count in FRAMES])}),
+        arguments="test",
+    ),
 ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from kaldi_doctor.checks.content import short_utterances
 from kaldi_doctor.checks.detectors import DETECTORS
 from kaldi_doctor.checks.lang.kinds import ONLY_KALDI, LangSummary, kinds_of
-from kaldi_doctor.checks.media import audio
+from kaldi_doctor.checks.media import audio, feature_config
 from kaldi_doctor.checks.runner import all_but, diagnose
 from kaldi_doctor.checks.subject import Subject, subject_of
 from kaldi_doctor.checks.summary import Summary, summarise
@@ -18,6 +18,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, ranked
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.lengths.config_findings import CONFIG_REFUSED
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import Level, ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
@@ -110,7 +111,8 @@ def _check_data(
     settings: ReadSettings,
     chain: "ChainOptions | Sequence[str] | str | None",
 ) -> Check:
-    everything, findings = [], []
+    everything = []
+    settings, findings = feature_config.without_unusable_config(settings)
     run, config = _run_and_config(chain, paths[0], settings)
     for number, path in enumerate(paths):
         profile = _profile_of(path, options, run)
@@ -171,8 +173,8 @@ def _run_and_config(
 def _config_rate(subject: Subject, config: str) -> list[Finding]:
     old = subject.measured
     measured = Measurements(old.data, replace(old.settings, feat_config=config), old.profile, old.reader)
-    findings = diagnose(Subject(measured, subject.options), [audio.DETECTOR])
-    return [finding for finding in findings if finding.code == audio.CONFIG_RATE.code]
+    findings = diagnose(Subject(measured, subject.options), [audio.DETECTOR, feature_config.DETECTOR])
+    return [finding for finding in findings if finding.code in (audio.CONFIG_RATE.code, CONFIG_REFUSED.code)]
 
 
 def _forecast(

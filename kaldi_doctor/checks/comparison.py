@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kaldi_doctor.checks.leaks import leaks
+from kaldi_doctor.checks.media.feature_lengths import FRAMES_DIFFER, differing_frames
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
@@ -23,13 +24,13 @@ DIMENSIONS_DIFFER = Rule(
     effect="a model trained on one stops on the other",
     advice="extract the features of both with the same config",
 )
-RULES = (*leaks.RULES, RATES_DIFFER, DIMENSIONS_DIFFER)
+RULES = (*leaks.RULES, RATES_DIFFER, DIMENSIONS_DIFFER, FRAMES_DIFFER)
 
 
 def compare_all(sets: Sequence[Measurements]) -> list[list[Finding]]:
     """For each directory, what shows against those before it."""
     findings: list[list[Finding]] = [[] for _ in sets]
-    for place, finding in (*leaks.find_leaks(sets), *_rates(sets), *_dimensions(sets)):
+    for place, finding in (*leaks.find_leaks(sets), *_rates(sets), *_dimensions(sets), *differing_frames(sets)):
         findings[place].append(finding)
     return findings
 

@@ -15,10 +15,12 @@ from kaldi_doctor.checks.detector import Detector
 from kaldi_doctor.checks.lang import unknown_words
 from kaldi_doctor.checks.media import (
     audio,
+    feature_config,
     feature_lengths,
     features,
     matrices,
     measures,
+    missing_cmvn,
     segments,
     source_audio,
     stale_caches,
@@ -66,6 +68,8 @@ DETECTORS: list[Detector] = [
     sound_quality.DETECTOR,
     matrices.DETECTOR,
     features.DETECTOR,
+    feature_config.DETECTOR,
+    missing_cmvn.DETECTOR,
     feature_lengths.DETECTOR,
     stale_caches.DETECTOR,
     measures.DETECTOR,

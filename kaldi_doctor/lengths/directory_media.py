@@ -17,6 +17,8 @@ from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
+_NO_AUDIO = b"<DUMMY>"
+
 
 class DirectoryMedia:
     """Readings have an item for each row of their table. They are None without the table, and at level tables."""
@@ -40,7 +42,13 @@ class DirectoryMedia:
 
     @cached_property
     def audio(self) -> AudioReadings | None:
-        return self.reader.read_audio(table) if (table := self._opened("wav.scp")) else None
+        table = self._opened("wav.scp")
+        return self.reader.read_audio(table) if table and not self.holds_placeholders(table) else None
+
+    def holds_placeholders(self, wav_scp: Table) -> bool:
+        """Recipes for corpora that ship only features write <DUMMY> for every recording."""
+        values = wav_scp.values
+        return "feats.scp" in self.data.names and values.raw(0) == _NO_AUDIO and bool(values.equals(_NO_AUDIO).all())
 
     def matrices(self, name: str) -> MatrixReadings | None:
         table = self._opened(name)

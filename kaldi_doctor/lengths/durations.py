@@ -10,6 +10,7 @@ from kaldi_doctor.lengths.directory_media import DirectoryMedia
 from kaldi_doctor.lengths.extraction import in_single_precision, seconds_in, segment_times
 from kaldi_doctor.lengths.frame_shifts import fits, fitting_shift
 from kaldi_doctor.lengths.framing import stated_shift
+from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.arrays import Floats, Ints, picked
 
 WINDOW_OVERHANG = 1.5
@@ -71,7 +72,8 @@ class Durations:
         """For each recording, the seconds of its audio."""
         if not (audio := self._media.audio):
             return np.full(len(self._data.recordings), np.nan)
-        return picked(audio.seconds, self._data.rows("wav.scp"), np.nan)
+        is_estimate = audio.having(Fault.UNCHECKED)
+        return picked(np.where(is_estimate, np.nan, audio.seconds), self._data.rows("wav.scp"), np.nan)
 
     @cached_property
     def recordings(self) -> Floats:

@@ -47,7 +47,7 @@ def check_entries(subject: Subject, table: Table) -> Iterator[Finding]:
     yield from _names(table)
     if (ranged := table.values.ends_with(b"]")).any():
         yield from _ranges(table, ranged)
-    if table.name == "wav.scp":
+    if table.name == "wav.scp" and not subject.measured.holds_placeholders(table):
         yield from repeated_audio(subject.measured, table, table.values.first_rows(), "entry")
 
 
