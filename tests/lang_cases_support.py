@@ -52,6 +52,7 @@ CASES = [
     lang("lang-out-of-step", edited("oov.txt", "<unk>", "fish")),
     lang("lang-bad-phone-sets", edited("phones/word_boundary.txt", "f_B begin", "f_B end")),
     lang("lang-no-disambiguation", edited("phones/disambig.txt", "#1\n", "")),
+    lang("lang-stray-spacing", edited("phones/silence.csl", "\n", " \n")),
     lang("lang-bad-topology", edited("topo", " 34", "")),
     lang("lang-fst-unusable", lambda: os.truncate("lang/L.fst", 100)),
     lang("lang-fst-unsorted", grammar(3, 2), "sh"),

@@ -91,8 +91,17 @@ def test_a_very_large_fst_is_read_only_at_level_full(monkeypatch):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("0 0.75", "0 0"), ("1 0.25", "2 0.25"), ("<State> 1", "<State> 2"), ("<PdfClass> 0", "<PdfClass> 1")]
-    + [("1 0.25", "0 0.25"), ("</ForPhones>", ""), ("0.75", "0,75"), (" 34", " 34 34"), ("1 </State>", "1 <Final> 1")],
+    [
+        ("0 0.75", "0 0"),
+        ("1 0.25", "2 0.25"),
+        ("<State> 1", "<State> 2"),
+        ("<PdfClass> 0", "<PdfClass> 1"),
+        ("1 0.25", "0 0.25"),
+        ("</ForPhones>", ""),
+        ("0.75", "0,75"),
+        (" 34", " 34 34"),
+        ("1 </State>", "1 <Final> 1"),
+    ],
 )
 def test_a_topology_that_kaldi_refuses(old, new):
     need("gmm-init-mono")

@@ -14,6 +14,7 @@ from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.table import Table
 
+_NO_CONFIDENCE = Column.of(["NA", "nan", "-nan"])
 _UNSCORED = Column.of(["ignore_time_segment_in_scoring", "IGNORE_TIME_SEGMENT_IN_SCORING"])
 
 
@@ -50,8 +51,8 @@ def check_ctm(file: ScoringFile) -> Iterator[Finding]:
     starts, seconds, counts = table.numbers(2), table.numbers(3), table.field_counts
     file.is_entry &= ~table.field(4).starts_with(b"<ALT")  # the bounds of alternatives have no times
     yield from file.refuse((counts < 5) | (counts > 8), "with too few or too many fields", hint=hint)
-    yield from file.refuse(np.isnan(starts) | ~(seconds >= 0), "without a start and a duration", hint=hint)
-    has_confidence = ~np.isnan(table.numbers(5)) | table.field(5).equals(b"NA")
+    yield from file.refuse(np.isnan(starts + seconds), "without a start and a duration", hint=hint)
+    has_confidence = ~np.isnan(table.numbers(5)) | (_NO_CONFIDENCE.find(table.field(5)) >= 0)
     yield from file.refuse((counts > 5) & ~has_confidence, "with a second word in place of the confidence", hint=hint)
     kinds = file.audio_names()
     if matched := file.match(table.keys, kinds):

@@ -135,6 +135,8 @@ def _why_unknown(dictionary: Dictionary, lexicon: Lexicon, phones: Column) -> st
     if lexicon.table.name == PLAIN and (lexicon.table.numbers() > 0).all():
         return f"every word is followed by a number; a lexicon with probabilities must be called {WITH_PROBABILITIES}"
     sample, known = list(phones[:_PHONES_TO_DIAGNOSE]), set(dictionary.phones)
+    if sample[0] == "#":
+        return "Kaldi's lexicons have no comments; remove each # and the rest of its line"
     in_lower_case = {phone.lower() for phone in known}
     if all(phone.lower() in in_lower_case for phone in sample):
         return "the lists have these phones in another case; write them alike"

@@ -8,6 +8,7 @@ from kaldi_doctor.checks.lang.directory.contents import Lang
 from kaldi_doctor.checks.lang.directory.grammar import BAD_GRAMMAR, check_grammar
 from kaldi_doctor.checks.lang.directory.topology import BAD_TOPOLOGY, check_topology
 from kaldi_doctor.checks.lang.fst import UnreadableFst, read_fst
+from kaldi_doctor.checks.tables.layout import BYTE_ORDER_MARK
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import byte_size
@@ -21,13 +22,14 @@ PARTLY_CHECKED = Rule(
 )
 RULES = (*symbols.RULES, *phone_sets.RULES, BAD_TOPOLOGY, *fst_faults.RULES, BAD_GRAMMAR, PARTLY_CHECKED)
 
+_SYMBOL_TABLES = ("words.txt", "phones.txt")
 LARGEST_USUAL_FST = 1 << 30
 """Reading takes about three times the file's size in memory, so a larger one is read only at level full."""
 
 
 def lang_faults(lang: Lang, *, is_thorough: bool) -> Iterator[Finding]:
     """Once a symbol table is wrong, what follows from it is folded under that finding."""
-    yield from symbols.check_files(lang)
+    yield from (of_files := list(symbols.check_files(lang)))
     of_phones, of_words = [], []
     if phones := lang.phones:
         of_phones = list(symbols.check_symbol_table(phones))
@@ -38,7 +40,8 @@ def lang_faults(lang: Lang, *, is_thorough: bool) -> Iterator[Finding]:
     if words := lang.words:
         yield from (of_words := list(symbols.check_symbol_table(words)))
         yield from _following(of_words, symbols.check_word_ids(lang, words))
-    causes = [*of_phones, *of_words]
+    marks = [each for each in of_files if each.code == BYTE_ORDER_MARK.code and each.table in _SYMBOL_TABLES]
+    causes = [*of_phones, *of_words, *marks]
     yield from (of_lexicon := _following(causes, symbols.check_align_lexicon(lang)))
     if expected := lexicon_fsts.pronunciations_of(lang):
         yield from _following(causes, lexicon_fsts.check_word_positions(lang, expected))
@@ -54,6 +57,8 @@ def lang_faults(lang: Lang, *, is_thorough: bool) -> Iterator[Finding]:
     yield from _fst_faults(lang, "G.fst", None, is_thorough)
     if lang.has("G.fst"):
         lang.unchecked.append("whether G.fst, and L_disambig.fst composed with it, can be determinized")
+    if lang.has("G.carpa"):
+        lang.unchecked.append("whether G.carpa was made with this words.txt")
     if lang.unchecked:
         yield PARTLY_CHECKED.finding(f"not checked: {'; '.join(lang.unchecked)}", file=lang.path)
 

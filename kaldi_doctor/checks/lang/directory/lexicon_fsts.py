@@ -61,11 +61,11 @@ def check_lexicon_fst(lang: Lang, path: Path, fst: Fst, expected: Pronunciations
         return
     outputs = fst.outputs[fst.outputs > 0]
     yield from check_labels(path, outputs, words)
-    has_path = flags_at(words.rows_of(outputs), len(words.ids))
+    has_path = np.isin(words.ids, outputs)
     is_needed = lang.is_spoken.copy()
     if path.name == "L_disambig.fst":
         is_needed |= flags_at(words.names.find(lang.listed("wdisambig")), len(is_needed))
-    if len(rows := np.flatnonzero(is_needed & ~has_path)):
+    if len(rows := np.flatnonzero(is_needed & ~has_path & (words.ids > 0))):
         message = f"{counted(len(rows), 'word')} without a pronunciation in {path.name}: "
         yield words.table.finding(WORD_WITHOUT_PATH, rows, message + listed(words.names.take(rows)))
     if expected:

@@ -1,5 +1,6 @@
 """The files that a lang directory needs, its two symbol tables, and the lists that it keeps as names and as ids."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from kaldi_doctor.checks.lang.directory.contents import (
     SymbolTable,
     as_ids,
 )
+from kaldi_doctor.checks.tables.layout import BYTE_ORDER_MARK
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
@@ -43,10 +45,24 @@ OUT_OF_STEP = Rule(
     effect="programs read the ids and scripts the names, so they work with different words or phones",
     advice=REMAKE,
 )
-RULES = (FILE_MISSING, BAD_SYMBOLS, OUT_OF_STEP)
+STRAY_SPACING = Rule(
+    "lang-stray-spacing",
+    "error",
+    "A line of topo or of a list in phones/ has a space, tab or line break where Kaldi's scripts allow none.",
+    effect=STOPS,
+    advice=REMAKE,
+)
+RULES = (FILE_MISSING, BAD_SYMBOLS, OUT_OF_STEP, STRAY_SPACING)
 
 _ONE_PER_LINE = ("silence", "nonsilence", "optional_silence", "context_indep", "disambig")
 _MAY_BE_EMPTY = ("phones/context_indep.", "phones/disambig.", "phones/extra_questions.", "phones/wdisambig")
+_LINE_FORMS = {
+    r".*\.csl|phones/wdisambig.*": rb"\S+",
+    r"phones/roots\..*": rb"\S+ \S+ .*",
+    r"phones/word_boundary.*": rb".* \S+",
+    "topo": rb"<.*> *|[^<]*",
+}
+"""The files whose lines validate_lang.pl matches or compares without splitting them into fields."""
 
 
 def text_names(lang: Lang) -> list[str]:
@@ -69,10 +85,20 @@ def check_files(lang: Lang) -> Iterator[Finding]:
         yield _lacking(lang, empty, "empty")
     firsts: dict[str, Finding] = {}
     for name in (*names, "topo", SUBWORD_SEPARATOR):
-        for finding in lang.saving_faults(name):
-            if _matters(name, finding.code):
-                first = firsts.setdefault(finding.code, finding)
-                yield replace(finding, next_step=Hint(REMAKE), caused_by=None if first is finding else first.as_cause)
+        found = [finding for finding in lang.saving_faults(name) if _matters(name, finding.code)]
+        for finding in found or _stray_spacing(lang, name):
+            first = firsts.setdefault(finding.code, finding)
+            is_from_dictionary = finding.code == BYTE_ORDER_MARK.code and finding.line != 1
+            hint = Hint(f"run `kaldi-doctor fix` on the dictionary, then {REMAKE}" if is_from_dictionary else REMAKE)
+            yield replace(finding, next_step=hint, caused_by=None if first is finding else first.as_cause)
+
+
+def _stray_spacing(lang: Lang, name: str) -> Iterator[Finding]:
+    form = next((form for names, form in _LINE_FORMS.items() if re.fullmatch(names, name)), None)
+    if not form or not (table := lang.get(name)):
+        return
+    if len(rows := np.flatnonzero([not re.fullmatch(form, line) for line in table.lines.raws()])):
+        yield table.finding(STRAY_SPACING, rows, f"Kaldi misreads the line {quoted(table.lines[rows[0]])}", ids=())
 
 
 def _matters(name: str, code: str) -> bool:
