@@ -259,7 +259,7 @@ CASES = [
     case("audio-format", as_flac, offers=FIX),
     case("audio-columns", entry("wav/bob-1.wav wav/bob-2.wav")),
     case("audio-not-finite", sound(np.full(9000, np.nan), "FLOAT"), arguments=f"{FULL} --toolkit wenet", offers=FILTER),
-    case("audio-unmeasured", audio(b"\0\0\0\x20ftypM4A "), arguments=f"{FULL} --toolkit wenet"),
+    case("audio-needs-ffmpeg", audio(b"\0\0\0\x20ftypM4A "), arguments=f"{FULL} --toolkit wenet"),
     case("audio-narrowband", sound(low_passed(3800)), arguments=FULL, offers=FILTER),
     case("audio-faint", sound(low_passed(8000) / 500), arguments=FULL, offers=FILTER),
     case("audio-offset", sound(low_passed(8000) + 0.2), arguments=FULL, offers=FILTER),

@@ -26,6 +26,7 @@ _OF_DATA: Rulings = {
     **for_each("audio-channels", "error", "stage 3 keeps the channels, and training stops when it pads such a batch"),
     **for_each("non-printable", "warning", "asr.sh lets it pass, and it may become a token of its own"),
     **for_each("transcript-empty", "warning", "stage 4 drops the utterance from the training and validation sets"),
+    **for_each("archive-cut-short range-outside matrix-empty feature-dims", "error", "loading or batching raises"),
     **for_each("segment-open-end", "error", "validate_data_dir.sh stops"),
     **for_each("segment-decimal-comma segment-bad-time", "error", "format_wav_scp.py stops in stage 3"),
     **for_each("single-speaker config-rate split-stale", None),
@@ -49,7 +50,7 @@ class Espnet(Kaldi):
     accepted_audio = "a form that ESPnet loads"
     rulings = _OF_DATA
     channels = "alike"
-    unrepaired = LoaderProfile.unrepaired
+    unrepaired = LoaderProfile.unrepaired | {"offset-wrong"}  # kaldiio also loads NumPy arrays, which are not read here
     _feats_type = ""
     """Empty outside a dump."""
     _audio_format = ""

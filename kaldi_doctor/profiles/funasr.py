@@ -11,6 +11,7 @@ _RULINGS: Rulings = {
     **on_audio("scp2jsonl stops at a file that it cannot decode, and leaves out one that it cannot find"),
     **ON_FILTER_BANKS,
     **for_each("entry-unsupported file-missing", "error", _LEFT_OUT),
+    **for_each("ids-unused", "warning", "scp2jsonl follows wav.scp, so those lines are not trained on"),
     **for_each("duplicate-line", "note", "scp2jsonl keeps one of them"),
 }
 

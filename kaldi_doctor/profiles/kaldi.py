@@ -32,8 +32,8 @@ _RULINGS: Rulings = {
 }
 _FOR_OTHERS = "ESPnet, WeNet, FunASR, WeSpeaker or lhotse"
 _NEEDLESS_FOR = {
-    **dict.fromkeys(("audio-format", "segment-too-short"), _FOR_OTHERS),
-    **dict.fromkeys(("audio-rate", "audio-channels"), "ESPnet, WeNet, FunASR or WeSpeaker"),
+    **dict.fromkeys(("audio-format", "audio-channels", "segment-too-short"), _FOR_OTHERS),
+    "audio-rate": "ESPnet, WeNet, FunASR or WeSpeaker",
     "audio-packed": "ESPnet",
     "speaker-order": "WeNet, FunASR, WeSpeaker or lhotse",
     "utt2spk": "WeNet or FunASR",

@@ -13,7 +13,7 @@ _RULINGS: Rulings = {
     **on_tables("the import"),
     **on_audio("the import stops or drops the recording; with reco2dur, loading the cut fails later"),
     **for_each("audio-rate", "error", "the import declares one rate for all, so loading this audio fails"),
-    **for_each("audio-channels", "error", "the import declares one channel, so loading this audio fails"),
+    **for_each("audio-channels", "error", "the import warns, and drops the recording"),
     **for_each("reco2dur-stale", "error", "the import trusts it, so loading fails or cuts the audio"),
     **for_each("segment-open-end config-rate", None),
 }
@@ -25,12 +25,12 @@ class Lhotse(LoaderProfile):
     accepted_audio = "a form that lhotse imports"
     rulings = _RULINGS
     used_tables = frozenset({"wav.scp", "segments", "text", "utt2spk", "spk2gender", "utt2lang", "reco2dur"})
-    channels = "mono"
     unrepaired = LoaderProfile.unrepaired | {"segment-open-end"}
     _measures_pipes = True
 
     def _adapt_to(self, directory: Path) -> None:
         self._measures_pipes = not (directory / "reco2dur").exists()
+        self.channels = "mono in pipes" if self._measures_pipes else "any"
 
     def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
         """Without segments, it is utt2spk that makes the supervisions. The import passes over text if there is none."""
@@ -45,6 +45,8 @@ class Lhotse(LoaderProfile):
     def ruling(self, finding: Finding, data: DataDir, options: CheckOptions) -> Ruling:
         if finding.code == "transcript-empty" and not data.segmented:
             return Ruling("error", "without segments, the import raises ValueError at such a line")
+        if (finding.code, finding.table) == ("bad-value", "spk2gender"):
+            return Ruling(None)
         if finding.code == "table-missing" and finding.table == "utt2spk":
             return Ruling("error", "the import makes no supervisions, so the transcripts are lost without a message")
         if finding.code == "ids-unused" and not _miscounts(set(finding.shared_with), data):

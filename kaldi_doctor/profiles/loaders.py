@@ -9,7 +9,7 @@ from kaldi_doctor.tables.schema import KNOWN
 
 _UNLOADABLE = (
     "file-missing file-unreadable program-missing pipe-fails pipe-lacks-bar entry-tilde entry-malformed "
-    "range-malformed audio-empty audio-damaged audio-packed audio-format audio-columns"
+    "files-elsewhere range-malformed audio-empty audio-damaged audio-packed audio-format audio-columns"
 )
 _UNPARSABLE = (
     "table-missing table-empty table-unreadable table-utf16 blank-line dos-end-mark not-utf8 id-without-value "
@@ -58,7 +58,8 @@ def on_tables(reader: str) -> Rulings:
         **for_each("table-misnamed", "warning", f"{reader} does not read it"),
         **for_each("no-tables", "error", f"{reader} has nothing to read"),
         **for_each("text-holds-paths", "error", "the model learns to spell file names"),
-        **for_each("segment-backwards segment-open-end", "error", "the segment comes out empty, or fails to load"),
+        **for_each("segment-backwards", "error", "the segment comes out empty, or fails to load"),
+        **for_each("segment-open-end", "error", "whether the segment loads depends on the installed decoder"),
     }
 
 

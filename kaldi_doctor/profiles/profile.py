@@ -16,7 +16,7 @@ from kaldi_doctor.tables.arrays import Flags
 from kaldi_doctor.tables.datadir import DataDir
 
 ANY_RULE = "*"
-Channels = Literal["mono", "alike", "any"]
+Channels = Literal["mono", "mono in pipes", "alike", "any"]
 
 
 class Ruling(NamedTuple):
@@ -63,7 +63,7 @@ class Profile:
     takes_spaces_in_paths = True
     takes_segments = True
     channels: Channels = "mono"
-    """What it needs: one channel, the same number in all audio, or nothing."""
+    """What it needs of the audio. "alike" is the same number throughout."""
     goes_by_utt2spk = True
     """Whether utt2spk says which utterances there are, or the audio does."""
     rulings: Rulings = ALIKE_FOR_ALL

@@ -33,7 +33,8 @@ class Seam(NamedTuple):
 def seams(data: DataDir, table: Table, thoroughly: bool) -> list[Seam]:
     """In the order of the file."""
     found = {seam.offset: seam for seam in (*_at_ids(data, table, thoroughly), *_after_returns(data, table))}
-    if table.name in ("text", "wav.scp") and (thoroughly or not data.alignment(table.name).exact):
+    may_lack_ids = table.name == data.roster.source or not data.alignment(table.name).exact
+    if table.name in ("text", "wav.scp") and (thoroughly or may_lack_ids):
         for seam in [*_at_respelt_ids(data, table, {seam.key for seam in found.values()}), *_at_new_ids(data, table)]:
             found.setdefault(seam.offset, seam)
     in_order = sorted(found.values())
@@ -130,7 +131,8 @@ def _at_new_ids(data: DataDir, table: Table) -> Iterator[Seam]:
         if len(ids := Column.of(key for key in lacking if is_unmistakable(key))):
             rows, offsets, which = id_occurrences(table, ids, table.field_counts > 2, None)
             for row, offset, key in zip(rows.tolist(), offsets.tolist(), ids.take(which).raws()):
-                yield Seam(row, offset, key, is_sure=False)
+                # Where wav.scp gives the ids, one that only text has is missing there, and the form confirms the seam.
+                yield Seam(row, offset, key, is_sure=table.name == data.roster.source == "wav.scp")
     if data.alignment(table.name).exact:
         return
     rows = np.flatnonzero((places[:-1] >= 0) & (places[1:] < 0))[:_MOST_PARTS]

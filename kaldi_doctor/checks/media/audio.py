@@ -69,12 +69,12 @@ AUDIO_NOT_FINITE = Rule(
     effect="the features and the loss become NaN",
     advice="write the file again, or leave it out",
 )
-AUDIO_UNMEASURED = Rule(
-    "audio-unmeasured",
-    "note",
-    "Audio is in a format such as MP4, whose length and samples only ffmpeg can tell.",
-    effect="it was not checked further, nor whether the toolkit's installation decodes it",
-    advice="install ffmpeg, and run `kaldi-doctor check DIR --level full`",
+AUDIO_NEEDS_FFMPEG = Rule(
+    "audio-needs-ffmpeg",
+    "warning",
+    "Audio is in a format such as MP4 or WebM, which libsndfile does not decode.",
+    effect="the toolkit loads it only if it was installed with FFmpeg, which was not checked",
+    advice="load one of the files with the toolkit, or convert them to FLAC",
 )
 AUDIO_CUT_SHORT = Rule(
     "audio-cut-short",
@@ -170,15 +170,19 @@ def _formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
             hint=_conversion_hint(scp, "convert them") if is_convertible else "write each as one file with a header",
             unchecked="what only decoding that audio would show" if is_unmeasured[rows].any() else "",
         )
-    if (unknown := is_unmeasured & ~refused & scp.having(Fault.NONE)).any():
-        hint = Hint("install ffmpeg")
-        if scp.measured.settings.level != "full":
-            hint = Hint("let ffmpeg decode it", doctor_command(scp.measured, "check", at_least="full"))
+    is_rare = ~np.array([each.suits_libsndfile for each in formats])[places]
+    if (rare := (is_rare | is_unmeasured) & ~refused & scp.having(Fault.NONE)).any():
+        what, hint = "in a rare format", Hint(AUDIO_NEEDS_FFMPEG.advice)
+        if is_unmeasured[rare].any():
+            what += ", and not measured"
+            if scp.measured.settings.level != "full":
+                measure = doctor_command(scp.measured, "check", at_least="full")
+                hint = Hint(f"{hint.text}; to measure them with ffmpeg", measure)
 
         def container_of(row: int) -> str:
             return f"{scp.name(row)} has {formats[places[row]].container} data"
 
-        yield from scp.report(AUDIO_UNMEASURED, unknown, "that could not be measured", container_of, hint=hint)
+        yield from scp.report(AUDIO_NEEDS_FFMPEG, rare, what, container_of, hint=hint)
 
 
 def _conversion_hint(scp: ScpTable, how: str) -> Hint:
@@ -231,6 +235,8 @@ def _rates(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
 def unwanted_channels(measured: Measurements, audio: AudioReadings) -> Flags:
     """Rows with several channels of which nothing picks one, or with another number than the toolkit needs."""
     data, several, needed = measured.data, audio.channels > 1, measured.profile.channels
+    if needed == "mono in pipes":
+        return several & table.values.ends_with(b"|") if (table := data.get("wav.scp")) else several
     if needed != "mono":
         usual = commonest(audio.channels[audio.channels > 0])
         return (audio.channels > 0) & (audio.channels != usual) & (needed == "alike")
@@ -249,8 +255,9 @@ def _channels(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     framing, segmented = scp.measured.framing, scp.data.segmented
     several = unwanted_channels(scp.measured, audio)
     if scp.measured.profile.channels != "mono":
+        what = "with other channels than the rest" if scp.measured.profile.channels == "alike" else "not mono"
         hint = filter_hint(scp.measured, "convert them, or leave them out", AUDIO_CHANNELS.code, at_least="headers")
-        yield from scp.report(AUDIO_CHANNELS, several, "with other channels than the rest", channels_of, hint=hint)
+        yield from scp.report(AUDIO_CHANNELS, several, what, channels_of, hint=hint)
         return
     hint = scp.fix_hint(
         "pipe through `sox FILE -t wav - remix 2` for the second channel, or keep the first", "--convert-audio"
@@ -294,7 +301,7 @@ DETECTOR = DirectoryDetector(
         AUDIO_FORMAT,
         AUDIO_COLUMNS,
         AUDIO_NOT_FINITE,
-        AUDIO_UNMEASURED,
+        AUDIO_NEEDS_FFMPEG,
         AUDIO_CUT_SHORT,
         AUDIO_UNDERSTATED,
         AUDIO_RATE,

@@ -64,7 +64,7 @@ def _names(table: Table) -> Iterator[Finding]:
     is_file = ~values.ends_with(b"|")
     if (tildes := values.starts_with(b"~") & is_file).any():
         expand = edit_hint("write your home directory out", r"s{^(\S+\s+)~/}{$1$ENV{HOME}/}", table.path)
-        message = f"{_entries(tildes)} starting with ~, which Kaldi does not expand: {_such_as(table, tildes)}"
+        message = f"{_entries(tildes)} starting with ~, which only a shell expands: {_such_as(table, tildes)}"
         yield table.finding(ENTRY_TILDE, tildes, message, hint=expand)
     if is_file.any() and (bars := _misplaced_bars(table, is_file)).any():
         message = f"{_entries(bars)} with a | inside but none at the end: {_such_as(table, bars)}"
