@@ -23,7 +23,8 @@ class IdFinder:
 
     def table(self, finding: Finding) -> Table | None:
         path = Path(finding.file or "")
-        if (data := self._directories.get(path.parent)) and path.name in data.names:
+        # A directory under check may see `text` with its odd spaces made plain, which would hide that fault.
+        if (data := self._directories.get(path.parent)) and path.name in data.names and path.name != "text":
             return data.get(path.name)
         if path.name != finding.table or not finding.line:
             return None

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.findings import Finding
+from kaldi_doctor.core.wording import shortened
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.report.affected import IdFinder, row_of_line
 from kaldi_doctor.report.limits import LONGEST_TEXT, MOST_LISTED
 from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.schema import lists_utterances
 from kaldi_doctor.tables.table import Table
 
 _CHARACTERS_IN_LISTS = 1_000_000
@@ -39,11 +41,11 @@ class Lister:
         if not table or (row := row_of_line(table, finding.line)) is None:
             return None
         # A finding about a missing id points to where its line belongs, and the line that stands there is innocent.
-        if len(finding.ids) and not set(table.rows[row].split()).intersection(finding.ids[:MOST_LISTED]):
+        if len(finding.ids) and {table.keys[row], *table.rows[row].split()}.isdisjoint(finding.ids[:MOST_LISTED]):
             return None
-        line = table.lines[row]
-        key = re.match(r"[ \t]*[^ \t]*", line)[0]  # type: ignore[index]
-        return Entry(key, finding.line, line[len(key) :].removeprefix(" "))
+        line = shortened(table.lines[row], 200) if lists_utterances(table.name) else table.lines[row]
+        key, *rest = re.split(r"(?<=[^ \t])(?: |(?=\t))", line, maxsplit=1)
+        return Entry(key, finding.line, "".join(rest))
 
     def entries(self, finding: Finding) -> list[Entry]:
         ids, table = list(finding.ids[:MOST_LISTED]), self._finder.table(finding)
@@ -70,7 +72,7 @@ class Lister:
 def _values_tell_something(finding: Finding, table: Table) -> bool:
     """Of a fault in every line of a large table, such as CRLF, the quotation shows enough."""
     is_everywhere = len(finding.ids) >= len(table) > MOST_LISTED
-    return table.name == "text" or not (is_everywhere or table.name in ("utt2spk", "spk2utt"))
+    return table.name == "text" or not (is_everywhere or table.name == "utt2spk" or lists_utterances(table.name))
 
 
 def have_same_ids(one: Finding, other: Finding) -> bool:

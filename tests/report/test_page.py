@@ -38,6 +38,11 @@ def test_a_finding_quotes_its_line_unless_that_is_innocent(tmp_path):
     assert "innocent" not in page.text
 
 
+def test_an_odd_space_after_an_id_is_quoted_as_it_is_saved(tmp_path):
+    data = write_tables(tmp_path / "data", speaker_tables(["a-1"]) | {"text": "a-1\N{NO-BREAK SPACE}yes\tno\n"})
+    assert "1 a-1\\xa0yes \\tno" in report_on(data)[1].text
+
+
 def test_ids_transcripts_and_paths_stay_text(tmp_path):
     _, page = report_on(write_corpus_with_markup(tmp_path), SMALL_RUN, lang=tmp_path / "lang")
     source = page.path.read_text()
@@ -117,3 +122,14 @@ def test_a_dictionary_gets_its_figures_and_its_faulty_lines(tmp_path, with_data)
     _, page = report_on([*paths, write_corpus(tmp_path / "data")] if with_data else paths)
     assert "a dictionary 3 words 5 pronunciations" in page.text and "no line 3 n QQ on line 5 QQ n" in page.text
     assert ("lengths" in page.sections) == ("judged for Kaldi" in page.text) == with_data
+
+
+def test_the_histogram_follows_a_recipe_that_perturbs_the_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frames = lengths(median=110)
+    data = write_corpus(tmp_path / "data/train", frames)
+    train = "steps/nnet3/chain/train.py --feat-dir data/sp --lat-dir exp/lats --dir exp/net --egs.chunk-width 150"
+    write_tables(tmp_path, {"run.sh": ["utils/data/perturb_data_dir_speed_3way.sh data/train data/sp", train]})
+    report, page = report_on(data, ["--recipe", "run.sh", "--lat-nj", "2"])
+    assert sum(report.histogram.counts) == 3 * len(frames) > sum(report.histogram.too_short) > len(frames)
+    assert f"The forecast is of the {3 * len(frames):,} utterances that the recipe makes" in page.text

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from kaldi_doctor.checks.content.speaking_rate import FEWEST_UTTERANCES
 from kaldi_doctor.checks.content.transcript_fit import TRANSCRIPT_MISFIT
 from kaldi_doctor.core.version import __version__
-from kaldi_doctor.core.wording import counted, duration, listed, shortened, visible
+from kaldi_doctor.core.wording import counted, duration, listed, shell_word, shortened, visible
 from kaldi_doctor.render.html import data_charts, run_charts, user_text
 from kaldi_doctor.render.html.full_lists import FullLists
 from kaldi_doctor.render.html.verdict import directory_of, errors_before_the_run, errors_beside_advice, verdict_of
@@ -83,6 +83,7 @@ def _environment() -> Environment:
         message=user_text.message,
         instruction=user_text.instruction,
         shell=user_text.shell,
+        shell_word=shell_word,
     )
     return environment
 
