@@ -54,6 +54,11 @@ def test_audio_is_the_same_if_its_source_is(first, second, is_same):
     assert named(*folders[::-1]) == ({"shared-audio": {"train-1"}} if is_same else {})
 
 
+@pytest.mark.parametrize("entries", [["dummy"] * 3, ["", ""]])
+def test_placeholders_are_not_audio(entries):
+    assert "shared-audio" not in named(directory("train", entries), directory("test", entries))
+
+
 def test_perturbed_segments_are_compared_in_the_time_of_their_source():
     train = directory("train", ["sox x.wav -t wav - speed 0.5 |"], segments=["rec0 20 24"])
     test = directory("test", ["x.wav"], segments=["rec0 11 13", "rec0 12 20", "rec0 20 24"])

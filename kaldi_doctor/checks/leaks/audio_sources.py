@@ -12,7 +12,7 @@ import numpy as np
 from kaldi_doctor.checks.leaks.matching import Pool, codes_of
 from kaldi_doctor.media.faults import Unusable
 from kaldi_doctor.media.shell import stages
-from kaldi_doctor.tables.arrays import Floats, Ints, by_pieces, flags_at
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, flags_at
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.table import Table
 
@@ -90,15 +90,26 @@ def source_codes(tables: Sequence[Table]) -> tuple[Ints, Floats]:
         sources = list(map(source_of, table.values.take(chosen)))
         places, speed = np.arange(len(table)), np.ones(len(table))
         places[chosen], speed[chosen] = len(table) + np.arange(len(chosen)), [source.speed for source in sources]
-        names.append(stacked(table.values, Column.of(source.name for source in sources)).take(places))
+        parsed = Column.of(source.name for source in sources)
+        names.append(stacked(table.values, parsed).take(places) if sources else table.values)
         speeds.append(speed)
-    return codes_of(names), np.concatenate(speeds)
+    return np.where(np.concatenate(list(map(_names_audio, tables))), codes_of(names), -1), np.concatenate(speeds)
+
+
+def _names_audio(table: Table) -> Flags:
+    """Not if the entry is empty, or a placeholder that stands on every line."""
+    values = table.values
+    is_placeholder = len(table) > 2 and values[1:].equals(values[:-1]).all()
+    return (values.lengths > 0) & (not is_placeholder)
 
 
 def _stems(table: Table) -> tuple[Column, Ints]:
     """The ends of the file names in the entries, without their extensions, and the row of each."""
     data, values = table.data, table.values
-    (dots,) = table.search(b".")
+    dots, *quotes = table.search(b".", b"'", b'"')
+    for marks in quotes:
+        # Noises and impulse responses, which augmented sets share, stand in quotes after an equals sign.
+        dots = dots[~np.append(False, data[marks - 1] == ord("="))[np.searchsorted(marks, dots)]]
     dots = dots[(data[dots + 1] | 0x20) - np.uint8(ord("a")) < 26]
     dots = dots[dots > values.starts[table.rows_at(dots)]]
     ends = np.append(dots, values.ends[~flags_at(table.rows_at(dots), len(table))])

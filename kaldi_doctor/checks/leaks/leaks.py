@@ -83,7 +83,7 @@ def _common_sentences(directories: Sequence[DataDir]) -> Iterator[Overlap]:
     """As places among the utterances. The share is that of the smaller set, so the order does not matter."""
     sentences, utterances = zip(*map(_long_sentences, directories))
     pool, codes = Pool(list(map(len, sentences))), codes_of(sentences)
-    different = [len(np.unique(own)) for own in np.split(codes, pool.bounds[1:-1])]
+    different = [len(np.unique(own[own >= 0])) + int((own < 0).sum()) for own in np.split(codes, pool.bounds[1:-1])]
     for earlier, later, theirs, ours in pool.overlaps(pool.earliest(codes)):
         common, fewer = len(np.unique(theirs)), min(different[earlier], different[later])
         if common >= max(_LEAST_SHARE * fewer, min(_FEWEST_SENTENCES, fewer)):

@@ -35,9 +35,14 @@ class Pool:
         first[codes[::-1]], last[codes] = self.owners[::-1], self.owners
         return (first != last)[codes] & (codes >= 0)
 
-    def earliest(self, first_rows: Ints) -> Ints:
+    def earliest(self, codes: Ints) -> Ints:
         """For each item the first equal one, where that is in an earlier directory; otherwise -1."""
-        return np.where((first_rows >= 0) & (self.owners[first_rows] < self.owners), first_rows, -1)
+        partners, items = np.full(len(codes), -1), np.flatnonzero(codes >= 0)
+        by_code = np.zeros(int(codes.max(initial=0)) + 1, int)
+        by_code[codes[items[::-1]]] = items[::-1]
+        firsts = by_code[codes[items]]
+        partners[items] = np.where(self.owners[firsts] < self.owners[items], firsts, -1)
+        return partners
 
     def overlapping(self, codes: Ints, times: tuple[Floats, Floats], asking: Flags, offering: Flags) -> Ints:
         """For each asking item, an offering one of an earlier directory with its code and an overlapping time, or -1.
@@ -74,5 +79,8 @@ class Pool:
 
 
 def codes_of(columns: Sequence[Column]) -> Ints:
-    """For the strings of all columns in turn, the first that is equal."""
-    return stacked(*columns).first_rows()
+    """For the strings of all columns in turn. Those that only the longest column has get -1, so it needs no index."""
+    longest = int(np.argmax(list(map(len, columns))))
+    others = stacked(*columns[:longest], *columns[longest + 1 :])
+    before, after = np.split(others.first_rows(), [sum(map(len, columns[:longest]))])
+    return np.concatenate([before, others.find(columns[longest]), after])
