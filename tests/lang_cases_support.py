@@ -28,7 +28,7 @@ TURN = "SPEAKER {} 1 0 {} <NA> <NA> ann <NA> <NA>"
 
 CASES = [
     case("oov-words", LANG, arguments="--lang lang"),
-    case("word-without-pronunciation", write_lang, edited("words.txt", "#0", "a 99\n#0"), arguments="--lang lang"),
+    lang("word-without-pronunciation", edited("words.txt", "#0", "a 99\n#0")),
     dictionary("dict-file-missing", optional_silence=None),
     dictionary("dict-not-utf8", lexicon="\n".join([*LEXICON, "f\xe9e f ih\n"]).encode("latin-1")),
     dictionary("dict-bad-line", nonterminals=["names"]),

@@ -97,6 +97,10 @@ def check(
             data_paths.append(path)
     if data_paths:
         result = _check_data(data_paths, options, settings, chain)
+        if options.lang and all(os.path.realpath(each.directory) != os.path.realpath(options.lang) for each in langs):
+            from kaldi_doctor.checks.lang.inspection import faults_beside_vocabulary
+
+            findings += faults_beside_vocabulary(options.lang)
     elif chain is not None:
         raise DoctorError(f"{paths[0]}: is no data directory, so there is no run to forecast")
     else:

@@ -3,6 +3,7 @@
 import os
 
 from kaldi_doctor.checks.lang.kinds import kinds_of
+from kaldi_doctor.core.findings import ranked
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.repair import fix as data_directory
@@ -22,4 +23,11 @@ def fix(
         from kaldi_doctor.repair.dictionary import fix_dictionary
 
         return fix_dictionary(directory, kinds, repair or RepairOptions(), settings or ReadSettings("tables"), dry_run)
-    return data_directory.fix(directory, repair, options, settings, dry_run=dry_run)
+    of_lang = []
+    if options and options.lang:
+        from kaldi_doctor.checks.lang.inspection import faults_beside_vocabulary
+
+        of_lang = faults_beside_vocabulary(options.lang)
+    result = data_directory.fix(directory, repair, options, settings, dry_run=dry_run)
+    result.findings = ranked([*result.findings, *of_lang])
+    return result

@@ -12,8 +12,7 @@ from lang_faults_support import DAMAGE, MECHANICAL, damage, random_dictionary
 from lang_support import LEXICON, SPEECH, with_probabilities, write_dictionary, write_lang
 from support import codes, run, write_tables
 
-from kaldi_doctor import CheckOptions, DoctorError, RepairOptions, check, undo
-from kaldi_doctor.repair.any_directory import fix
+from kaldi_doctor import CheckOptions, DoctorError, RepairOptions, check, fix, undo
 
 
 def lines(name):

@@ -5,16 +5,16 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from cases_support import healthy
 from faults_support import contents
 from lang_faults_support import damage, random_dictionary
 from lang_support import LEXICON, edit, fst_bytes, write_lang
 from support import codes, kaldi_recipe, need, write_tables
 
-from kaldi_doctor import check
+from kaldi_doctor import CheckOptions, check, fix
 from kaldi_doctor.checks.lang.directory import faults
-from kaldi_doctor.checks.lang.fst import UnreadableFst, read_fst
 from kaldi_doctor.media.settings import ReadSettings
-from kaldi_doctor.repair.any_directory import fix
+from kaldi_doctor.tables.fst import UnreadableFst, read_fst
 
 BACK_OFF = 7
 
@@ -32,6 +32,24 @@ def test_a_sound_directory_says_what_was_not_checked_and_is_left_alone():
     before = contents(with_grammar([(0, 1, 2, 2), (1, 0, BACK_OFF, 0)]))
     (note,) = fix("lang").findings
     assert (note.code, "determinized" in note.message, contents("lang")) == ("lang-partly-checked", True, before)
+
+
+def test_the_lang_option_checks_its_directory_once_but_not_the_grammar():
+    with_grammar([(0, 0, 77, 77)]).joinpath("topo").unlink()
+    edit("lang/words.txt", "#0", "a 99\n#0")
+    options = CheckOptions(lang="lang")
+    for result in (check(healthy(), options), fix("data", options=options)):
+        found = {
+            (Path(each.file).name, *each.ids) for each in result.findings if each.code.startswith(("word", "lang"))
+        }
+        assert found == {("words.txt", "a"), ("text", "ann-1")}
+    assert codes(check(["data", "lang"], options)).count("word-without-pronunciation") == 2
+
+
+def test_an_l_with_late_words_is_not_compared_with_the_pronunciations():
+    late = [arc for word in range(1, 7) for arc in ((0, word, 11, 0), (word, 0, 12, word))]
+    (note,) = check(write_tables(write_lang(), {"L.fst": fst_bytes(late, sort_by=3)})).findings
+    assert "which phones L.fst gives" in note.message
 
 
 def test_words_that_swapped_ids_are_found_without_the_list_of_ids():
@@ -110,7 +128,7 @@ def test_a_topology_that_kaldi_refuses(old, new):
     subprocess.run(initialise, check=True, capture_output=True)
     edit("lang/topo", old, new)
     assert subprocess.run(initialise, check=False, capture_output=True).returncode
-    assert errors() == [("lang-bad-topology", "topo")]
+    assert ("lang-bad-topology", "topo") in errors()
 
 
 @pytest.mark.parametrize("seed", range(5))

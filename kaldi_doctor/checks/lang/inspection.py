@@ -5,18 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kaldi_doctor.checks.lang.dictionary import entries, files
 from kaldi_doctor.checks.lang.dictionary.contents import Dictionary
 from kaldi_doctor.checks.lang.dictionary.faults import dictionary_faults
+from kaldi_doctor.checks.lang.directory import symbols
 from kaldi_doctor.checks.lang.directory.contents import Lang
-from kaldi_doctor.checks.lang.directory.faults import lang_faults
+from kaldi_doctor.checks.lang.directory.faults import PARTLY_CHECKED, lang_faults
 from kaldi_doctor.checks.lang.directory.phone_sets import spoken_phones
-from kaldi_doctor.checks.lang.kinds import Kind, LangSummary
+from kaldi_doctor.checks.lang.kinds import Kind, LangSummary, kinds_of
 from kaldi_doctor.checks.tables.unfinished import check_unfinished
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.media.settings import Level
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.tables.datadir import DataDir
+
+_NOT_FOR_VOCABULARY = {
+    rule.code for rule in (files.FILE_MISSING, symbols.FILE_MISSING, PARTLY_CHECKED, entries.PHONE_UNUSED)
+}
 
 
 def inspect_saved(
@@ -25,6 +32,17 @@ def inspect_saved(
     data = DataDir(path)
     findings, summaries = inspect(data, kinds, level)
     return KALDI.judge(check_unfinished(data.path), data, CheckOptions()) + findings, summaries
+
+
+def faults_beside_vocabulary(path: str | os.PathLike[str]) -> list[Finding]:
+    """For --lang. Its directory may hold no more than the words, and its grammar has no bearing on the data."""
+    try:
+        kinds = kinds_of(path)
+    except DoctorError:
+        return []  # another toolkit's list of words serves as well
+    data = DataDir(path)
+    data.substitute("G.fst", None)
+    return [finding for finding in inspect(data, kinds, "headers")[0] if finding.code not in _NOT_FOR_VOCABULARY]
 
 
 def inspect(data: DataDir, kinds: Sequence[Kind], level: Level) -> tuple[list[Finding], list[LangSummary]]:

@@ -47,7 +47,7 @@ class Vocabulary:
     @cached_property
     def unpronounced(self) -> Unknown | None:
         """The words that words.txt has and L.fst lacks. None if there is no such FST to read."""
-        from kaldi_doctor.checks.lang.fst import UnreadableFst, read_fst
+        from kaldi_doctor.tables.fst import UnreadableFst, read_fst
 
         if self.source.name != "words.txt":
             return None

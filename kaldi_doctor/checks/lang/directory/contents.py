@@ -25,7 +25,7 @@ def as_ids(column: Column) -> Ints:
     return np.where((numbers >= 0) & (numbers <= _LARGEST_ID) & (numbers == np.floor(numbers)), numbers, -1).astype(int)
 
 
-class SymbolTable:
+class Symbols:
     """words.txt or phones.txt."""
 
     def __init__(self, table: Table) -> None:
@@ -56,12 +56,12 @@ class Lang(TextFiles):
         """What the checks had to leave out, and why."""
 
     @cached_property
-    def words(self) -> SymbolTable | None:
-        return SymbolTable(table) if (table := self.get("words.txt")) else None
+    def words(self) -> Symbols | None:
+        return Symbols(table) if (table := self.get("words.txt")) else None
 
     @cached_property
-    def phones(self) -> SymbolTable | None:
-        return SymbolTable(table) if (table := self.get("phones.txt")) else None
+    def phones(self) -> Symbols | None:
+        return Symbols(table) if (table := self.get("phones.txt")) else None
 
     def listed(self, name: str) -> Column:
         """The first fields of phones/NAME.txt."""

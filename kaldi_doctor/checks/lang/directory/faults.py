@@ -7,11 +7,11 @@ from kaldi_doctor.checks.lang.directory import fst_faults, lexicon_fsts, phone_s
 from kaldi_doctor.checks.lang.directory.contents import Lang
 from kaldi_doctor.checks.lang.directory.grammar import BAD_GRAMMAR, check_grammar
 from kaldi_doctor.checks.lang.directory.topology import BAD_TOPOLOGY, check_topology
-from kaldi_doctor.checks.lang.fst import UnreadableFst, read_fst
 from kaldi_doctor.checks.tables.layout import BYTE_ORDER_MARK
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import byte_size
+from kaldi_doctor.tables.fst import UnreadableFst, read_fst
 
 PARTLY_CHECKED = Rule(
     "lang-partly-checked",

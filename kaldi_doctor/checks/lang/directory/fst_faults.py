@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from kaldi_doctor.checks.lang.directory.contents import REMAKE, SymbolTable
-from kaldi_doctor.checks.lang.fst import Fst
+from kaldi_doctor.checks.lang.directory.contents import REMAKE, Symbols
 from kaldi_doctor.checks.offers import unused_path
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.fst import Fst
 
 FST_UNUSABLE = Rule(
     "lang-fst-unusable",
@@ -47,7 +47,7 @@ def check_sorting(path: Path, fst: Fst, side: Literal["input", "output"]) -> Ite
         yield FST_UNSORTED.finding(f"{path.name} is not sorted by its {side} labels", file=path, hint=hint)
 
 
-def check_labels(path: Path, labels: Ints, symbols: SymbolTable, hint: str | None = None) -> Iterator[Finding]:
+def check_labels(path: Path, labels: Ints, symbols: Symbols, hint: str | None = None) -> Iterator[Finding]:
     if len(unknown := labels[(symbols.rows_of(labels) < 0) & (labels > 0)]):
         ids = list(map(str, np.unique(unknown)))
         message = f"{path.name} has {counted(len(ids), 'id')} that {symbols.table.name} lacks: {listed(ids)}"

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.checks.lang.directory.contents import Lang, SymbolTable
+from kaldi_doctor.checks.lang.directory.contents import Lang, Symbols
 from kaldi_doctor.checks.lang.directory.fst_faults import FST_OTHER_SYMBOLS, check_labels, check_sorting
-from kaldi_doctor.checks.lang.fst import Fst
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
 from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.fst import Fst
 
 BAD_GRAMMAR = Rule(
     "lang-bad-grammar",
@@ -59,7 +59,7 @@ def check_grammar(lang: Lang, path: Path, fst: Fst) -> Iterator[Finding]:
         yield BAD_GRAMMAR.finding(message, file=path, caused_by=cause, hint="remove the cycle from the grammar")
 
 
-def _stored_symbols(path: Path, fst: Fst, words: SymbolTable) -> Iterator[Finding]:
+def _stored_symbols(path: Path, fst: Fst, words: Symbols) -> Iterator[Finding]:
     if fst.input_symbols:
         names, ids = fst.input_symbols
         if len(rows := np.flatnonzero((words.ids_of(names) != ids) & (ids > 0) & np.isin(ids, fst.inputs))):

@@ -6,26 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from kaldi_doctor.checks.lang.directory.contents import ALIGN_LEXICON, REMAKE, SUBWORD_SEPARATOR, Lang, SymbolTable
+from kaldi_doctor.checks.lang.directory.contents import ALIGN_LEXICON, REMAKE, SUBWORD_SEPARATOR, Lang, Symbols
 from kaldi_doctor.checks.lang.directory.fst_faults import FST_OTHER_SYMBOLS, check_labels, check_sorting
 from kaldi_doctor.checks.lang.directory.phone_sets import BAD_PHONE_SETS
-from kaldi_doctor.checks.lang.fst import Fst
 from kaldi_doctor.checks.lang.sequences import Hashes, among, phone_hashes, pronunciation_hashes, scrambled
 from kaldi_doctor.checks.lang.unknown_words import WORD_WITHOUT_PATH
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.wording import counted, listed, quoted
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
+from kaldi_doctor.tables.fst import Fst
 from kaldi_doctor.tables.table import Table
 
-_MOST_WORD_STARTS = 3
-"""The states from which the words of prepare_lang.sh's FSTs start: one, or two with silence probabilities."""
 _OPENS, _CLOSES = ("begin", "singleton"), ("end", "singleton")
 
 
 class Pronunciations:
     """The lines of align_lexicon.txt that should be paths of L, as ids."""
 
-    def __init__(self, lang: Lang, table: Table, ids: Ints, phones: SymbolTable) -> None:
+    def __init__(self, lang: Lang, table: Table, ids: Ints, phones: Symbols) -> None:
         self.table = table
         firsts, counts = table.first_words, table.field_counts
         # The pronunciation of an unknown word that has a model of its own is a row of disambiguation symbols.
@@ -76,7 +74,8 @@ def _other_phones(lang: Lang, path: Path, fst: Fst, expected: Pronunciations, ha
     assert lang.words
     is_word_arc = picked(lang.is_spoken, lang.words.rows_of(fst.outputs), False)
     is_start = flags_at(fst.sources[is_word_arc], len(fst.arc_counts))
-    if np.count_nonzero(is_start) > _MOST_WORD_STARTS:
+    # prepare_lang.sh puts each word on the arc of its first phone, which leaves a state where a sentence may end.
+    if not fst.is_final[is_start].all():
         lang.unchecked.append(f"which phones {path.name} gives each word, since prepare_lang.sh did not lay it out")
         return
     beginnings = _path_beginnings(fst, np.flatnonzero(is_word_arc), is_start, expected)
@@ -105,6 +104,8 @@ def _path_beginnings(fst: Fst, arcs: Ints, is_start: Flags, expected: Pronunciat
         states = fst.targets[arcs]
         goes_on = ~is_start[states] & (fst.arc_counts[states] > 0)
         arcs, hashes, positions = first_arcs[states[goes_on]], hashes[goes_on], (positions + is_phone)[goes_on]
+        if not len(arcs):
+            break
     return np.concatenate(found)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kaldi_doctor.checks.lang.directory.contents import REMAKE, STOPS, SUBWORD_SEPARATOR, Lang, SymbolTable
+from kaldi_doctor.checks.lang.directory.contents import REMAKE, STOPS, SUBWORD_SEPARATOR, Lang, Symbols
 from kaldi_doctor.checks.lang.directory.symbols import symbol_fields
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
@@ -40,7 +40,7 @@ def spoken_phones(lang: Lang) -> list[str] | None:
     return [*silence, *speech] if len(silence) and len(speech) else None
 
 
-def check_phone_sets(lang: Lang, phones: SymbolTable) -> Iterator[Finding]:
+def check_phone_sets(lang: Lang, phones: Symbols) -> Iterator[Finding]:
     def fault(name: str, what: str, symbols: Sequence[str]) -> Iterator[Finding]:
         if symbols:
             yield BAD_PHONE_SETS.finding(f"{what}: {listed(symbols, 6)}", file=lang.path / name, ids=symbols)

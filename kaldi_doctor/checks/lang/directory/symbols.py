@@ -12,7 +12,7 @@ from kaldi_doctor.checks.lang.directory.contents import (
     STOPS,
     SUBWORD_SEPARATOR,
     Lang,
-    SymbolTable,
+    Symbols,
     as_ids,
 )
 from kaldi_doctor.checks.tables.layout import BYTE_ORDER_MARK
@@ -112,7 +112,7 @@ def _lacking(lang: Lang, names: list[str], state: str) -> Finding:
     return FILE_MISSING.finding(message, file=lang.path / names[0], count=len(names), unchecked=listed(names, 6))
 
 
-def check_symbol_table(symbols: SymbolTable) -> Iterator[Finding]:
+def check_symbol_table(symbols: Symbols) -> Iterator[Finding]:
     table, rows = symbols.table, np.arange(len(symbols.ids))
     is_malformed = (table.field_counts != 2) | (symbols.ids < 0)
     is_epsilon = symbols.names.starts_with(b"<eps")
@@ -129,7 +129,7 @@ def check_symbol_table(symbols: SymbolTable) -> Iterator[Finding]:
             yield table.finding(BAD_SYMBOLS, found, f"{quoted(table.rows[found[0]])} {what}{more}")
 
 
-def check_phone_ids(lang: Lang, phones: SymbolTable) -> Iterator[Finding]:
+def check_phone_ids(lang: Lang, phones: Symbols) -> Iterator[Finding]:
     """If several lists disagree with phones.txt, that is the file to blame."""
     found: list[Finding] = []
     for name in (*_ONE_PER_LINE, "sets", "roots", "extra_questions", lang.boundaries):
@@ -147,7 +147,7 @@ def check_phone_ids(lang: Lang, phones: SymbolTable) -> Iterator[Finding]:
             yield OUT_OF_STEP.finding(message, file=joined.path, table=joined.name)
 
 
-def check_word_ids(lang: Lang, words: SymbolTable) -> Iterator[Finding]:
+def check_word_ids(lang: Lang, words: Symbols) -> Iterator[Finding]:
     yield from _compare(lang, "oov.txt", "oov.int", words)
     yield from _compare(lang, "phones/wdisambig.txt", "phones/wdisambig_words.int", words)
     if (table := lang.get("oov.txt")) and len(table.words) > 1:
@@ -168,7 +168,7 @@ def symbol_fields(table: Table) -> Flags:
     return positions >= (2 if table.name.startswith("roots") else 0)
 
 
-def _compare(lang: Lang, names_file: str, ids_file: str, symbols: SymbolTable) -> Iterator[Finding]:
+def _compare(lang: Lang, names_file: str, ids_file: str, symbols: Symbols) -> Iterator[Finding]:
     names, ids = lang.get(names_file), lang.get(ids_file)
     if names is None or ids is None or not ((len(names) and len(ids)) or names_file.startswith(_MAY_BE_EMPTY)):
         return

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.lang.directory.contents import Lang, SymbolTable
+from kaldi_doctor.checks.lang.directory.contents import Lang, Symbols
 from kaldi_doctor.checks.lang.directory.phone_sets import spoken_phones
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
@@ -33,7 +33,7 @@ class _Refused(Exception):
     """The arguments are the cause, and its offset in the text."""
 
 
-def check_topology(lang: Lang, phones: SymbolTable) -> Iterator[Finding]:
+def check_topology(lang: Lang, phones: Symbols) -> Iterator[Finding]:
     if not (table := lang.get("topo")):
         return
     text = "".join(f"{word} " for word in table.words)

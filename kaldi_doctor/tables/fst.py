@@ -24,6 +24,10 @@ class UnreadableFst(Exception):
     """The message is a predicate, such as "is empty"."""
 
 
+class OtherFstType(UnreadableFst):
+    """The file may be sound, but is not of the kind that is read here."""
+
+
 @dataclass(frozen=True)
 class Fst:
     """The arcs are in the order of their states."""
@@ -71,7 +75,7 @@ def _read(file: BinaryIO) -> Fst:
     kind, arc_kind = _string(file), _string(file)
     if (kind, arc_kind) != (b"vector", b"standard"):
         found = quoted(f"{kind.decode(errors='replace')} {arc_kind.decode(errors='replace')}")
-        raise UnreadableFst(f"is of the type {found}; Kaldi's scripts need a vector FST with standard arcs")
+        raise OtherFstType(f"is of the type {found}; Kaldi's scripts need a vector FST with standard arcs")
     _, flags, properties, start, states, _ = struct.unpack("<iiQqqq", file.read(40))
     symbols = [_symbols(file) if flags & flag else None for flag in (1, 2)]
     content = file.read()
