@@ -41,7 +41,7 @@ class _DoubtfulQuotes(DoctorError):
 
 def read_delimited(path: Path, head: list[str], options: ImportOptions) -> Manifest:
     """`head` has the first lines of the file."""
-    layout = _with_header(head, options) or _without_header(path, head, options)
+    layout = _with_header(head, options) or _by_numbers(path, head, options)
     if options.quotes is not None or layout.delimiter not in _OFTEN_UNQUOTED:
         return _Reader(path, layout, options, options.quotes is not False).read()
     # Common Voice and LJSpeech quote nothing, while spreadsheets and pandas do. Only the whole file can tell.
@@ -65,37 +65,42 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _with_header(head: list[str], options: ImportOptions) -> _Layout | None:
-    """The line and delimiter that give the most known names. A line that names an audio file is a row."""
-    best, most = None, 0
+    """The line and delimiter that give the most known names."""
+    # In a file without a header, one known name may be a transcript, such as "file".
+    best, most = None, int(_is_by_number(options))
     for number, line in enumerate(head[:_LINES_SEARCHED], 1):
-        if most and AUDIO_NAME.search(line):
-            break
-        for delimiter in options.delimiter or reversed(_DELIMITERS):
+        if AUDIO_NAME.search(line):  # a row, or a title
+            if best:
+                break
+            most = 1
+            continue
+        for delimiter in options.delimiter or _DELIMITERS:
             names = _cells(line, delimiter)
-            # A line that another delimiter would split is one row or title, whatever its letters spell.
-            if AUDIO_NAME.search(line) or (len(names) == 1 and any(other in line for other in _DELIMITERS)):
-                continue
-            if (count := known_names(names, options)) > most and (count > 1 or _is_first_row(head, number)):
+            is_unsplit = len(names) == 1 and any(other in line for other in _DELIMITERS)
+            if not is_unsplit and (count := known_names(names, options)) > most:
                 titles = [above for above in range(1, number) if head[above - 1].strip(f"{delimiter} ")]
                 best, most = _Layout(delimiter, names, number, titles), count
     return best
 
 
-def _is_first_row(head: list[str], number: int) -> bool:
-    """Whether only titles stand above the line. Further down, one known name may be a transcript, such as "file"."""
-    return number == 1 or not any(AUDIO_NAME.search(line) for line in head[:number])
+def _is_by_number(options: ImportOptions) -> bool:
+    return (options.column("audio") or "").isdecimal()
 
 
-def _without_header(path: Path, head: list[str], options: ImportOptions) -> _Layout:
-    rows = [line for line in head[:_LINES_SEARCHED] if line.strip()]
-    delimiters = options.delimiter or _DELIMITERS
-    delimiter = next((each for each in delimiters if 2 * sum(each in row for row in rows) > len(rows)), "\t")
-    if not (options.column("audio") or "").isdecimal():
-        cells = ", ".join(f"{n}: {quoted(cell, 40)}" for n, cell in enumerate(_cells(rows[0], delimiter)[:12], 1))
+def _by_numbers(path: Path, head: list[str], options: ImportOptions) -> _Layout:
+    """The layout of a file with no known names. Its first line is a header if it alone names no audio file."""
+    rows = [line for line in head if line.strip()][:_LINES_SEARCHED]
+    delimiters, first = list(options.delimiter or _DELIMITERS), head.index(rows[0]) + 1
+    delimiter = next((each for each in delimiters if 2 * sum(each in row for row in rows) > len(rows)), delimiters[0])
+    names = _cells(rows[0], delimiter)
+    if not _is_by_number(options):
+        cells = ", ".join(f"{number}: {quoted(cell, 40)}" for number, cell in enumerate(names[:12], 1))
         raise DoctorError(
-            f"{path}:{head.index(rows[0]) + 1}: no header names a column of audio; give the columns by name, or "
-            f"without a header by number, as in --audio-column 1 --text-column 2. The cells of this line are {cells}"
+            f"{path}:{first}: no header names a column of audio; give the columns by name or by number, as in "
+            f"--audio-column 1 --text-column 2. The cells of this line are {cells}"
         )
+    if rows[1:] and not AUDIO_NAME.search(rows[0]) and all(map(AUDIO_NAME.search, rows[1:])):
+        return _Layout(delimiter, names, first)
     widths = [len(_cells(row, delimiter)) for row in rows]
     return _Layout(delimiter, [str(number + 1) for number in range(max(widths, key=widths.count))], 0)
 
@@ -167,8 +172,9 @@ class _Reader:
         """Two stray quotation marks turn all the rows between them into one cell."""
         delimiter = self._layout.delimiter
         for line, row in zip(lines, rows):
-            for cell in row:
-                if "\n" in cell and delimiter in cell and (delimiter in _OFTEN_UNQUOTED or AUDIO_NAME.search(cell)):
+            for cell in (cell for cell in row if "\n" in cell and delimiter in cell):
+                # Sentences have commas too. Where rows name audio files, a cell that names none is a sentence.
+                if delimiter in _OFTEN_UNQUOTED or AUDIO_NAME.search(cell) or not any(map(AUDIO_NAME.search, row)):
                     raise self._doubt(line, "has a quotation mark that seems to enclose the following rows")
 
     def _doubt(self, line: int, cause: str) -> _DoubtfulQuotes:

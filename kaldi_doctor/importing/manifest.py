@@ -1,15 +1,17 @@
 """The rows of a manifest as columns, whatever its format."""
 
+import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.importing.column_edits import byte_set
-from kaldi_doctor.importing.import_options import Role
+from kaldi_doctor.importing.import_options import ROLES, Role
 from kaldi_doctor.tables.arrays import Ints, pieces
 from kaldi_doctor.tables.column import Column, padded_buffer
 from kaldi_doctor.tables.odd_spaces import ODD_SPACES
@@ -51,13 +53,13 @@ class Manifest:
 
 
 class ManifestBuilder:
-    """Takes the rows a block at a time, and keeps each block's cells as one string."""
+    """Takes the rows a block at a time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._count = 0
         self._lines: list[Ints] = []
-        self._texts: dict[Role, bytearray] = {}
+        self._columns: dict[Role, _GrowingColumn] = {}
         self._malformed: dict[int, str] = {}
 
     def add(self, lines: Ints, cells: Mapping[Role, Sequence[str]], malformed: Mapping[int, str]) -> None:
@@ -66,26 +68,12 @@ class ManifestBuilder:
             return
         self._malformed |= {self._count + row: cause for row, cause in malformed.items()}
         for role, values in cells.items():
-            if role not in self._texts:
-                self._texts[role] = bytearray(b"\n" * self._count)
-            self._texts[role] += self._encoded(role, values)
+            if role not in self._columns:
+                self._columns[role] = _GrowingColumn(role, self._count)
+            rows = self._columns[role].extend(values)
+            self._malformed |= {self._count + row: f"the {role} holds a NUL or half a surrogate pair" for row in rows}
         self._lines.append(lines)
         self._count += len(lines)
-
-    def _encoded(self, role: Role, values: Sequence[str]) -> bytes:
-        text = "\n".join(values) + "\n"
-        if text.count("\n") > len(values):
-            text = "".join(value.strip().replace("\n", "\r") + "\n" for value in values)
-        if role != "audio":
-            text = _with_single_spaces(text)
-        try:
-            if "\0" not in text:
-                return text.encode()
-        except UnicodeEncodeError:
-            pass
-        rows = [row for row, value in enumerate(values) if _NOT_TEXT.search(value)]
-        self._malformed |= {self._count + row: f"the {role} holds a NUL or half a surrogate pair" for row in rows}
-        return _NOT_TEXT.sub("", text).encode()
 
     def finish(self, described: str, names: Sequence[str], chosen: Mapping[Role, int]) -> Manifest:
         if not self._count:
@@ -93,12 +81,45 @@ class ManifestBuilder:
         return Manifest(
             self._path,
             described,
-            {role: names[place] for role, place in chosen.items()},
+            {role: names[chosen[role]] for role in ROLES if role in chosen},
             [name for place, name in enumerate(names) if name and place not in chosen.values()],
-            {role: _trimmed_lines(self._texts.pop(role)) for role in chosen},
+            {role: self._columns.pop(role).finish() for role in chosen},
             np.concatenate(self._lines),
             self._malformed,
         )
+
+
+class _GrowingColumn:
+    """The cells as the lines of one buffer. A speaker, which can be long, is stored once in each block."""
+
+    def __init__(self, role: Role, empty_rows: int) -> None:
+        self._role = role
+        self._text = bytearray(b"\n")
+        self._stored = 1
+        self._places: list[Ints] = [np.zeros(empty_rows, int)]
+
+    def extend(self, values: Sequence[str]) -> list[int]:
+        """Returns the places of the values that a table cannot hold."""
+        stored, places = values, np.arange(len(values))
+        if self._role == "speaker":
+            stored = list(dict.fromkeys(values))
+            places = np.fromiter(map(dict(zip(stored, count())).__getitem__, values), int, len(values))
+        self._places.append(places + self._stored)
+        self._stored += len(stored)
+        text = "\n".join(stored) + "\n"
+        if text.count("\n") > len(stored):
+            text = "".join(value.strip().replace("\n", "\r") + "\n" for value in stored)
+        if self._role != "audio":
+            text = _with_single_spaces(text)
+        if "\0" not in text:
+            with contextlib.suppress(UnicodeEncodeError):
+                self._text += text.encode()
+                return []
+        self._text += _NOT_TEXT.sub("", text).encode()
+        return [row for row, value in enumerate(values) if _NOT_TEXT.search(value)]
+
+    def finish(self) -> Column:
+        return _trimmed_lines(self._text).take(np.concatenate(self._places))
 
 
 def _with_single_spaces(text: str) -> str:

@@ -87,7 +87,7 @@ class Trial:
         findings = diagnose(Subject(self._measured, self._options), all_but(short_utterances.DETECTOR))
         for error in Result(findings).having("error"):
             # The advice of check is about a directory, and here the manifest is what there is to mend.
-            advice = _ADVICE.get(error.code, "mend the rows or their audio, then import again with --overwrite")
+            advice = _ADVICE.get(error.code, "mend the rows or their audio, and import again")
             rule = Rule(error.code, "warning", error.message, effect=LEFT_OUT, advice=advice)
             named = data.utterances.take(named_utterances(data, error))
             omissions.leave_out(rule, utterances.rows[named.find(utterances.ids) >= 0], error.message)

@@ -85,6 +85,10 @@ def test_columns_by_name_and_number():
         speaker_column=3,
     )
     assert table("text") == TEXT
+    imported("Datei;Satz;Wer\na.wav;one two;ann\nb.wav;thrée;bob\n", audio_column=1, text_column=2, speaker_column=3)
+    assert table("text") == TEXT
+    imported("a,file\nb,audio\n", audio_column=1, text_column=2)
+    assert table("text") == {"a": "file", "b": "audio"}
     imported('a|1|"One\nb|2|Two\n', audio_column=1, text_column=3)
     assert table("text") == {"a": '"One', "b": "Two"}
 
@@ -123,6 +127,8 @@ def test_bad_json_lines_are_reported():
         ("path,Satz\na.wav,b\n", "Satz with --text-column"),
         ('path,text\na.wav,b\nb.wav,"c\nc.wav,d\n', "list.csv:3: has a quoted cell"),
         ('path,text\na.wav,"b\nb.wav,c\nc.wav,d"\n', "list.csv:2: .*enclose the following rows"),
+        ('path,text\na,"b\nb,c\nc,d"\n', "list.csv:2: .*enclose the following rows"),
+        ("\n" * 30 + "a,b", "list.csv:31: no header"),
         ('[\n {"wav": "a.wav",\n "txt": "b"}\n]\n', "is not JSON Lines"),
         ('{"id": "a", "supervisions": []}\n', "--audio-column; the columns are id, supervisions"),
         ("path,text\na.wav," + "b" * 200_000, "list.csv:2: is longer than the limit"),
