@@ -26,7 +26,7 @@ _RECORD_START = (
     r"|(?<![\w/])(?:steps/|utils/|local/|run|queue)[\w/]*\.(?:sh|pl): "
 )
 _NEW_RECORD = re.compile(_RECORD_START.encode())
-_BOUNDARY = re.compile(rf"[\r\n]|(?={_RECORD_START})")
+_BOUNDARY = re.compile(rf"[\r\n]|(?=[WELAV#T\[\dsulrq])(?={_RECORD_START})")  # the first test only saves time
 _LITERAL = rb"""(?:[rf]?"(?:[^"\\]|\\[nt"]){0,200}"|[rf]?'(?:[^'\\]|\\[nt']){0,200}')"""
 _STATEMENTS = [
     re.compile(rb"%s%s+" % (start, _LITERAL)) for start in (rb"raise[\w.]{1,60}\(", rb"assert[^\"':]{1,120},")
@@ -57,6 +57,8 @@ class Block:
     first_line: int = 1
     overlap: int = 0
     """The bytes at the end that the next block repeats, so that no message is cut in two."""
+    start: int = 0
+    """The block's position in the squeezed text of the whole log."""
 
     @cached_property
     def squeezed(self) -> bytes:
@@ -82,7 +84,7 @@ class Block:
     def _marked(self) -> bytes:
         """The text with the breaks that a terminal added replaced by `_WRAP`. They follow the longest lines."""
         breaks = np.flatnonzero(np.frombuffer(self.raw, np.uint8) == 10)
-        lengths = np.diff(breaks, prepend=-1) - 1
+        lengths = breaks - np.concatenate(([0], breaks + 1))[:-1]
         width = int(lengths.max(initial=0))
         full = breaks[lengths == width]
         if width not in _WRAP_WIDTHS or (len(full) < 2 and width not in _TERMINAL_WIDTHS):
@@ -138,15 +140,17 @@ def _without_noise(text: bytes) -> bytes:
 
 
 def read_blocks(stream: IO[bytes]) -> Iterator[Block]:
-    carried, line = b"", 1
+    carried, line, start = b"", 1, 0
     chunk = stream.read(BLOCK_BYTES)
     while chunk:
         following = stream.read(BLOCK_BYTES)
         raw = _without_noise(carried + chunk)
         if not following:
-            yield Block(raw, line)
+            yield Block(raw, line, start=start)
             return
         limit = max(len(raw) - _OVERLAP, 0)
         cut = raw.rfind(b"\n", max(limit - _OVERLAP, 0), limit) + 1 or limit
-        yield Block(raw, line, len(raw) - cut)
+        block = Block(raw, line, len(raw) - cut, start)
+        yield block
+        start += block.own
         carried, line, chunk = raw[cut:], line + raw.count(b"\n", 0, cut), following

@@ -10,7 +10,8 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.find_logs import LogSet
-from kaldi_doctor.logs.scanner import DIAGNOSTIC_LOG, Log, Quote
+from kaldi_doctor.logs.scanner import DIAGNOSTIC_LOG, Log
+from kaldi_doctor.logs.sighting import Quote
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signature_findings import quotation, signature_finding
 from kaldi_doctor.logs.step_losses import is_fatal, is_large
@@ -61,7 +62,7 @@ def visible_signatures(log: Log) -> list[Signature]:
     succeeded = log.status == 0 and not log.has_fatal_line
     found = [signature for signature in log.sightings if not (succeeded and signature.harmless_in_success)]
     shown = [signature for signature in found if not any(_hides(other, signature, log) for other in found)]
-    return sorted(shown, key=lambda signature: (log.sightings[signature].quote.position, signature.name))
+    return sorted(shown, key=lambda signature: (log.sightings[signature].position, signature.name))
 
 
 def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
@@ -76,8 +77,7 @@ def find_causes(logs: Sequence[Log]) -> Diagnosis:
     diagnosis = Diagnosis()
     for log in logs:
         found = visible_signatures(log)
-        causes = [signature for signature in found if signature.role is MessageRole.CAUSE]
-        causes = causes or [signature for signature in found if _could_be_cause(signature, log)][:1]
+        causes = _causes_in(log, found)
         for signature in causes:
             diagnosis.causes[signature].append(log)
         if DIAGNOSTIC_LOG.fullmatch(log.name):
@@ -87,6 +87,15 @@ def find_causes(logs: Sequence[Log]) -> Diagnosis:
         elif not causes and (log.failed or any(s.role is MessageRole.KNOCK_ON for s in found)):
             diagnosis.unexplained.append(log)
     return diagnosis
+
+
+def _causes_in(log: Log, found: list[Signature]) -> list[Signature]:
+    """A symptom counts if the log names no cause, or only later ones that could follow from it."""
+    causes = [signature for signature in found if signature.role is MessageRole.CAUSE]
+    if not all(signature.downstream for signature in causes):
+        return causes
+    earlier = found[: found.index(causes[0])] if causes else found
+    return [signature for signature in earlier if _could_be_cause(signature, log)][:1] + causes
 
 
 def _could_be_cause(signature: Signature, log: Log) -> bool:
@@ -100,7 +109,7 @@ def _precedes(log: Log, cause: Signature) -> bool:
     """Whether a fatal error of Kaldi's comes before the known one, and so cannot follow from it."""
     error = log.unknown_error
     is_kaldi = error is not None and error.text.startswith(("ERROR (", "ASSERTION_FAILED ("))
-    return error is not None and is_kaldi and error.position < log.sightings[cause].quote.position
+    return error is not None and is_kaldi and error.position < log.sightings[cause].position
 
 
 def failures(log_set: LogSet, diagnosis: Diagnosis) -> list[Finding]:
@@ -109,16 +118,36 @@ def failures(log_set: LogSet, diagnosis: Diagnosis) -> list[Finding]:
     crashed = [log for log in diagnosis.unexplained if _has_crashed(log)]
     has_first_cause = not all(signature.downstream for signature in diagnosis.causes)
     has_crash = crashed or any(_has_crashed(log) for same in diagnosis.unknown.values() for log, _ in same)
-    later = [item for item in causes if item[0].downstream and (has_first_cause or has_crash)]
+    unread = [] if has_first_cause else _after_unread_job(log_set, causes)
+    later = [item for item in causes if item[0].downstream and (has_first_cause or has_crash or unread)]
     findings = [
         signature_finding(signature, logs, "error") for signature, logs in causes if (signature, logs) not in later
     ]
+    findings += unread[:1]
     findings += map(_unknown_failure, diagnosis.unknown.values())
     if crashed and later and not findings:
         findings.append(_without_message(crashed))
     if findings:
         return [*findings, *_knock_on_note(log_set.logs, later)]
     return list(_nearest_evidence(log_set, diagnosis.unexplained)) if diagnosis.unexplained else []
+
+
+def _after_unread_job(log_set: LogSet, causes: list[tuple[Signature, list[Log]]]) -> list[Finding]:
+    """The jobs that failed before these errors of their script, and whose own logs are not at hand."""
+    return [
+        _elsewhere(log_set, log, path)
+        for signature, logs in causes
+        for log in logs
+        for path, quote in log.pointers.items()
+        if quote.position < log.sightings[signature].position and not log_set.pointed_at[log.name, path]
+    ]
+
+
+def _elsewhere(log_set: LogSet, log: Log, path: str) -> Finding:
+    quote = log.pointers[path]
+    state = "shows no failure now, so it was run again" if log_set.pointed_at[log.name, path] else "was not found"
+    message = f"a job failed, and the cause is in its log, {path}, which {state}"
+    return ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
 
 
 def _has_crashed(log: Log) -> bool:
@@ -138,11 +167,12 @@ def _knock_ons(log: Log) -> list[Signature]:
 
 
 def _knock_on_note(logs: Sequence[Log], later: list[tuple[Signature, list[Log]]]) -> Iterator[Finding]:
-    quotes = [(log, log.sightings[signature].quote) for signature, showing in later for log in showing]
-    quotes += [(log, log.sightings[signature].quote) for log in logs for signature in _knock_ons(log)]
-    if quotes:
-        message = f"{counted(len(quotes), 'further error')} of a kind that follows from another failure"
-        yield FOLDED.finding(message, count=len(quotes), evidence=[quotation(*each) for each in quotes[:3]])
+    seen = [(log, signature) for signature, showing in later for log in showing]
+    seen += [(log, signature) for log in logs for signature in _knock_ons(log)]
+    if seen:
+        message = f"{counted(len(seen), 'further error')} of a kind that follows from another failure"
+        evidence = [quotation(log, log.sightings[signature].quote) for log, signature in seen[:3]]
+        yield FOLDED.finding(message, count=len(seen), evidence=evidence)
 
 
 def _nearest_evidence(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
@@ -153,10 +183,7 @@ def _nearest_evidence(log_set: LogSet, logs: list[Log]) -> Iterator[Finding]:
         message = "the job failed, and its log stops without a trailer: it was cut off, as by a time or memory limit"
         yield UNFINISHED.finding(message, file=cut_off[0].name, severity="error", effect="the run stops")
     elif log.pointers:
-        path, quote = next(iter(log.pointers.items()))
-        state = "shows no failure now, so it was run again" if log_set.pointed_at[log.name, path] else "was not found"
-        message = f"a job failed, and the cause is in its log, {path}, which {state}"
-        yield ELSEWHERE.finding(message, file=log.name, line=quote.line, evidence=[quotation(log, quote)])
+        yield _elsewhere(log_set, log, next(iter(log.pointers)))
     elif knock_ons := _knock_ons(log):
         signature = knock_ons[0]
         advice = _BY_HAND if signature.advises_other_logs and log_set.has_directory else None

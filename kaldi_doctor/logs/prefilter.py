@@ -35,12 +35,15 @@ class TemplatePrefilter:
     def __init__(self, templates: Iterable[Template]) -> None:
         self._templates = list(dict.fromkeys(templates))
         words = b"".join(_words(each.anchor, shift) for each in self._templates for shift in range(_WORD))
-        self._needed = _slots(words).astype(np.intp).reshape(-1, _WORD, _WORDS_PER_SHIFT).T.copy()
+        self._needed = _slots(words).astype(np.intp).reshape(-1, _WORDS_PER_SHIFT)
+        """A row for each template and shift."""
+        self._first_needed = self._needed[:, 0].copy()
 
     def candidates(self, squeezed: bytes) -> set[Template]:
         """Every template that occurs, and a few that do not."""
         present = np.zeros(1 << _BITS, bool)
         present[0] = True
         present[_slots(squeezed).astype(np.intp)] = True
-        passing = present[self._needed].all(axis=0).any(axis=0)
-        return {self._templates[index] for index in np.flatnonzero(passing).tolist()}
+        rows = np.flatnonzero(present[self._first_needed])  # in a small log, few get past their first word
+        passing = rows[present[self._needed[rows]].all(axis=1)]
+        return {self._templates[row // _WORD] for row in passing.tolist()}

@@ -7,7 +7,8 @@ from kaldi_doctor.core.wording import counted
 from kaldi_doctor.logs.command_templates import most_lost
 from kaldi_doctor.logs.find_logs import recipe_of
 from kaldi_doctor.logs.phrases import fill_phrase
-from kaldi_doctor.logs.scanner import Log, Quote
+from kaldi_doctor.logs.scanner import Log
+from kaldi_doctor.logs.sighting import Quote
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import template
 

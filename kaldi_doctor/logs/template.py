@@ -41,6 +41,10 @@ class Template:
     def pattern(self) -> re.Pattern[bytes]:
         return self._compiled(b"(%s)")
 
+    @functools.cached_property
+    def _counting(self) -> re.Pattern[bytes]:
+        return self._compiled(b"(?:%s)")
+
     def _compiled(self, group: bytes) -> re.Pattern[bytes]:
         """If two fields vary in length, the first ends where it first can: trying every split takes cubic time."""
         pattern, run, gap_follows = b"", b"", False
@@ -67,8 +71,7 @@ class Template:
     def count(self, block: Block) -> int:
         if not self.inner:
             return block.squeezed.count(self.anchor, 0, block.own + len(self.anchor) - 1)
-        counting = self._compiled(b"(?:%s)")
-        return len(counting.findall(block.squeezed)) - len(counting.findall(block.squeezed, block.own))
+        return len(self._counting.findall(block.squeezed)) - len(self._counting.findall(block.squeezed, block.own))
 
 
 template = functools.cache(Template)
@@ -82,6 +85,11 @@ class Hit:
     match: re.Match[bytes]
 
     @property
+    def position(self) -> int:
+        """Where it starts in the whole log."""
+        return self.block.start + self.match.start()
+
+    @functools.cached_property
     def record(self) -> str:
         return self.block.record(*self.match.span())
 

@@ -30,6 +30,13 @@ def _model_mismatch(fields: Fields) -> Fields:
     return {name: "" for name, holds in facts.items() if holds}
 
 
+def _ivectors_given(fields: Fields) -> Fields:
+    """Kaldi gives the dimension of absent ivectors as 0 or -1."""
+    if "found" not in fields:
+        return {}
+    return {"given": fields["found"]} if _size(fields, "found") else {"absent": ""}
+
+
 def _transform_mismatch(fields: Fields) -> Fields:
     """A transform takes a window of spliced frames, and may have one more column for an offset."""
     found, columns = _size(fields, "found"), _size(fields, "columns")
@@ -173,11 +180,13 @@ SIGNATURES = [
             "Ivector feature dimension mismatch: got {found:n} but network expects {wanted:n}",
             "we did not get input for node 'ivector'",
         ],
-        "the ivectors are missing or have another dimension[ ({found})] than the network expects[ ({wanted})]",
+        "the ivectors do not fit the network[, which expects dimension {wanted}][{absent}: none were given][: they "
+        "have {given}]",
         "give the network ivectors from the extractor that it was built for, or none if it has no ivector input. "
         "steps/nnet3/decode.sh takes them as --online-ivector-dir, train.py as --feat.online-ivector-dir, and "
         "nnet3-latgen-faster as --online-ivectors with --online-ivector-period. Online decoders take "
         "--ivector-extraction-config",
+        derive=_ivectors_given,
     ),
     Signature(
         "feature-dimensions-mixed",

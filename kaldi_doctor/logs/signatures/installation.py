@@ -133,6 +133,15 @@ SIGNATURES = [
         harmless_in_success=True,
     ),
     Signature(
+        "script-defect",
+        ["NameError: name {name} is not defined", "UnboundLocalError: "],
+        "the Python code uses a name[, {name},] that it has not set, which is a defect of that code",
+        "if the code is the toolkit's, update it or go back to its last release; the traceback shows the line. An "
+        "unusual option or an empty input can lead into such a path",
+        role=MessageRole.SYMPTOM,
+        harmless_in_success=True,
+    ),
+    Signature(
         "binary-incompatible",
         [
             "undefined symbol: {symbol}",

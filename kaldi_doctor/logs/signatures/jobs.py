@@ -26,7 +26,9 @@ def _kind_of_program(fields: Fields) -> Fields:
     program = fields.get("program", "")
     if program.endswith(".pl"):
         return {"wrapper": ""}
-    is_kaldis = re.match(r"fst|arpa|(gmm|nnet\d?|lattice|ivector|online\d?|compute|copy|apply|feat)-", program)
+    is_kaldis = re.match(r"fst|arpa|(gmm|nnet\d?|lattice|ivector|online2|compute|copy|apply|feat)-", program)
+    if program.startswith("online-"):
+        return {"kaldi": "", "extension": ""}
     return {"kaldi": ""} if is_kaldis else {}
 
 
@@ -72,7 +74,8 @@ SIGNATURES = [
                 "no file of that name exists under KALDI_ROOT or on the system",
                 "install it[{srilm} with tools/extras/install_srilm.sh][{irstlm} with tools/extras/install_irstlm.sh]"
                 "[{sph2pipe} with `make sph2pipe` in Kaldi's tools folder]"
-                "[{kaldi}; for Kaldi's programs, `make` must finish in both tools and src]",
+                "[{kaldi}; for Kaldi's programs, `make` must finish in both tools and src]"
+                "[{extension}, and then `make ext` in src]",
                 when=lambda fields: "library" not in fields,
             ),
             PossibleCause(

@@ -106,6 +106,28 @@ SIGNATURES = [
         details=["on training data was {:n} per frame over {frames:n} frames"],
     ),
     Signature(
+        "extractor-statistics-missing",
+        ["position -1], expected <IvectorExtractorStats>", "gamma_.Dim() == I"],
+        "the statistics for the ivector extractor are empty, or do not fit it",
+        [
+            PossibleCause(
+                "a process that gathers them was killed for lack of memory, as many run at once",
+                "dmesg or the scheduler reports that",
+                "lower the script's --nj, --num-processes and --num-threads",
+            ),
+            PossibleCause(
+                "they are left over from another run in the same directory",
+                "the acc logs show no failure",
+                "train in an empty directory",
+                when=lambda fields: "cut_off" not in fields,
+            ),
+            PossibleCause("such a process failed", "an acc log has an earlier error", "mend that"),
+        ],
+        clues={"cut_off": ["expected <IvectorExtractorStats>"]},
+        role=MessageRole.SYMPTOM,
+        downstream=True,
+    ),
+    Signature(
         "too-few-frames-for-ubm",
         ["Too few frames to train on"],
         "there is too little data for the background model, which needs at least 10 frames for each Gaussian",

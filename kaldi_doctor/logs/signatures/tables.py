@@ -6,6 +6,7 @@ from kaldi_doctor.logs.command_templates import check_command, drop_command, fix
 from kaldi_doctor.logs.log_context import without_split
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
+from kaldi_doctor.tables.schema import KNOWN
 
 STOPS = "the script stops, and so does every step that validates the directory first"
 _ALWAYS_NEEDED = ("utt2spk", "spk2utt", "text", "wav.scp")
@@ -17,6 +18,11 @@ def _compare_lengths(fields: Fields) -> Fields:
         return {}
     fewer, more = sorted((fields["first"], fields["second"]), key=float)
     return {"same": fewer} if fewer == more else {"unequal": fields["first"]} | most_lost(fewer, more)
+
+
+def _stale_file(fields: Fields) -> Fields:
+    name = fields["table"].replace("cmvn", "cmvn.scp")
+    return {"file": name, "maker": str(KNOWN[name].maker)}
 
 
 def _of_other_sets(fields: Fields) -> bool:
@@ -74,14 +80,14 @@ SIGNATURES = [
         ],
         "a derived table[, {table},] is stale: it is left over from an earlier version of the directory, and its ids "
         "are missing or surplus[ ({second} lines where {first} are expected)]",
-        "delete it[ ({dir}/{file})] and recompute it with utils/data/get_utt2dur.sh, get_utt2num_frames.sh or "
-        "steps/compute_cmvn_stats.sh; fix_data_dir.sh would drop every utterance that it lacks",
+        "delete it[ ({dir}/{file})] and recompute it[ with {maker}]; fix_data_dir.sh would drop every utterance that "
+        "it lacks",
         commands=[fix_command("measures it again or sets it aside, and keeps those utterances")],
         effect=STOPS,
         caught_by=("ids-missing", "ids-unused"),
         when=lambda fields: fields.get("table") in ("utt2dur", "utt2num_frames", "reco2dur", "cmvn"),
         details=[_LENGTHS],
-        derive=lambda fields: {"file": fields["table"].replace("cmvn", "cmvn.scp")},
+        derive=_stale_file,
         hides=["ids-differ"],
     ),
     Signature(
@@ -198,6 +204,7 @@ SIGNATURES = [
         commands=[check_command("lists all tables that are missing")],
         caught_by=("table-missing", "table-empty"),
         caught_when=lambda fields: "/" in fields.get("table", "") and Path(fields["table"]).name in _ALWAYS_NEEDED,
+        downstream=True,
         hides=["file-missing"],
     ),
     Signature(
