@@ -5,15 +5,17 @@ WeNet makes the list and builds the tokenizer and the datasets, and torch's Data
 train.py sets it up. The two must agree on whether it fails, on the size and padding of every batch on every rank in
 order, on the ids that reach no rank, and on those whose CTC loss is infinite. The best advice is tried with WeNet too.
 With speed_perturb, only what does not depend on chance is compared.
-Needs a WeNet checkout on PYTHONPATH, and its requirements beside kaldi-doctor.
+Needs a WeNet checkout on PYTHONPATH, sox, and WeNet's requirements beside kaldi-doctor.
 """
 
 import copy
 import json
 import random
 import runpy
+import subprocess
 import sys
 import warnings
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -179,6 +181,13 @@ def wenet_batches(listing: Path, name: str, config: dict[str, Any], world_size: 
     return loaded if training or loaded.used else None
 
 
+def with_sox(waveform: torch.Tensor, rate: int, effects: list[list[str]]) -> tuple[torch.Tensor, int]:
+    """Stands in for torchaudio's sox effects, which many of its builds lack."""
+    raw = ["-t", "f32", "-c", "1", "-r", str(rate), "-"]
+    done = subprocess.check_output(["sox", *raw, *raw, *chain(*effects)], input=waveform.numpy().tobytes())
+    return torch.frombuffer(bytearray(done), dtype=torch.float32)[None], rate
+
+
 def ids_of(forecast: BatchForecast, keys: list[str], *codes: str) -> set[str]:
     return {key for found in forecast.findings if found.code in codes for key in found.ids}.intersection(keys)
 
@@ -218,4 +227,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     # Guessing each transcript's language is slow, and changes no batch.
     processor.lid = mock.Mock(classify=lambda text: ("en", 1.0))
+    processor.torchaudio.sox_effects.apply_effects_tensor = with_sox
     compare_setups("WeNet", compare, argument_parser(__doc__).parse_args())

@@ -13,6 +13,7 @@ from kaldi_doctor.media.files import MediaFile, overlapped
 from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.media.readings import AudioReadings
 from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.toolkits.batching.missing_paths import why_not_found
@@ -59,37 +60,53 @@ class AudioFiles(NamedTuple):
             message = f"{counted(int(damaged.sum()), 'audio file')} unreadable: {cause}"
             yield damaged, message, "restore them, or delete the lines"
 
-    def fill(self, rows: Ints, audio: AudioReadings) -> None:
-        """Take the readings of these files."""
+    def fill(self, rows: Ints, audio: AudioReadings, profile: Profile | None = None) -> None:
+        """Take the readings of these files. The profile knows the formats that its toolkit refuses."""
         self.seconds[rows], self.rate[rows], self.channels[rows] = audio.seconds, audio.rate, audio.channels
         self.missing[rows] = is_missing = audio.fault == Fault.MISSING
-        for place in np.flatnonzero(~is_loadable(audio) & ~is_missing).tolist():
-            self.damage[int(rows[place])] = audio.detail[place] or "it cannot be decoded"
+        formats, kinds = audio.formats()
+        for place in np.flatnonzero(~is_loadable(audio, profile) & ~is_missing).tolist():
+            objection = profile.objection_to(formats[kinds[place]]) if profile else ""
+            reason = f"it has {objection}" if objection else audio.detail[place]
+            self.damage[int(rows[place])] = reason or "it cannot be decoded"
 
 
-def is_loadable(audio: AudioReadings) -> Flags:
-    """Unlike Kaldi, the toolkits take any format, and load whatever samples a truncated file has, unless it is FLAC."""
-    formats, places = audio.formats()
-    is_flac = np.array([each.container == "FLAC" for each in formats])[places]
-    return audio.having(*_LOADABLE) & ~(is_flac & (audio.fault == Fault.CUT_SHORT))
+def is_loadable(audio: AudioReadings, profile: Profile | None) -> Flags:
+    """The toolkits load whatever samples a truncated file has, unless it is FLAC."""
+    formats, kinds = audio.formats()
+    is_flac = np.array([each.container == "FLAC" for each in formats])[kinds]
+    is_refused = np.array([bool(profile and profile.objection_to(each)) for each in formats])[kinds]
+    return audio.having(*_LOADABLE) & ~is_refused & ~(is_flac & (audio.fault == Fault.CUT_SHORT))
 
 
 def read_audio_files(paths: Sequence[str], *, whole_samples: bool = False) -> AudioFiles:
     """A .pcm file has no header. With `whole_samples`, one that ends in half a sample is unusable."""
-    files = AudioFiles.unopened(paths)
-    files.missing[:] = [bool(_IMPOSSIBLE_IN_A_NAME.search(path)) for path in paths]
+    files = _named(paths)
     is_pcm = np.array([path.endswith("pcm") for path in paths], bool)
     _read_pcm_sizes(files, np.flatnonzero(is_pcm & ~files.missing).tolist(), whole_samples)
-    if len(rows := np.flatnonzero(~is_pcm & ~files.missing)):
-        files.fill(rows, MediaReader(ReadSettings()).read_files(Column.of(paths[row] for row in rows.tolist())))
+    _read_headers(files, ~is_pcm & ~files.missing, None)
     return files
 
 
-def read_each_once(paths: Sequence[str]) -> tuple[AudioFiles, Ints]:
+def read_each_once(paths: Sequence[str], profile: Profile) -> tuple[AudioFiles, Ints]:
     """The distinct files, and the place of each path among them, since many segments can share a recording."""
     place_of: dict[str, int] = {}
     places = np.array([place_of.setdefault(path, len(place_of)) for path in paths], np.int64)
-    return read_audio_files(list(place_of)), places
+    files = _named(list(place_of))
+    _read_headers(files, ~files.missing, profile)
+    return files, places
+
+
+def _named(paths: Sequence[str]) -> AudioFiles:
+    files = AudioFiles.unopened(paths)
+    files.missing[:] = [bool(_IMPOSSIBLE_IN_A_NAME.search(path)) for path in paths]
+    return files
+
+
+def _read_headers(files: AudioFiles, chosen: Flags, profile: Profile | None) -> None:
+    if len(rows := np.flatnonzero(chosen)):
+        names = Column.of(files.paths[row] for row in rows.tolist())
+        files.fill(rows, MediaReader(ReadSettings()).read_files(names), profile)
 
 
 def _read_pcm_sizes(files: AudioFiles, rows: list[int], whole_samples: bool) -> None:

@@ -18,8 +18,9 @@ from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
 
 
 class Conversion:
-    def __init__(self, data: DataDir, program: str, builder: ForecastBuilder) -> None:
+    def __init__(self, data: DataDir, toolkit: str, program: str, builder: ForecastBuilder) -> None:
         self.data = data
+        self.check_hint = check_hint(data, toolkit)
         self._effect = f"{program} raises an exception, so there is nothing to train on"
         self._builder = builder
 
@@ -39,13 +40,13 @@ class Conversion:
             self._builder.add_fatal(finding)
 
     def stop_at_file(self, name: str, cause: str, line: int | None = None, hint: Hint | str | None = None) -> None:
-        path, hint = self.data.path / name, hint or check_hint(self.data)
+        path, hint = self.data.path / name, hint or self.check_hint
         self._builder.add_fatal(CONVERSION_FAILS.finding(cause, file=path, line=line, effect=self._effect, hint=hint))
 
     def rows_in(self, other: Table, table: Table, names: Column | None = None) -> Ints:
         """Look up the keys of `table`, or its `names`, in `other`. A name that is not there stops the program."""
         rows = last_rows(other, table.keys if names is None else names)
-        self.stop_at(table, rows < 0, f"no line in {other.name}", check_hint(self.data))
+        self.stop_at(table, rows < 0, f"no line in {other.name}", self.check_hint)
         return rows
 
     def segment_times(self, segments: Table) -> tuple[Floats, Floats]:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 
 class DirectoryExamples:
-    def __init__(self, path: Path, options: MediaLoaderOptions) -> None:
-        self._options = options
+    def __init__(self, path: Path, toolkit: str, options: MediaLoaderOptions) -> None:
+        self._toolkit, self._options = toolkit, options
         self.data = DataDir(path)
         for name in ("utt2spk", "wav.scp", "segments", "utt2num_samples"):
             self.data.get_readable(name)
@@ -58,7 +58,7 @@ class DirectoryExamples:
         # Imported here, because shape files and manifests need none of the measuring code.
         from kaldi_doctor.toolkits.batching.utterance_seconds import measure
 
-        return measure(self.data, self._options)
+        return measure(self.data, self._toolkit, self._options)
 
     def durations(self, builder: ForecastBuilder) -> tuple[Floats, Flags]:
         """Each utterance's seconds, and whether its audio cannot be loaded."""
@@ -95,7 +95,7 @@ class DirectoryExamples:
 
     @property
     def check_hint(self) -> Hint:
-        return check_hint(self.data)
+        return check_hint(self.data, self._toolkit)
 
     def remove_incomplete(self, filters: ExampleFilter) -> None:
         """Filter out the utterances that some essential table lacks."""
@@ -109,8 +109,8 @@ class DirectoryExamples:
         filters.remove(broken, lambda rows: (f"{lack} ({listed(self.ids.take(rows), 1)})", self.check_hint))
 
 
-def check_hint(data: DataDir) -> Hint:
-    return Hint("to find the cause, run", ["kaldi-doctor", "check", data.path])
+def check_hint(data: DataDir, toolkit: str) -> Hint:
+    return Hint("to find the cause, run", ["kaldi-doctor", "check", data.path, "--toolkit", toolkit])
 
 
 def _character_counts(values: Column) -> Ints:

@@ -45,7 +45,7 @@ def record_blocks(
 
     A bad line is added to `bad`, and gives the record that `misfit` makes. `hint` is for JSON of another shape.
     """
-    import msgspec
+    import msgspec  # FunASR's manifests need only `json_object`
 
     def slowly(number: int, line: str) -> T:
         try:

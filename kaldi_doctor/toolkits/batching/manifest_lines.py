@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from gzip import BadGzipFile, GzipFile
 from itertools import chain
 from pathlib import Path
@@ -81,12 +82,21 @@ def line_blocks(path: Path, opener: Callable[[Path, str], Any] = open) -> Iterat
         raise DoctorError(f"{path}: is not a whole gzip file: {error}") from None
 
 
+def _read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Decompress the next block on another core while this one is parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, b"")
+        while block := coming.result():
+            coming = pool.submit(next, blocks, b"")
+            yield block
+
+
 def decoded_blocks(
     path: Path, builder: ForecastBuilder, encoding: str = "utf-8", *, gzipped: bool = False
 ) -> Iterator[list[str]]:
     """The lines without their LF, CRLF or CR. Text in another encoding is reported, and ends the reading."""
     done = 0
-    for block in line_blocks(path, GzipFile if gzipped else open):
+    for block in _read_ahead(line_blocks(path, GzipFile)) if gzipped else line_blocks(path):
         content = b"\n".join(block.splitlines()) if b"\r" in block else block.removesuffix(b"\n")
         try:
             lines = content.decode(encoding).split("\n")

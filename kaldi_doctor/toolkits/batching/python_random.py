@@ -10,7 +10,7 @@ from kaldi_doctor.tables.arrays import Ints
 _BLOCK = 64
 
 
-def draws_below(generator: random.Random, bounds: Iterable[int]) -> list[int]:
+def _draws_below(generator: random.Random, bounds: Iterable[int]) -> list[int]:
     """The same numbers as `generator.randrange(bound)` for each bound."""
     draws, next_bits = [], generator.getrandbits
     for bound in bounds:
@@ -18,6 +18,15 @@ def draws_below(generator: random.Random, bounds: Iterable[int]) -> list[int]:
         while (draw := next_bits(bits)) >= bound:
             pass
         draws.append(draw)
+    return draws
+
+
+def _many_draws_below(generator: random.Random, bound: int, count: int) -> list[int]:
+    """For one bound, the generator's words can be drawn and sifted in bulk."""
+    draws: list[int] = []
+    while missing := count - len(draws):
+        tries = np.frombuffer(generator.randbytes(4 * missing), "<u4") >> (32 - bound.bit_length())
+        draws += tries[tries < bound].tolist()
     return draws
 
 
@@ -39,9 +48,9 @@ def through_shuffle_buffer(rows: Ints, size: int, seed: int) -> Ints:
     """
     generator, size = random.Random(seed), min(size, len(rows))
     buffer, left = rows[:size].tolist(), rows[size:].tolist()
-    for turn, place in enumerate(draws_below(generator, [size] * len(left))):
+    for turn, place in enumerate(_many_draws_below(generator, size, len(left))):
         left[turn], buffer[place] = buffer[place], left[turn]
-    popped = _places_before_pops(np.array(draws_below(generator, range(size, 0, -1)), np.int32))
+    popped = _places_before_pops(np.array(_draws_below(generator, range(size, 0, -1)), np.int32))
     return np.append(np.array(left, np.int64), np.array(buffer, np.int64)[popped])
 
 

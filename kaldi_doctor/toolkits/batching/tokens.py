@@ -10,6 +10,7 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.column import Column
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.manifest_lines import decoded_lines
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path
@@ -82,6 +83,21 @@ def by_characters(table: SymbolTable | None = None, space: str | None = " ") -> 
     def tokenize(texts: list[str]) -> Labels:
         points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.int32)
         return Labels(label_of.take(points), _sizes(texts))
+
+    return tokenize
+
+
+def by_words(table: SymbolTable | None = None) -> Tokenizer:
+    """Every single space ends a word. The words are found in the bytes, since there are too many for Python's split."""
+    known = Column.of(token.encode(errors="surrogatepass") for token in (table.ids if table else ()))
+    labels = np.array([*table.ids.values(), table.unknown] if table else [], np.int64)
+
+    def tokenize(texts: list[str]) -> Labels:
+        whole = Column.of([(" ".join(texts) + " ").encode(errors="surrogatepass")])
+        ends = np.flatnonzero(whole.data[: whole.ends[0]] == ord(" "))
+        words = Column(whole.data, np.append(0, ends[:-1] + 1), ends)
+        counts = np.fromiter(map(str.count, texts, repeat(" ")), np.int64) + 1
+        return Labels(labels[known.find(words)] if table else (words.hashes() >> 1).astype(np.int64), counts)
 
     return tokenize
 

@@ -10,6 +10,7 @@ from kaldi_doctor.core.wording import command, counted
 from kaldi_doctor.lengths.extraction import audio_rows, segment_times
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.settings import ReadSettings
+from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.tables.arrays import Flags, Floats, picked
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
@@ -19,14 +20,16 @@ from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER, MediaLoaderOptions
 
 
-def measure(data: DataDir, options: MediaLoaderOptions) -> Measurements:
-    return Measurements(data, ReadSettings(options.level))
+def measure(data: DataDir, toolkit: str, options: MediaLoaderOptions) -> Measurements:
+    return Measurements(data, ReadSettings(options.level), profile_for(data.path, toolkit))
 
 
 def seconds_to_batch(measured: Measurements, builder: ForecastBuilder) -> tuple[Floats, Flags]:
     """Each utterance's seconds, with the median where they are unknown, and whether its audio cannot be loaded."""
     data, rows = measured.data, audio_rows(measured.data)
-    unusable = picked(~is_loadable(measured.audio), rows, False) if measured.audio else np.zeros(len(rows), bool)
+    unusable = np.zeros(len(rows), bool)
+    if measured.audio:
+        unusable = picked(~is_loadable(measured.audio, measured.profile), rows, False)
     needed = ~unusable & ((rows >= 0) if data.get("wav.scp") else True)
     seconds = _with_refused_segments_cut(measured)
     return completed(seconds, needed, lambda: measured.durations.seconds, data.path, builder), unusable
@@ -56,7 +59,7 @@ def audio_of_table(measured: Measurements, table: Table, builder: ForecastBuilde
         builder.assume(NO_AUDIO_OPENED)
         return AudioFiles.unopened(table.values)
     files = AudioFiles.unopened(_either(audio.source, table.values))
-    files.fill(np.arange(len(table)), audio)
+    files.fill(np.arange(len(table)), audio, measured.profile)
     if pipes := int(np.count_nonzero(table.values.ends_with(b"|") & ~files.unusable)):
         builder.assume(f"{table.path} has {counted(pipes, 'command')} that will succeed; none was run")
     return files

@@ -26,8 +26,8 @@ class EspnetAudio:
     def report_unusable(self, among: Flags) -> Flags:
         """Gives the utterances whose audio cannot be loaded."""
         unusable = np.zeros(len(among), bool)
-        if self._runs_no_pipes() and (piped := among & self._of_utterances(self._table.values.ends_with(b"|"))).any():
-            message = f"{counted(int(piped.sum()), 'pipe')} in a dump, where ESPnet takes the command for a file name"
+        if self.is_dump and (piped := among & self._of_utterances(self._table.values.ends_with(b"|"))).any():
+            message = f"{counted(int(piped.sum()), 'pipe')} in a dump, whose wav.scp must name audio files"
             hint = "put the pipes in the data directory, and let the stage of asr.sh that formats wav.scp make the dump"
             self._builder.add_fatal(
                 self._lines.finding(AUDIO_UNUSABLE, piped, message, effect=_LOADER_RAISES, hint=hint)
@@ -58,11 +58,6 @@ class EspnetAudio:
                 message = f"{counted(len(odd), 'utterance')} with {kinds} {unit}, where the others have {usual:,}"
                 self._builder.add_fatal(self._lines.finding(AUDIO_MIXED, odd, message, effect=effect))
                 return
-
-    def _runs_no_pipes(self) -> bool:
-        """If audio_format names an archive, kaldiio reads the dump, and it does run them."""
-        path = self._directory.data.path / "audio_format"
-        return self.is_dump and not (path.is_file() and b"ark" in path.read_bytes())
 
     def _of_utterances(self, of_files: Flags) -> Flags:
         return picked(of_files, self._rows, False)

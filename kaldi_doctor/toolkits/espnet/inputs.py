@@ -54,7 +54,7 @@ def from_directory(path: Path, options: EspnetOptions, builder: ForecastBuilder,
     """`tokens` is the size of the token list, if the training set has already decided it."""
     from kaldi_doctor.toolkits.espnet.audio import EspnetAudio
 
-    directory = DirectoryExamples(path, options)
+    directory = DirectoryExamples(path, "espnet", options)
     filters = ExampleFilter(directory.examples, builder)
     directory.remove_incomplete(filters)
     audio = EspnetAudio(directory, scp, builder) if (scp := directory.data.get("wav.scp")) else None

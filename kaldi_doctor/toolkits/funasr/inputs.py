@@ -114,7 +114,7 @@ def _length(value: Any) -> float:
 
 
 def _from_directory(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
-    directory = DirectoryExamples(path, options)
+    directory = DirectoryExamples(path, "funasr", options)
     data = directory.data
     seconds, unusable = directory.durations(builder)
     if data.segmented:

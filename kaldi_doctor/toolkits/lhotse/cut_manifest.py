@@ -1,14 +1,15 @@
 """Read a manifest of lhotse's cuts."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import counted
+from kaldi_doctor.profiles.lhotse import LHOTSE
 from kaldi_doctor.toolkits.batching.audio_files import NO_AUDIO_OPENED, read_each_once
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.common_rules import LOADER_FILE_MISSING
@@ -23,38 +24,32 @@ from kaldi_doctor.toolkits.lhotse.lhotse_options import LhotseOptions
 _NOT_CUTS = "give a manifest of cuts; `lhotse cut simple` makes one from recordings and supervisions"
 
 
-@dataclass(slots=True)
-class _Source:
+class _Source(Struct, gc=False):
     type: str
     source: str
 
 
-@dataclass(slots=True)
-class _Recording:
+class _Recording(Struct, gc=False):
     sources: list[_Source]
 
 
-@dataclass(slots=True)
-class _Features:
+class _Features(Struct, gc=False):
     storage_path: str | None = None
 
 
-@dataclass(slots=True)
-class _TrackCut:
+class _TrackCut(Struct, gc=False):
     duration: float
     recording: _Recording | None = None
     features: _Features | None = None
 
 
-@dataclass(slots=True)
-class _Track:
+class _Track(Struct, gc=False):
     cut: _TrackCut
     offset: float = 0.0
     mute: bool = False
 
 
-@dataclass(slots=True)
-class _Cut:
+class _Cut(Struct, gc=False):
     id: str
     type: Literal["MonoCut", "MultiCut", "MixedCut", "Cut"]
     duration: float | None = None
@@ -68,7 +63,6 @@ class _Cut:
             raise ValueError("the cut has no usable duration")
 
 
-@dataclass(slots=True)
 class _CutWithFiles(_Cut):
     recording: _Recording | None = None
     features: _Features | None = None
@@ -99,7 +93,7 @@ class _NamedFiles:
 
     def report(self, cuts: Cuts, builder: ForecastBuilder) -> None:
         rows = np.array(self.audio_cuts, np.int64)
-        audio, places = read_each_once(self.audio)
+        audio, places = read_each_once(self.audio, LHOTSE)
         report_unusable_audio(cuts.examples, audio, rows, places, builder)
         if self.not_files:
             builder.assume(

@@ -2,7 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -21,7 +23,6 @@ from kaldi_doctor.toolkits.batching.counting import count_split, in_some_batch, 
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter, check_not_empty
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path
 from kaldi_doctor.toolkits.lhotse import sampler
-from kaldi_doctor.toolkits.lhotse.cut_manifest import read_cut_manifest
 from kaldi_doctor.toolkits.lhotse.cuts import Cuts
 from kaldi_doctor.toolkits.lhotse.lhotse_options import LhotseOptions
 
@@ -32,6 +33,9 @@ BUCKETS_REFUSED = Rule(
     effect="DynamicBucketingSampler raises AssertionError",
     advice="use from 2 buckets to as many as there are cuts, or lhotse's DynamicCutSampler",
 )
+
+_Bucketing = Callable[[LhotseOptions], sampler.BucketedBatches]
+"""It remembers its results, since drop_last only ends the same batches earlier."""
 
 _OTHER_SHUFFLE = (
     "lhotse's own shuffle is slow to replay for so many cuts, so the figures are for another that is just as likely; "
@@ -47,14 +51,17 @@ def forecast_lhotse(source: str | os.PathLike[str], options: LhotseOptions) -> B
 
         cuts = import_directory(path, options, builder)
     else:
+        from kaldi_doctor.toolkits.lhotse.cut_manifest import read_cut_manifest
+
         cuts = read_cut_manifest(path, options, builder)
     cuts, is_readable = _filtered(cuts, options, builder), not builder.fatal_count
-    split = builder.splits["train"] = _replay(cuts, options, builder)
+    durations = cuts.durations[cuts.kept]
+    bucketed = cache(partial(sampler.bucket_batches, durations))
+    split = builder.splits["train"] = _replay(cuts, bucketed, options, builder)
     if is_readable and cuts.kept.any() and (split.dropped or not split.ranks):
-        durations = cuts.durations[cuts.kept]
         steps = sampler.shuffle_steps(durations, options) if sampler.is_exact(durations, options) else 0
         changes = islice(_changes(len(durations), options), replays_allowed(len(durations) + int(steps) // 10))
-        builder.advice = proven_advice(options, split, changes, lambda changed: _trial(cuts, changed))
+        builder.advice = proven_advice(options, split, changes, partial(_trial, cuts, bucketed))
     return builder.forecast()
 
 
@@ -71,7 +78,7 @@ def _filtered(cuts: Cuts, options: LhotseOptions, builder: ForecastBuilder) -> C
     return cuts._replace(kept=filters.kept)
 
 
-def _replay(cuts: Cuts, options: LhotseOptions, builder: ForecastBuilder) -> SplitForecast:
+def _replay(cuts: Cuts, bucketed: _Bucketing, options: LhotseOptions, builder: ForecastBuilder) -> SplitForecast:
     rows, file = np.flatnonzero(cuts.kept), cuts.examples.file
     effect = "the epoch has no batch" if options.duration_bins else BUCKETS_REFUSED.effect
     if not check_not_empty("train", file, cuts.kept, builder, effect, fatal=not options.duration_bins):
@@ -81,7 +88,7 @@ def _replay(cuts: Cuts, options: LhotseOptions, builder: ForecastBuilder) -> Spl
         message = f"num_buckets is {options.num_buckets:,}, and the edges are chosen from {counted(sampled, 'cut')}"
         builder.add_fatal(BUCKETS_REFUSED.finding(message, file=file))
         return split_without_batches(cuts.kept, options.world_size)
-    epoch = sampler.sample_epoch(cuts.durations[rows], options)
+    epoch = sampler.deal_epoch(bucketed(replace(options, drop_last=False)), len(rows), options)
     ranks = [Batches(rows[own.rows], own.sizes) for own in epoch.ranks]
     split = count_split(cuts.kept, ranks, np.rint(cuts.durations * 1e6))
     if not sampler.is_exact(cuts.durations[rows], options):
@@ -91,9 +98,9 @@ def _replay(cuts: Cuts, options: LhotseOptions, builder: ForecastBuilder) -> Spl
     return split
 
 
-def _trial(cuts: Cuts, options: LhotseOptions) -> SplitForecast | None:
+def _trial(cuts: Cuts, bucketed: _Bucketing, options: LhotseOptions) -> SplitForecast | None:
     builder = ForecastBuilder("lhotse")
-    split = _replay(cuts, options, builder)
+    split = _replay(cuts, bucketed, options, builder)
     return None if builder.fatal_count else split
 
 

@@ -5,14 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.core.wording import counted, listed
-from kaldi_doctor.tables.arrays import Floats, Ints, commonest, flags_at, picked
+from kaldi_doctor.tables.arrays import Floats, Ints, commonest, picked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.table import Table
 from kaldi_doctor.toolkits.batching.audio_files import AudioFiles
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.common_rules import AUDIO_MIXED
 from kaldi_doctor.toolkits.batching.conversion import Conversion, examples_of, last_rows
-from kaldi_doctor.toolkits.batching.data_directory import check_hint
 from kaldi_doctor.toolkits.batching.examples import Examples
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter
 from kaldi_doctor.toolkits.batching.loader_options import LARGEST_NUMBER
@@ -31,7 +30,7 @@ _TOLERANCE = 0.001
 
 
 def import_directory(path: Path, options: LhotseOptions, builder: ForecastBuilder) -> Cuts:
-    conversion = Conversion(DataDir(path), "lhotse's import", builder)
+    conversion = Conversion(DataDir(path), "lhotse", "lhotse's import", builder)
     recordings = conversion.table("wav.scp", required=True)
     segments = conversion.table("segments", required=conversion.data.segmented)
     if not recordings or (conversion.data.segmented and not segments):
@@ -49,7 +48,7 @@ class _Import:
         builder: ForecastBuilder,
     ) -> None:
         self.conversion, self.recordings, self.segments, self.builder = conversion, recordings, segments, builder
-        self.measured = measure(conversion.data, options)
+        self.measured = measure(conversion.data, "lhotse", options)
         self.audio: AudioFiles = audio_of_table(self.measured, recordings, builder)
         self.rate = options.sampling_rate or commonest(self.audio.rate[self.audio.rate > 0]) or _USUAL_RATE
         self.first_rows = recordings.keys.first_rows()
@@ -87,9 +86,10 @@ class _Import:
             hint = "transcribe or remove these utterances; with a segments file lhotse accepts them"
             conversion.stop_at(text, text.field_counts < 2, "the transcript is empty", hint)
         elif text:
-            has_space = flags_at(text.rows_at(text.search(b" ")[0]), len(text))
+            tabbed = (text.field_counts > 1) & (text.data[text.keys.ends] != ord(" "))
+            tabbed[tabbed] = [b" " not in line for line in text.rows.take(tabbed).raws()]
             cause = "a tab follows the id, and lhotse splits only lines that hold a space"
-            conversion.stop_at(text, (text.field_counts > 1) & ~has_space, cause, "put a space after the id")
+            conversion.stop_at(text, tabbed, cause, "put a space after the id")
 
     def _recording_seconds(self) -> Floats:
         """For each row of wav.scp. lhotse trusts reco2dur, and else cuts the audio's length to milliseconds."""
@@ -117,7 +117,7 @@ class _Import:
         lengths = picked(recording_seconds, files, np.nan)
         ends = np.where(ends == -1, lengths, ends)
         first, last = self._samples(starts), self._samples(ends)
-        placed, hint = (files >= 0) & (segments.field_counts == 4), check_hint(conversion.data)
+        placed, hint = (files >= 0) & (segments.field_counts == 4), conversion.check_hint
         conversion.stop_at(segments, placed & ((starts < 0) | (last <= first)), "the segment has no length", hint)
         late = placed & (last > first) & (last - self._samples(lengths) > _TOLERANCE * self.rate)
         conversion.stop_at(segments, late, "the segment ends after its recording, so it cannot be trimmed", hint)
@@ -149,4 +149,9 @@ class _Import:
                 f"{counted(int(odd.sum()), 'cut')} with a sampling rate such as {rates[np.argmax(odd)]:,} Hz, "
                 f"but the import declares {self.rate:,} Hz for all"
             )
-            self.builder.add_fatal(cuts.examples.finding(AUDIO_MIXED, odd, message))
+            effect = "loading them raises an exception, or gives audio at the wrong speed if the cut is short"
+            self.builder.add_fatal(cuts.examples.finding(AUDIO_MIXED, odd, message, effect=effect))
+        if (wide := cuts.kept & (picked(self.audio.channels, files, 0) > 1)).any():
+            message = f"{counted(int(wide.sum()), 'cut')} with several channels, but the import declares one"
+            effect = "all channels are loaded, and OnTheFlyFeatures raises an exception at such a cut"
+            self.builder.add_fatal(cuts.examples.finding(AUDIO_MIXED, wide, message, effect=effect))

@@ -30,6 +30,7 @@ class LhotseOptions(MediaLoaderOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "duration_bins", tuple(self.duration_bins))  # lhotse itself takes a list
         if self.max_duration is None and self.max_cuts is None:
             raise DoctorError("lhotse has no default batch size; give --max-duration, such as 200, or --max-cuts")
         if list(self.duration_bins) != sorted(self.duration_bins) or len(self.duration_bins) >= _MOST_BUCKETS:

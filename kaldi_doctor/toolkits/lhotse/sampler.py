@@ -62,9 +62,24 @@ def _costs(durations: Floats, options: LhotseOptions) -> Floats:
     return durations + durations**2 / options.quadratic_duration if options.quadratic_duration else durations
 
 
-def sample_epoch(durations: Floats, options: LhotseOptions) -> BucketedEpoch:
-    bucketer, world_size = _Bucketer(durations, options), options.world_size
-    batches = bucketer.batches()
+class BucketedBatches(NamedTuple):
+    """The batches of all ranks without drop_last, in the order in which they are dealt."""
+
+    batches: Batches
+    buckets: int
+    before_stall: int
+    """How many are made before no bucket is ready. drop_last ends the epoch there."""
+
+
+def bucket_batches(durations: Floats, options: LhotseOptions) -> BucketedBatches:
+    return _Bucketer(durations, options).batches()
+
+
+def deal_epoch(made: BucketedBatches, cuts: int, options: LhotseOptions) -> BucketedEpoch:
+    batches, world_size = (
+        made.batches.take(slice(made.before_stall)) if options.drop_last else made.batches,
+        options.world_size,
+    )
     whole = len(batches) - len(batches) % world_size
     ranks = [batches.take(slice(rank, whole, world_size)) for rank in range(world_size)]
     rest = batches.take(slice(whole, None)).rows
@@ -72,16 +87,14 @@ def sample_epoch(durations: Floats, options: LhotseOptions) -> BucketedEpoch:
         shares = np.array_split(np.resize(rest, max(len(rest), world_size)), world_size)
         ranks = [Batches.joined([own, Batches.cut(share, [len(share)])]) for own, share in zip(ranks, shares)]
     last_round = len(rest) if options.drop_last else 0
-    return BucketedEpoch(ranks, len(durations) - bucketer.read, len(bucketer.buckets), last_round)
+    return BucketedEpoch(ranks, max(cuts - len(batches.rows) - options.buffer_size, 0), made.buckets, last_round)
 
 
 class _Bucketer:
-    """Makes the batches of all ranks, in the order in which they are dealt."""
-
     def __init__(self, durations: Floats, options: LhotseOptions) -> None:
         edges = bucket_edges(durations, options)
-        self.buckets: list[_Bucket] = [[] for _ in range(len(edges) + 1)]
-        self.read = 0
+        self._buckets: list[_Bucket] = [[] for _ in range(len(edges) + 1)]
+        self._has_stalled = False
         self._options = options
         self._incoming = enumerate(np.searchsorted(edges, durations).tolist())
         self._costs: list[float] = _costs(durations, options).tolist()
@@ -93,25 +106,25 @@ class _Bucketer:
         if options.shuffle:
             self._take = self._take_shuffled if is_exact(durations, options) else self._take_at_random
 
-    def batches(self) -> Batches:
-        rows, sizes = [], []
+    def batches(self) -> BucketedBatches:
+        rows, sizes, before_stall = [], [], 0
         self._read(self._options.buffer_size)
         for place in self._synchronized_choices() if self._options.sync_buckets else self._free_choices():
-            batch = self._take(self.buckets[place])
+            batch = self._take(self._buckets[place])
             rows += batch
             sizes.append(len(batch))
+            before_stall += not self._has_stalled
             self._read(len(batch))
-        self.read = len(rows) + sum(map(len, self.buckets))
-        return Batches.cut(np.array(rows, np.int64), sizes)
+        return BucketedBatches(Batches.cut(np.array(rows, np.int64), sizes), len(self._buckets), before_stall)
 
     def _read(self, count: int) -> None:
-        buckets = self.buckets
+        buckets = self._buckets
         for row, place in islice(self._incoming, count):
             buckets[place].append(row)
 
     def _is_ready(self, place: int) -> bool:
         """Whether the bucket's cuts would close a batch."""
-        bucket, costs = self.buckets[place], self._costs
+        bucket, costs = self._buckets[place], self._costs
         if not bucket:
             return False
         room = self._most_seconds
@@ -126,24 +139,27 @@ class _Bucketer:
 
     def _synchronized_choices(self) -> Iterator[int]:
         """One bucket is drawn for each round of batches. If it is not ready, the nearest ready one is taken."""
-        generator, count = random.Random(_BUCKET_SEED), len(self.buckets)
+        generator, count = random.Random(_BUCKET_SEED), len(self._buckets)
         distances = abs(np.arange(count) - np.arange(count)[:, None])
         nearest_first: list[list[int]] = np.argsort(distances, kind="stable").tolist()
         while True:
             candidates = nearest_first[generator.randrange(count)]
             for _ in range(self._options.world_size):
                 place = next(filter(self._is_ready, candidates), None)
-                if place is None and not self._options.drop_last:
-                    place = next(filter(self.buckets.__getitem__, candidates), None)
+                if place is None:
+                    self._has_stalled = True
+                    place = next(filter(self._buckets.__getitem__, candidates), None)
                 if place is None:
                     return
                 yield place
 
     def _free_choices(self) -> Iterator[int]:
         """With no bucket ready, lhotse draws among all of them, and the epoch ends if that one is empty."""
-        places = range(len(self.buckets))
-        while (ready := list(filter(self._is_ready, places))) or not self._options.drop_last:
-            if not self.buckets[place := self._random.choice(ready or places)]:
+        places = range(len(self._buckets))
+        while True:
+            if not (ready := list(filter(self._is_ready, places))):
+                self._has_stalled = True
+            if not self._buckets[place := self._random.choice(ready or places)]:
                 return
             yield place
 

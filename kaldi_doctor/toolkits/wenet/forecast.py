@@ -25,7 +25,6 @@ from kaldi_doctor.toolkits.batching.loader_options import config_key
 from kaldi_doctor.toolkits.batching.missing_paths import existing_path
 from kaldi_doctor.toolkits.batching.tokens import Tokenizer, count_labels
 from kaldi_doctor.toolkits.wenet.features import SPEEDS, augmented_frames, count_frames, resampled
-from kaldi_doctor.toolkits.wenet.inputs import read_list
 from kaldi_doctor.toolkits.wenet.length_filter import LengthFilter
 from kaldi_doctor.toolkits.wenet.loader import batch_ranks, deal_lines
 from kaldi_doctor.toolkits.wenet.tokenizers import tokenizer_of
@@ -93,6 +92,9 @@ class _ListReplay:
     def __init__(
         self, name: str, path: Path, tokenize: Tokenizer | None, options: WenetOptions, builder: ForecastBuilder
     ) -> None:
+        # Imported here, so that listing the rules loads no reader.
+        from kaldi_doctor.toolkits.wenet.inputs import read_list
+
         lines = read_list(path, options, builder)
         self.name, self.examples, self.loaded = name, lines.examples, lines.loaded
         self.labels = count_labels(lines.transcripts, tokenize) if tokenize else None

@@ -19,6 +19,7 @@ from kaldi_doctor.toolkits.batching.tokens import (
     Tokenizer,
     by_characters,
     by_tokens,
+    by_words,
     read_word_pieces,
 )
 from kaldi_doctor.toolkits.wenet.wenet_options import WenetOptions
@@ -44,8 +45,8 @@ def tokenizer_of(options: WenetOptions, builder: ForecastBuilder) -> Tokenizer |
     table = _symbol_table(options.symbol_table, builder)
     if kind == "paraformer":
         tokenize = by_tokens(_by_dictionary(options.seg_dict, builder), table)
-    elif kind == "char" and not (options.non_lang_syms or options.split_with_space):
-        tokenize = by_characters(table, _SPACE)
+    elif kind == "char" and not options.non_lang_syms:
+        tokenize = by_words(table) if options.split_with_space else by_characters(table, _SPACE)
     else:
         tokenize = by_tokens(_splitter(options, builder), table)
     return lambda texts: tokenize(list(map(str.strip, texts)))
