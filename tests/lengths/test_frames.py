@@ -83,7 +83,9 @@ def test_tables_as_people_save_them(saved):
     for path in Path("data").iterdir():
         path.write_bytes(saved(path.read_text()).encode())
     result = frames("data", ReadSettings(feat_config="data/mfcc.conf"))
-    assert (dict(zip(result.utts, result.frames)), result.findings) == (numbered([50, 150]), [])
+    assert dict(zip(result.utts, result.frames)) == numbered([50, 150])
+    # Kaldi stops at a byte order mark in a config.
+    assert [each.code for each in result.findings] == (["config-refused"] if saved("").startswith("\ufeff") else [])
 
 
 def test_write_stores_three_tables_and_leaves_a_linked_one_alone():

@@ -2,8 +2,10 @@
 
 import shlex
 import shutil
+from functools import lru_cache
 
 from kaldi_doctor.media.audio.containers import describe_file
+from kaldi_doctor.media.audio.formats import AudioFormat
 from kaldi_doctor.media.audio.pipes import PipeReader
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.sox import is_beyond_sox
@@ -22,8 +24,18 @@ class Converter:
         self._pipes = PipeReader()
         self._installed = {program for program in ("sox", "ffmpeg", "sph2pipe") if shutil.which(program)}
 
-    def pipe_for(self, entry: str, channel: int = 1) -> str | None:
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def known_sound(stored: AudioFormat, channels: int) -> Sound | None:
+        """What an earlier reading tells, if that is enough. A WAV is opened again, for the oddities of its header."""
+        if stored.holder != "file" or stored.container in ("WAV", ""):
+            return None
+        return Sound(stored.container, stored.encoding, stored.bits, channels=channels)
+
+    def pipe_for(self, entry: str, channel: int = 1, known: Sound | None = None) -> str | None:
         """The new entry with that channel, counted from 1; None if no installed program can make it."""
+        if known:
+            return self.pipe_for_file(entry, known, channel)
         if entry.endswith("|"):
             return self._converting(entry.rstrip("| \t") + " | ", "-", self._output_of(entry), channel)
         path, offset = split_offset(entry)

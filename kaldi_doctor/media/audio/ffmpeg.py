@@ -73,6 +73,8 @@ def _decoded(sound: Sound, is_piped: bool) -> tuple[int, int, str]:
     # Some versions keep the padding of MP3 in a pipe. All keep it if the file is a sixteenth larger than declared.
     may_keep_padding = coding.padding and (is_piped or 20 * coding.tail > sound.size - sound.start)
     doubt = "whether ffmpeg cuts the padding of this MP3" if may_keep_padding else ""
+    if coding.is_one_page and sound.encoding == "Vorbis":
+        doubt = "the exact length that ffmpeg gives very short Vorbis"
     return coding.rate, coding.trimmed if sound.samples >= 0 else -1, doubt
 
 

@@ -29,6 +29,11 @@ _REVERBERATE_OPTIONS = STANDARD_OPTIONS | {
 }
 _NUMBERS = re.compile(r"[-0-9.,e+ ]*")
 _LONGEST = 1 << 30
+_NOISE_DURATION = re.compile(
+    r"(?<=wav-reverberate --duration=)[1-9][0-9]{0,3}(?:\.[0-9]+)?(?= (?:\"[^\"]*\"|\S+) - \|$)"
+)
+"""Kaldi's augmentation stretches each noise to its utterance. Any such duration works as well as another, so
+the noise is looked at only once."""
 
 
 class Inputs(NamedTuple):
@@ -36,7 +41,7 @@ class Inputs(NamedTuple):
 
     main: Callable[[str], Sound]
     extra: Callable[[str], Sound]
-    """For noises and impulse responses, which many entries share. Only the length of a response is reliable."""
+    """For noises and impulse responses, which many entries share."""
 
 
 def wav_copy(words: list[str], inputs: Inputs) -> Sound:
@@ -50,7 +55,7 @@ def wav_reverberate(words: list[str], inputs: Inputs) -> Sound:
     sound = inputs.main(name)
     _require_channel(sound, "input-wave-channel", options)
     response = inputs.extra(options["impulse-response"]) if options["impulse-response"] else None
-    noises = [inputs.extra(name) for name in options["additive-signals"].split(",") if name]
+    noises = [inputs.extra(_NOISE_DURATION.sub("1", name)) for name in options["additive-signals"].split(",") if name]
     if options["multi-channel-output"]:
         channels = _shared_channels(response, noises)
     else:

@@ -16,6 +16,7 @@ _TAILS = (1 << 13, 1 << 17)
 """The last page usually starts within the first of these, and the last whole page always within the second."""
 _MOST_HEADER_PAGES = 256
 _LONGEST = 1 << 40
+_LONGEST_VORBIS_PACKET = 4096
 _DECODED_RATES = (8000, 12000, 16000, 24000)
 _OPUS_FRAMES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960) * 4
 """The samples of a frame, by the top five bits of a packet (RFC 6716, section 3.1)."""
@@ -28,6 +29,11 @@ class _Page(NamedTuple):
     segments: bytes
     body: int
     end: int
+
+    @property
+    def packets(self) -> int:
+        """Those that end on it."""
+        return len(self.segments) - self.segments.count(255)
 
 
 def read_ogg(read: Reader, path: str, size: int) -> Sound | None:
@@ -46,11 +52,15 @@ def read_ogg(read: Reader, path: str, size: int) -> Sound | None:
     if not channels or not 0 < rate < 1 << 24:
         return None
     last, is_cut = _last_page(read, size)
-    if not last or last.stream != first.stream or last.position > _LONGEST:
+    if not last or last.stream != first.stream or not 0 < last.position < _LONGEST:
         return Sound("Ogg", encoding, 0, rate, channels, -1, path, size, coding=Coding(coded_rate, -1))
-    start = _start_of_opus(read, first, last) if encoding == "Opus" else 0
-    coding = Coding(coded_rate, last.position - start, delay)
+    page = _first_with_audio(read, first) or last
+    is_one_page = page.end == last.end
+    start = _start_of_opus(read, page, is_one_page) if encoding == "Opus" else 0
+    coding = Coding(coded_rate, last.position - start, delay, is_one_page=is_one_page)
     sound = Sound("Ogg", encoding, 0, rate, channels, coding.trimmed * rate // coded_rate, path, size, coding=coding)
+    if encoding == "Vorbis" and page.position > page.packets * _LONGEST_VORBIS_PACKET:
+        sound = sound._replace(samples=-1)  # a piece of a longer stream, whose start only a decoder can tell
     return sound._replace(damage=Fault.CUT_SHORT, detail="it ends inside an Ogg page") if is_cut else sound
 
 
@@ -82,18 +92,17 @@ def _last_page(read: Reader, size: int) -> tuple[_Page | None, bool]:
     return None, is_cut
 
 
-def _start_of_opus(read: Reader, first: _Page, last: _Page) -> int:
-    """The position of the first sample, which is not 0 in a piece that was copied from a longer stream."""
-    page: _Page | None = first
+def _first_with_audio(read: Reader, page: _Page | None) -> _Page | None:
     for _ in range(_MOST_HEADER_PAGES):
-        if page and page.position <= 0:
-            page = _page_at(read, page.end)
-        else:
-            break
-    if not page or page.position <= 0:
-        return 0
-    packets = len(page.segments) - page.segments.count(255)
-    if page.position == packets * _packet_samples(read(page.body, 2)):
+        if not page or page.position > 0:
+            return page
+        page = _page_at(read, page.end)
+    return None
+
+
+def _start_of_opus(read: Reader, page: _Page, is_last: bool) -> int:
+    """The position of the first sample, which is not 0 in a piece that was copied from a longer stream."""
+    if page.position == page.packets * _packet_samples(read(page.body, 2)):
         return 0
     body, samples, packet_start, place = read(page.body, page.end - page.body), 0, 0, 0
     for segment in page.segments:
@@ -101,7 +110,7 @@ def _start_of_opus(read: Reader, first: _Page, last: _Page) -> int:
         if segment < 255:
             samples, packet_start = samples + _packet_samples(body[packet_start:place]), place
     # The last page may end before its packets do.
-    return max(page.position - samples, 0) if page.end == last.end else page.position - samples
+    return max(page.position - samples, 0) if is_last else page.position - samples
 
 
 def _packet_samples(packet: bytes) -> int:

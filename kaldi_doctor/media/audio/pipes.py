@@ -4,7 +4,6 @@ A model takes the words of one command. It gives the output, raises `sure_to_fai
 accepts only the options and values that it knows, so whatever it lets through is known to work.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -28,10 +27,6 @@ _MODELS: dict[str, Callable[[list[str], Load], Sound]] = {
 _KALDI_MODELS = {"wav-copy": wav_copy, "wav-reverberate": wav_reverberate}
 _DEEPEST_NESTING = 8
 _REMEMBERED = 1 << 16
-_NOISE_DURATION = re.compile(
-    r"(?<=wav-reverberate --duration=)[1-9][0-9]{0,3}(?:\.[0-9]+)?(?= (?:\"[^\"]*\"|\S+) - \|$)"
-)
-"""Kaldi's augmentation stretches each noise to its utterance. Any such duration works as well as another."""
 
 
 def require_audio(sound: Sound) -> Sound:
@@ -100,10 +95,7 @@ class PipeReader:
         def main(name: str) -> Sound:
             return _as_kaldi_reads(load(name)) if name == "-" else self._wav(name, depth)
 
-        def extra(name: str) -> Sound:
-            return self._extra(_NOISE_DURATION.sub("1", name), depth)
-
-        return Inputs(main, extra)
+        return Inputs(main, lambda name: self._extra(name, depth))
 
     def _wav(self, name: str, depth: int) -> Sound:
         """What a Kaldi program gets from a file, an offset or a pipe of its own."""

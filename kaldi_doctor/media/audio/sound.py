@@ -23,6 +23,8 @@ class Coding(NamedTuple):
     """Whether the bit rate was found to be constant."""
     tail: int = 0
     """The bytes of the tags after the frames."""
+    is_one_page: bool = False
+    """Whether all the audio of an Ogg file lies on one page."""
 
     @property
     def trimmed(self) -> int:

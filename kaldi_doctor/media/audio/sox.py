@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.media.audio.installed import sox_can_call
 from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
-from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number, split_effects
+from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number
 from kaldi_doctor.media.faults import not_understood
 
 _GLOBAL_FLAG = re.compile(r"-[DRqGS]+|-V\d?|--(no-dither|norm(=-?\d+)?|guard|no-show-progress|(single|multi)-threaded)")
@@ -35,6 +35,7 @@ _RECOGNISED = ("WAV", "FLAC", "SPHERE", "AIFF", "AU", "Ogg", "Wave64", "CAF")
 _RAW_TYPES = {"raw": ("", 0), "s16": ("PCM", 16), "sw": ("PCM", 16), "ul": ("mu-law", 8), "al": ("a-law", 8)}
 _DECODERS = {"MP3": "mad_stream_init", "Opus": "op_open_callbacks", "Vorbis": "ov_open_callbacks"}
 _MOST_CHANNELS = 64
+_HAS_DEFAULT_OPTIONS = bool(os.environ.get("SOX_OPTS"))
 
 
 class _Format(NamedTuple):
@@ -51,7 +52,7 @@ class _Format(NamedTuple):
 
 def sox(words: list[str], load: Load) -> Sound:
     files, effects = _command_line(words)
-    if len(files) != 2 or files[1][0] != "-" or os.environ.get("SOX_OPTS"):
+    if len(files) != 2 or files[1][0] != "-" or _HAS_DEFAULT_OPTIONS:
         raise not_understood("sox with several inputs or an unusual output")
     (name, given), (_, wanted) = files
     if name.startswith("|"):
@@ -65,7 +66,7 @@ def sox(words: list[str], load: Load) -> Sound:
         raise not_understood("sox with an unusual output")
     sound = _as_read(sound, name, given, words[0])
     signal = Signal(sound)
-    signal.run(split_effects(effects), wanted.rate, wanted.channels)
+    signal.run(effects, wanted.rate, wanted.channels)
     container, (encoding, bits) = _WRITTEN[wanted.type], _written_as(sound.encoding, sound.bits, wanted)
     samples, doubt = signal.samples, signal.doubt
     # sox cannot go back in a pipe to correct the length in its header, and readers stop where the header says.
@@ -86,15 +87,18 @@ def is_beyond_sox(sound: Sound) -> bool:
 
 def _command_line(words: list[str]) -> tuple[list[tuple[str, _Format]], list[str]]:
     """Each file with the options before it, and the words of the effects."""
-    files, place, first = [], 1, 1
-    while place < len(words):
+    files, place, first, count = [], 1, 1, len(words)
+    while place < count:
         word = words[place]
         if word in _OPTIONS:
+            # Each line may have a volume of its own, and any number does as well as another.
+            if _OPTIONS[word] == "volume" and place + 1 < count and is_number(words[place + 1]):
+                words[place + 1] = "1"
             place += 2
         elif word in EFFECTS:
             break
         else:
-            if word == "-" or not word.startswith("-"):
+            if word == "-" or word[:1] != "-":
                 files.append((word, _format(*words[first:place])))
                 first = place + 1
             place += 1

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from kaldi_doctor.media.audio.sound import Sound, sure_to_fail
 from kaldi_doctor.media.faults import not_understood
 
-Effect = tuple[str, str]
-"""A name, and its arguments with a space after each."""
+_Apply = Callable[["Signal", str, re.Match[str]], None]
+_Step = tuple[str, _Apply, re.Match[str]]
 
 _UNSIGNED = r"(?:[0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})"
 _NUMBER = r"(?:[-+]?[0-9]{1,9}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})"
@@ -37,16 +38,25 @@ def frequency(text: str) -> float:
     return hertz
 
 
-def split_effects(words: list[str]) -> list[Effect]:
-    effects: list[Effect] = []
-    for word in words:
-        if word in EFFECTS:
-            effects.append((word, ""))
-        elif " " in word:
-            raise not_understood("sox with a space inside an argument")
-        else:
-            effects[-1] = effects[-1][0], f"{effects[-1][1]}{word} "
-    return effects
+@lru_cache(maxsize=256)
+def _steps(*words: str) -> tuple[list[_Step], float]:
+    """The effects, and the last rate that one of them names, or 0."""
+    steps: list[_Step] = []
+    start, last_rate = 0, 0.0
+    for end in range(1, len(words) + 1):
+        if end < len(words) and words[end] not in EFFECTS:
+            continue
+        name, arguments = words[start], " ".join((*words[start + 1 : end], ""))
+        if name not in _MODELS or (name == "dither" and end < len(words)):
+            raise not_understood(f"sox ... {name}")
+        pattern, apply = _MODELS[name]
+        if not (match := pattern.fullmatch(arguments)) or arguments.count(" ") != end - start - 1:
+            raise not_understood(f"sox ... {name} with such arguments")
+        if name == "rate" and match[1]:
+            last_rate = frequency(match[1])
+        steps.append((name, apply, match))
+        start = end
+    return steps, last_rate
 
 
 class Signal:
@@ -61,20 +71,10 @@ class Signal:
         self.changes_length = False
         """Whether an effect keeps sox from knowing the length beforehand."""
 
-    def run(self, effects: list[Effect], rate: float, channels: int) -> None:
+    def run(self, words: list[str], rate: float, channels: int) -> None:
         """Apply the effects, then convert to the rate and channels of the output, where those are not 0."""
-        steps, last_rate = [], self.rate
-        for name, arguments in effects:
-            pattern, apply = _MODELS.get(name, (None, None))
-            if pattern and apply and (match := pattern.fullmatch(arguments)):
-                steps.append((name, apply, match))
-                if name == "rate" and match[1]:
-                    last_rate = frequency(match[1])
-            else:
-                raise not_understood(f"sox ... {name}" + (" with such arguments" if pattern else ""))
-        if "dither" in [name for name, _ in effects[:-1]]:
-            raise not_understood("sox with effects after dither")
-        self._goal = rate or last_rate
+        steps, last_rate = _steps(*words)
+        self._goal = rate or last_rate or self.rate
         for name, apply, match in steps:
             apply(self, name, match)
         self._resample(self._goal)
@@ -162,7 +162,7 @@ class Signal:
         return int(samples + (self.rate * float("." + fraction) + 0.5)) if fraction else samples
 
 
-_ARGUMENTS: dict[str, tuple[str, Callable[[Signal, str, re.Match[str]], None]]] = {
+_ARGUMENTS: dict[str, tuple[str, _Apply]] = {
     "rate": (rf"(?:-[qlmhv] )?(?:({_HERTZ}) )?", Signal._rate),
     "speed": (rf"(?:({_UNSIGNED})|(-?[0-9]{{1,4}})c) ", Signal._speed),
     "tempo": (rf"(?:-[qms] )?({_UNSIGNED}) ", Signal._tempo),
@@ -188,7 +188,7 @@ _ARGUMENTS: dict[str, tuple[str, Callable[[Signal, str, re.Match[str]], None]]] 
     "reverse": ("", Signal._keep),
     **dict.fromkeys(_HIDE_LENGTH, (".*", Signal._lose_length)),
 }
-"""The arguments that each effect is known to take. The groups of a filter are its frequencies."""
+"""The arguments that each effect is known to take, each followed by a space. A filter's groups are frequencies."""
 _MODELS = {name: (re.compile(pattern), apply) for name, (pattern, apply) in _ARGUMENTS.items()}
 
 EFFECTS = frozenset((*_MODELS, *_NOT_FOLLOWED.split()))

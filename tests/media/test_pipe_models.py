@@ -1,0 +1,104 @@
+"""The models of pipes on random command lines, and on the faults that they name."""
+
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from media_support import archive, directory, faults, found, matrix, measure, numbered
+from random_pipes_support import FAMILIES, RandomPipes, compare
+from support import need, write_wav
+
+from kaldi_doctor.media.faults import Fault
+
+
+def read(*commands):
+    directory({"wav.scp": numbered(f"{command} |" for command in commands)})
+    return measure().audio
+
+
+def stand_in(name, content=b""):
+    """A program that is only looked at."""
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(content)
+    os.chmod(name, 0o755)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_what_a_model_says_of_a_random_line_is_so(family):
+    need("wav-copy", "sox", "ffmpeg", *([] if family == "chain" else [family]))
+    pipes = RandomPipes(1, variants=1)
+    results = {command: compare(command) for command in (pipes.command(family) for _ in range(16))}
+    assert {command: result for command, result in results.items() if result.verdict == "wrong"} == {}
+    assert Counter(result.verdict for result in results.values())["works"] > 0
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("sox a.wav -t wav - sinc 300-4000", "sinc at 4000 Hz"),
+        ("sox a.wav -t wav - rate 4k highpass 3k", "which is 4000 Hz there"),
+        ("sox a.wav -t wav - remix 1,2", "channel 2"),
+        ("sox a.wav -t wav - trim 0.3 =0.2", "ends before it starts"),
+        ("sox a.wav -t wav -v 0.5 -", "-v only before its input"),
+        ("sox a.wav -t wav - -r 16000", "'-r' after"),
+        ("sox a.wav -", "-t wav"),
+        ("sox -t aiff a.wav -t wav -", "to read aiff"),
+        ("ffmpeg -i a.wav -", "-f wav"),
+        ("ffmpeg -ar 16000 -i a.wav -f wav -", "-ar before -i"),
+        ("ffmpeg -i a.wav -ss 0.3 -to 0.2 -f wav -", "-to"),
+        ("flac -d a.wav", "without -c"),
+        ("sph2pipe -f wav -p -c a.wav", "1 or 2"),
+        ("sph2pipe -f wav -p", "needs an input"),
+        ("wav-reverberate --snr=3 a.wav -", "no option '--snr'"),
+        ("wav-reverberate a.wav - --duration=1", "gets 3 words"),
+        ("wav-reverberate --additive-signals=a.wav a.wav -", "needs --snrs"),
+        ("wav-reverberate --additive-signals=a.wav,a.wav --snrs=1 --start-times=0,0 a.wav -", "1 value for 2 noises"),
+        ("wav-reverberate --additive-signals=fast.wav --snrs=1 --start-times=0 a.wav -", "16000 Hz"),
+        ("wav-reverberate --impulse-response=a.wav --rir-channel=1 a.wav -", "--rir-channel=1"),
+    ],
+)
+def test_a_sure_failure_has_its_reason(command, reason):
+    write_wav("a.wav", 4000, 8000)
+    write_wav("fast.wav", 4000, 16000)
+    stand_in(f"bin/{command.split()[0]}")
+    audio = read(f"bin/{command}")
+    assert faults(audio) == [Fault.PIPE_FAILED]
+    assert reason in audio.detail[0]
+
+
+def test_ffmpeg_ignores_options_after_its_output():
+    write_wav("a.wav", 4410, 44100)
+    stand_in("bin/ffmpeg")
+    audio = read("bin/ffmpeg -i a.wav -f wav - -ar 16000 -t 0.05", "bin/ffmpeg -i a.wav -f wav -ar 16000 -t 0.05 -")
+    assert (list(audio.rate), list(audio.samples)) == ([44100, 16000], [4410, 800])
+
+
+def test_map_channel_depends_on_the_installed_ffmpeg():
+    write_wav("a.wav", 4000, channels=2)
+    versions = {"5": b"map_metadata\0map_channel\0", "7": b"map_metadata\0", "script": b"#!/bin/sh\n"}
+    for folder, content in versions.items():
+        stand_in(f"{folder}/ffmpeg", content)
+    audio = read(*(f"{Path.cwd()}/{folder}/ffmpeg -i a.wav -map_channel 0.0.1 -f wav pipe:1" for folder in versions))
+    assert (faults(audio), audio.channels[0]) == ([Fault.NONE, Fault.PIPE_FAILED, Fault.UNCHECKED], 1)
+
+
+def test_a_doubt_or_a_missing_program_inside_wav_reverberate_shows():
+    write_wav("a.wav", 4000)
+    for program in ("sox", "wav-reverberate"):
+        stand_in(f"bin/{program}")
+    audio = read(
+        "bin/sox a.wav -t wav - fade x | bin/wav-reverberate --duration=1 - -",
+        "bin/wav-reverberate --impulse-response='gone/sox a.wav -t wav - |' a.wav -",
+        "bin/wav-reverberate --shift-output=f --impulse-response='bin/wav-reverberate --duration=2 a.wav - |' a.wav -",
+    )
+    assert (faults(audio), audio.samples[2]) == ([Fault.UNCHECKED, Fault.NO_PROGRAM, Fault.NONE], 35999)
+
+
+def test_placeholders_for_audio_are_passed_over_only_beside_features():
+    directory({"wav.scp": numbered(["<DUMMY>"] * 2)})
+    assert "error" in [severity for severity, _, _ in found()]
+    shutil.rmtree("data")
+    directory({"wav.scp": numbered(["<DUMMY>"] * 2), "feats.scp": archive("a.ark", numbered([matrix(9), matrix(8)]))})
+    assert found() == []
