@@ -28,7 +28,8 @@ ROW_NO_TEXT = Rule(
 ROW_BAD_TIME = Rule(
     "row-bad-time",
     "warning",
-    "The start, end or duration of a manifest's row is not a time, or the end of its segment is unknown.",
+    "The start, end or duration of a manifest's row is not a time, or one end of its segment is unknown. "
+    "Level tables reads no lengths from the audio.",
     effect=LEFT_OUT,
     advice="give each row a start, and an end or a duration, such as 63.25 or 1:03.25",
 )

@@ -71,7 +71,7 @@ def spans_of(manifest: Manifest, unit: str | None, rates: Ints, lengths: Floats,
     omissions.leave_out(
         ROW_BAD_TIME,
         np.isnan(ends),
-        "no end or duration is given, and the length of the audio is not known at this level",
+        "there is no end or duration, and the length of the audio could not be read",
     )
     firsts, lasts = (np.round(np.nan_to_num(times) * MICROSECONDS).astype(np.int64) for times in (starts, ends))
     omissions.leave_out(ROW_BAD_TIME, (firsts < 0) | (lasts < 0), "a time is negative")

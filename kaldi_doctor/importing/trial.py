@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.checks.content import short_utterances
-from kaldi_doctor.checks.media.audio import AUDIO_RATE
+from kaldi_doctor.checks.media.audio import AUDIO_FORMAT, AUDIO_RATE
 from kaldi_doctor.checks.media.segments import SEGMENT_UNIT
 from kaldi_doctor.checks.media.unopened import FILE_MISSING, FILES_ELSEWHERE
 from kaldi_doctor.checks.runner import all_but, diagnose
@@ -85,7 +85,8 @@ class Trial:
         data = self._holding(tables)
         self._measured = Measurements(data, self.settings, self.profile, self._reader)
         findings = diagnose(Subject(self._measured, self._options), all_but(short_utterances.DETECTOR))
-        for error in Result(findings).having("error"):
+        # A damaged file gets no pipe, so its format is faulted too. The damage is the cause to name.
+        for error in sorted(Result(findings).having("error"), key=lambda error: error.code == AUDIO_FORMAT.code):
             # The advice of check is about a directory, and here the manifest is what there is to mend.
             advice = _ADVICE.get(error.code, "mend the rows or their audio, and import again")
             rule = Rule(error.code, "warning", error.message, effect=LEFT_OUT, advice=advice)

@@ -90,6 +90,14 @@ def test_rows_that_check_would_fault_are_left_out():
     assert check("data").ok
 
 
+def test_damage_is_named_before_the_format():
+    need("ffmpeg")
+    write_audio("a.wav")
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-i", "a.wav", "b.mp3"], check=True)
+    Path("b.mp3").write_bytes(Path("b.mp3").read_bytes()[:1500])
+    assert left_out(imported(listing(["a.wav", "b.mp3"]), level="headers")) == {"audio-cut-short": [2]}
+
+
 def test_times_in_samples():
     write_audio("a.wav", 24000, 8000)
     imported("ID,duration,wav,start,stop,wrd\nu,3.0,a.wav,4000,20001,x\n", level="headers", time_unit="samples")
