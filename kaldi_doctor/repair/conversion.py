@@ -40,7 +40,9 @@ def conversions(measured: Measurements) -> dict[int, str]:
     converter = Converter(audio.target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]
-    pipes = zip(rows.tolist(), map(converter.pipe_for, table.values.take(rows), channels[rows].tolist()))
+    seen = zip(places[rows].tolist(), readings.channels[rows].tolist())
+    known = (converter.known_sound(formats[place], count) for place, count in seen)
+    pipes = zip(rows.tolist(), map(converter.pipe_for, table.values.take(rows), channels[rows].tolist(), known))
     return {row: pipe for row, pipe in pipes if pipe}
 
 

@@ -8,7 +8,7 @@ from kaldi_doctor.media.audio.formats import HEADERLESS
 from kaldi_doctor.media.audio.mp3 import read_mp3
 from kaldi_doctor.media.audio.ogg import read_ogg
 from kaldi_doctor.media.audio.sound import Sound
-from kaldi_doctor.media.audio.wav import Reader, read_wav, with_samples_present
+from kaldi_doctor.media.audio.wav import Reader, read_wav, usual_wav, with_samples_present
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile
 
@@ -88,6 +88,8 @@ def _describe(file: MediaFile, base: int, size: int, *, in_archive: bool = False
     head = file.read(base, min(_HEAD, size))
     if not head:
         raise Unusable(Fault.EMPTY, "the file has 0 bytes")
+    if usual := usual_wav(head, file.path, size):
+        return usual
     container = container_of(head)
     if container == "FLAC":
         return _flac(head, file.path, size)

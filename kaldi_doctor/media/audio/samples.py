@@ -20,6 +20,8 @@ from kaldi_doctor.media.files import MediaFile
 from kaldi_doctor.media.running.commands import Command
 
 _CHUNK = 1 << 20
+_ROUNDING = 4
+"""sox works the length out before it resamples, and may then give a few samples fewer."""
 _LONGEST_HEADER = 1 << 20
 _LARGEST_WAV = 1 << 32
 """Kaldi counts the bytes of a WAV in 32 bits."""
@@ -151,4 +153,6 @@ def _streamed(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels | No
     levels = _levels_of(sound, declared_part())
     if trailer and is_metadata(sound, trailer, total - declared):
         total = declared
+    if total and 0 < declared - total <= _ROUNDING * block:
+        sound = sound._replace(samples=total // block)
     return with_samples_present(sound, total // block), levels

@@ -22,7 +22,20 @@ _PLACEHOLDER_SIZES = 0x7FFF0000
 _MOST_CHUNKS = 1000
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][ -~]{3}")
 _TAG_STARTS = (b"ID3", b"TAG", b"APETAGEX", b"LIST", b"id3 ")
+_USUAL = struct.Struct("<4sI14sHIIH6sI")
 TRAILER = 4096
+
+
+def usual_wav(head: bytes, path: str, size: int) -> Sound | None:
+    """A quick way for a file of 44 bytes of header and then 16-bit samples up to its very end; None for any other."""
+    if len(head) < _USUAL.size:
+        return None
+    riff, total, form, channels, rate, byte_rate, block, data, declared = _USUAL.unpack_from(head)
+    is_usual = riff == b"RIFF" and form == b"WAVEfmt \x10\0\0\0\1\0" and data == b"\x10\0data"
+    is_whole = total + 8 == size == declared + _USUAL.size
+    if is_usual and is_whole and 0 < rate <= HIGHEST_RATE and 0 < 2 * channels == block and byte_rate == rate * block:
+        return Sound("WAV", "PCM", 16, rate, channels, declared // block, path, size, _USUAL.size)
+    return None
 
 
 def read_wav(read: Reader, size: int | None, *, in_archive: bool = False) -> Sound:
