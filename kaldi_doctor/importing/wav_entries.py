@@ -65,7 +65,14 @@ def _by_headers(files: Column, readings: AudioReadings, needs: AudioNeeds) -> Wa
     converted &= readings.having(Fault.NONE, Fault.UNCHECKED)
     converted &= np.array([each.container != HEADERLESS for each in formats])[places]
     converter, rows = Converter(rate), np.flatnonzero(converted)
-    pipes = (converter.pipe_for_file(file, describe_file(file)) or _no_program(file) for file in files.take(rows))
+
+    def pipe_for(row: int, file: str) -> str:
+        """Only a WAV header has more to say about the right program than the readings do."""
+        container, encoding, bits = formats[places[row]][:3]
+        sound = Sound(container, encoding, bits, channels=int(channels[row]))
+        return converter.pipe_for_file(file, describe_file(file) if container == "WAV" else sound) or _no_program(file)
+
+    pipes = map(pipe_for, rows.tolist(), files.take(rows))
     return WavEntries(with_rows(files, rows, Column.of(pipes)), converted, rate)
 
 

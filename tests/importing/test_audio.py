@@ -67,7 +67,7 @@ def test_rows_that_check_would_fault_are_left_out():
     for name in "abcde":
         write_audio(f"{name}.wav")
     Path("b.wav").write_bytes(Path("b.wav").read_bytes()[:9000])
-    Path("c.wav").write_text("not audio")
+    Path("c.wav").write_text("")
     rows = [
         "a.wav,x,0,",
         "b.wav,x,0,0.2",
@@ -80,7 +80,7 @@ def test_rows_that_check_would_fault_are_left_out():
     result = imported("\n".join(["path,text,start,end", *rows]), level="headers", max_loss=1)
     assert left_out(result) == {
         "audio-cut-short": [3],
-        "audio-damaged": [4],
+        "audio-empty": [4],
         "file-missing": [5],
         "segment-past-end": [6],
         "reserved-word": [7],
