@@ -35,10 +35,6 @@ def compare_all(sets: Sequence[Measurements]) -> list[list[Finding]]:
     return findings
 
 
-def compare(first: Measurements, second: Measurements) -> list[Finding]:
-    return compare_all([first, second])[1]
-
-
 def _unlike_the_first(values: Sequence[int | None]) -> list[tuple[int, int]]:
     """The place of each known value that differs from the first known one, and the place of that."""
     known = [place for place, value in enumerate(values) if value]

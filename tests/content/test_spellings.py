@@ -66,6 +66,7 @@ def test_the_rarer_unicode_form_is_named_and_can_be_converted(language, usual, r
         ("unicode-forms-mixed", "καλ\u1f71", "καλ\u03ac"),
         ("unicode-forms-mixed", "Vi\u00ea\u0323t", "Vi\u1ec7t"),
         ("unicode-forms-mixed", "\u095bरा", "ज\u093cरा"),
+        ("unicode-forms-mixed", "حب\u064f\u0651", "حب\u0651\u064f"),
         ("look-alike-letters", "the w\u043eman", "a man"),
         ("look-alike-letters", "th\u0435 end", "the да"),
         ("look-alike-letters", "мoлоко", "вода"),

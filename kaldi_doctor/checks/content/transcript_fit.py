@@ -91,7 +91,7 @@ def _shift_finding(subject: Subject, text: Table, runs: list[ShiftedRun], member
     first, *others = map(described, runs[:_MOST_RUNS_SHOWN], members)
     in_runs = f" in {len(runs):,} runs" if others else ""
     message = f"{counted(len(rows), 'transcript')} shifted{in_runs}: {first}"
-    hint = _leaving_out(subject, TRANSCRIPTS_SHIFTED)
+    hint = _leaving_out(subject, TRANSCRIPTS_SHIFTED) if len(rows) < len(ids) else None
     return text.finding(TRANSCRIPTS_SHIFTED, rows, message, hint=hint, evidence=others)
 
 

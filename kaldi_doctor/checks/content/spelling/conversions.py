@@ -10,11 +10,11 @@ from kaldi_doctor.checks.content.spelling.written_text import Misspelt, WrittenT
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.tables.arrays import Ints
 
-# The encodings that UTF-8 is mistaken for, each with the first bytes of characters that are looked for in it.
-_MISREADINGS = {"cp1252": range(0xC2, 0xF1), "cp1251": (0xD0, 0xD1), "mac_roman": (0xC3,)}
+# The encodings that UTF-8 is mistaken for, each with what it makes of the first bytes of the likely characters.
+_MISREADINGS = {"cp1252": "".join(map(chr, range(0xC2, 0xF1))), "cp1251": "\u0420\u0421", "mac_roman": "√"}
 _CONTINUATIONS = range(0x80, 0xC0)
 _EXAMPLES = 3
-_MOST_TRIED = 50
+_MOST_TRIED = 10
 
 _ENTITY = r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});"
 _MOSES_ESCAPES = ("&apos;", "&quot;", "&amp;", "&lt;", "&gt;", "&#124;", "&#91;", "&#93;")
@@ -32,10 +32,11 @@ def _bytes_by_character(encoding: str) -> dict[str, int]:
 def garbled_text(text: WrittenText) -> Iterator[Misspelt]:
     """Such as cafÃ©. Each pair of characters that could start such a sequence is judged by a few of its uses."""
     found: list[tuple[Ints, str]] = []
-    for encoding, leads in _MISREADINGS.items() if text.alphabet else ():
-        used = {each: byte for each, byte in _bytes_by_character(encoding).items() if each in text.alphabet}
-        firsts, seconds = ([each for each in used if used[each] in kind] for kind in (leads, _CONTINUATIONS))
-        for pair, offsets in text.pairs(firsts, seconds).items():
+    for encoding, leads in _MISREADINGS.items():
+        if not (firsts := text.alphabet.keys() & set(leads)):
+            continue
+        seconds = {each for each, byte in _bytes_by_character(encoding).items() if byte in _CONTINUATIONS}
+        for pair, offsets in text.pairs(firsts, seconds & text.alphabet.keys()).items():
             uses = offsets[:: max(len(offsets) // _MOST_TRIED, 1)].tolist()
             whole = [offset for offset in uses if _is_whole_sequence(pair[0] + text.around(offset)[1][:3], encoding)]
             if 2 * len(whole) > len(uses) and any(_is_garbled(text, pair, offset) for offset in whole[:_EXAMPLES]):

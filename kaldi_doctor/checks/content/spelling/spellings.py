@@ -86,7 +86,8 @@ def check_spellings(subject: Subject, table: Table) -> Iterator[Finding]:
         rows = np.flatnonzero(flags_at(np.concatenate([fault.rows for fault in faults]), len(keys)))
         explained.append(rows)
         example = min(faults, key=lambda fault: fault.rows[0]).example
-        hint = hint or filter_hint(subject.measured, f"{rule.advice}, or leave those utterances out", rule.code)
+        if not hint and len(rows) < len(keys):
+            hint = filter_hint(subject.measured, f"{rule.advice}, or leave those utterances out", rule.code)
         message = f"{counted(len(rows), 'transcript')} {what}: {example}"
         return text.table.finding(rule, rows, message, hint=hint, ids=keys.take(rows), caused_by=cause)
 

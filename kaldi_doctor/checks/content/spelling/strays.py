@@ -17,7 +17,7 @@ _FEWEST_CHARACTERS = 1000
 _RARE_COUNT, _ROWS_PER_RARE = 3, 10_000
 _EVERYDAY_SCRIPTS = ("LATIN", "FULLWIDTH", "MODIFIER", "FEMININE", "MASCULINE", "MICRO")
 _EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC", "HALFWIDTH", "BOPOMOFO")
-_SENTENCE_MARKS = r"[,.?!，。？！、،؟।۔։።]"
+_SENTENCE_MARKS = ",.?!，。？！、،؟।۔։።"
 _CHARACTERS_PER_MARK = 300
 _ASCII_SYMBOLS = ((ord("!"), ord(",")), (ord(":"), ord("@")), (ord("["), ord("^")), (ord("{"), ord("~")))
 """First and last of each range. It leaves out what ids are made of."""
@@ -28,12 +28,13 @@ def stray_characters(text: WrittenText, explained: Ints) -> Iterator[Misspelt]:
     sample, limit = text.sample, max(_RARE_COUNT, len(text.table) // _ROWS_PER_RARE)
     if len(sample) < _FEWEST_CHARACTERS:
         return
-    is_punctuated = len(re.findall(_SENTENCE_MARKS, sample)) * _CHARACTERS_PER_MARK > len(sample)
-    is_latin = 2 * len(sample.replace(" ", "").encode("ascii", "ignore")) > len(sample.replace(" ", ""))
+    is_punctuated = sum(map(sample.count, _SENTENCE_MARKS)) * _CHARACTERS_PER_MARK > len(sample)
+    is_latin = 2 * (len(sample) - len(sample.encode("ascii", "ignore"))) < len(sample) - sample.count(" ")
     symbols = np.zeros(0, int) if is_latin else _ascii_symbols(text)
     counts = text.alphabet | {chr(byte): int(n) for byte, n in enumerate(np.bincount(text.table.data[symbols])) if n}
     kinds = {character: kind for character in counts if (kind := _kind_of(character, is_punctuated))}
-    totals = Counter({"CJK": len(re.findall("[\u4e00-\u9fff]", sample[:5000]))})
+    # The alphabet leaves the common ideographs out.
+    totals = Counter({"CJK": sum("\u4e00" <= each <= "\u9fff" for each in sample[:_FEWEST_CHARACTERS])})
     for character, kind in kinds.items():
         totals[kind] += counts[character]
     if not (strays := {character for character, kind in kinds.items() if totals[kind] <= limit}):

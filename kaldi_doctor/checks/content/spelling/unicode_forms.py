@@ -21,19 +21,20 @@ _VARIANT_TAGS = ("<wide>", "<narrow>", "<font>", "<isolated>", "<initial>", "<me
 _LIGATURES, _RADICALS = range(0xFB00, 0xFB07), range(0x2F00, 0x2FD6)
 _WORD_SIGNS = range(0xFDF0, 0xFE00)
 """Arabic ligatures of whole words, which are written on purpose."""
+_SHADDA, _ARABIC_VOWELS = "\u0651", frozenset(map(chr, range(0x64B, 0x651)))
 _CONVENTION = 10
 """A variant that is this many times commoner than the plain form is the corpus's way of writing."""
 
 
 def mixed_forms(text: WrittenText) -> Iterator[tuple[Misspelt, Literal["NFC", "NFD"]]]:
     """The transcripts in the rarer form, and the normalisation that gives the commoner."""
-    faults: list[tuple[Ints, str, str]] = [*_twin_code_points(text), *_composed_and_in_parts(text)]
+    faults = [*_twin_code_points(text), *_composed_and_in_parts(text), *_mark_orders(text)]
     if not faults:
         return
     offsets, rare, usual = min(faults, key=lambda fault: fault[0][0])
     example = f"{quoted(text.word_at(offsets[0]))} has {code_points(rare)} where others have {code_points(usual)}"
     rows = text.rows(np.concatenate([fault[0] for fault in faults]))
-    yield Misspelt(rows, example), "NFC" if _composed(usual) == usual or _composed(rare) != rare else "NFD"
+    yield Misspelt(rows, example), "NFD" if len(usual) > len(rare) and _composed(usual) != usual else "NFC"
 
 
 def _twin_code_points(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:
@@ -42,6 +43,17 @@ def _twin_code_points(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:
     if len(offsets := text.offsets(twins)):
         first = text.around(offsets[0])[1][0]
         yield offsets, first, _composed(first)
+
+
+def _mark_orders(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:
+    """Keyboards put the Arabic shadda before its vowel, and both Unicode forms put it after."""
+    vowels = text.alphabet.keys() & _ARABIC_VOWELS if _SHADDA in text.alphabet else set()
+    rare, usual = sorted((text.pairs(_SHADDA, vowels), text.pairs(vowels, _SHADDA)), key=_occurrences)
+    yield from ((offsets, pair, pair[::-1]) for pair, offsets in rare.items() if pair[::-1] in usual)
+
+
+def _occurrences(pairs: dict[str, Ints]) -> int:
+    return sum(map(len, pairs.values()))
 
 
 def _composed_and_in_parts(text: WrittenText) -> Iterator[tuple[Ints, str, str]]:

@@ -38,7 +38,11 @@ class WrittenText:
         return TAG.sub("", str(self.table.values.take(rows).as_lines(), "utf-8"))
 
     def in_transcripts(self, offsets: Ints) -> Ints:
-        return offsets[offsets >= self.table.values.starts[self.table.rows_at(offsets)]] if len(offsets) else offsets
+        return offsets[offsets >= self.table.values.starts[self._rows_at(offsets)]]
+
+    def _rows_at(self, offsets: Ints) -> Ints:
+        """With offsets of a wider type, each search would first convert those of the whole table."""
+        return self.table.rows_at(offsets.astype(self.table.keys.starts.dtype))
 
     def offsets(self, characters: Collection[str]) -> Ints:
         return self.in_transcripts(offsets_of(self.table, characters)) if characters else np.zeros(0, int)
@@ -57,7 +61,7 @@ class WrittenText:
 
     def around(self, offset: int, reach: int = 200) -> tuple[str, str]:
         """Up to so many bytes of the transcript before a character, and from it on."""
-        table, row = self.table, self.table.rows_at(np.array([offset]))[0]
+        table, row = self.table, self._rows_at(np.array([offset]))[0]
         start, stop = max(table.values.starts[row], offset - reach), min(table.values.ends[row], offset + reach)
         before, after = (bytes(table.data[part]) for part in (slice(start, offset), slice(offset, stop)))
         return before.decode(errors="ignore"), after.decode(errors="ignore")
