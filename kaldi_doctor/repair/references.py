@@ -23,7 +23,8 @@ class _Ids(NamedTuple):
 
 
 def reference_names(data: DataDir) -> list[str]:
-    return [name for name in REFERENCES if name in data.files and (data.home / name).is_file()]
+    """One that the user has named as an extra table is repaired as a table."""
+    return [name for name in REFERENCES if name in {*data.files} - {*data.names} and (data.home / name).is_file()]
 
 
 def follow_drops(draft: Draft, kept: Flags, orphans: Column, *, is_subset: bool) -> None:

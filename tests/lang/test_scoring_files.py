@@ -7,7 +7,7 @@ import pytest
 from lang_faults_support import DAMAGE
 from support import codes, speaker_tables, write_tables
 
-from kaldi_doctor import check, fix
+from kaldi_doctor import RepairOptions, check, fix
 from kaldi_doctor.media.settings import ReadSettings
 
 UTTS = ["one-1", "one-2", "two-1"]
@@ -62,6 +62,7 @@ def test_files_as_recipes_write_them_pass():
         ("stm", "en_1 B cy 5 2 no", "scoring-bad-line", "before the start"),
         ("stm", "en_1 B cy 5000 6000 no", "scoring-past-end", "10 s long"),
         ("stm", "en_2 A di 0 1 no", "scoring-ids-unknown", "en_2"),
+        ("stm", "en_1 C di 0 1 no", "scoring-ids-unknown", "lacks the channel"),
         ("stm", "en_1 A ann 1 2 no", "scoring-unsorted", "comes after"),
         ("ctm", "en_1 B 1 1 new york", "scoring-bad-line", "second word"),
         ("ctm", "en_1 C 1 1 no", "scoring-channel", "'C'"),
@@ -85,6 +86,11 @@ def test_end_times_for_durations_show_without_any_length():
 def test_a_repair_judges_the_files_as_it_leaves_them():
     assert codes(fix(directory(text=["one-1 a", "one-2 b"]))) == ["single-speaker"]
     assert Path("data/reco2num_spk").read_text() == "one 2\n"
+
+
+def test_a_file_that_is_named_as_an_extra_table_is_sorted_as_one():
+    fix(directory(text=[f"{utt} yes" for utt in UTTS[::-1]]), RepairOptions(extra_tables=("reco2num_spk",)))
+    assert Path("data/reco2num_spk").read_text() == "one 2\ntwo 1\n"
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -39,7 +39,9 @@ def faults_beside_vocabulary(path: str | os.PathLike[str]) -> list[Finding]:
     try:
         kinds = kinds_of(path)
     except DoctorError:
-        return []  # another toolkit's list of words serves as well
+        kinds = []  # another toolkit's list of words serves as well
+    if not kinds:
+        return []
     data = DataDir(path)
     data.substitute("G.fst", None)
     return [finding for finding in inspect(data, kinds, "headers")[0] if finding.code not in _NOT_FOR_VOCABULARY]

@@ -18,6 +18,7 @@ ONLY_KALDI = "dictionaries and lang directories are Kaldi's"
 _OF_DATA = {"utt2spk", "spk2utt", "wav.scp", "feats.scp", "segments"}
 _PHONE_LISTS = {"silence_phones.txt", "nonsilence_phones.txt", "optional_silence.txt"}
 _OF_LANG = {"L.fst", "L_disambig.fst", "topo", "oov.int"}
+_OF_GRAPHS = {"HCLG.fst", "HCLr.fst"}
 _OF_OTHER_TOOLKITS = {"tokens.txt", "units.txt"}
 
 
@@ -38,7 +39,7 @@ def kinds_of(path: str | os.PathLike[str]) -> list[Kind]:
     files = set(os.listdir(path)) if Path(path).is_dir() else set()
     if files & _OF_DATA:
         return []
-    is_lang = bool(files & _OF_LANG) or ({"words.txt", "phones"} <= files and "HCLG.fst" not in files)
+    is_lang = bool(files & _OF_LANG) or ({"words.txt", "phones"} <= files and not files & _OF_GRAPHS)
     kinds: list[Kind] = ["dictionary"] if files & _PHONE_LISTS or (files & LEXICONS.keys() and not is_lang) else []
     if is_lang:
         kinds.append("lang")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaldi_doctor.checks.offers import unused_path
-from kaldi_doctor.checks.scoring.rules import CHANNEL, RECORDING_MISSING, RECORDING_UNSCORED, UNSORTED
+from kaldi_doctor.checks.scoring.rules import CHANNEL, IDS_UNKNOWN, RECORDING_MISSING, RECORDING_UNSCORED, UNSORTED
 from kaldi_doctor.checks.scoring.scoring_file import ScoringFile, opened
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
@@ -14,6 +14,7 @@ from kaldi_doctor.tables.arrays import Flags, Floats
 from kaldi_doctor.tables.column import Column, joined
 from kaldi_doctor.tables.table import Table
 
+_DELETED = "sclite counts all their words as deleted"
 _NO_CONFIDENCE = Column.of(["NA", "nan", "-nan"])
 _UNSCORED = Column.of(["ignore_time_segment_in_scoring", "IGNORE_TIME_SEGMENT_IN_SCORING"])
 
@@ -35,7 +36,7 @@ def check_stm(file: ScoringFile) -> Iterator[Finding]:
         return
     kind, found = matched
     as_spelt = next(each for each in file.audio_names() if each.kind == kind.kind)
-    yield from file.unknown_ids(table.keys, kind, found, "sclite counts all their words as deleted")
+    yield from file.unknown_ids(table.keys, kind, found, _DELETED)
     if kinds[0].kind == "file":
         effect = "Kaldi's scoring scripts give sclite each file of reco2file_and_channel, and it stops at these"
         yield from file.without_lines(RECORDING_MISSING, kinds[0], names, effect)
@@ -96,6 +97,11 @@ def _channels_of_recordings(file: ScoringFile, names: Column) -> Iterator[Findin
             f"{quoted(channels.rows[first])}, and stm has channel {quoted(table.field(1)[row])} of that file"
         )
         yield table.finding(CHANNEL, rows[wrong], message, ids=channels.keys.take(wrong), space="recording")
+    else:
+        is_of_known_file = file.is_entry & (_folded(channels.field(1)).find(names) >= 0)
+        if (is_spare := is_of_known_file & (_sides(channels, 1).find(_sides(table, 0)) < 0)).any():
+            message = f"reco2file_and_channel lacks the channel of {quoted(table.rows[np.argmax(is_spare)])}"
+            yield file.report(IDS_UNKNOWN, is_spare, message, effect=_DELETED)
 
 
 def _unsorted(file: ScoringFile, starts: Floats, counts: Flags, time_key: str) -> Iterator[Finding]:

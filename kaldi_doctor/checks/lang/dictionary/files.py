@@ -100,7 +100,7 @@ def _saving_faults(dictionary: Dictionary, name: str) -> Iterator[Finding]:
     for finding in dictionary.saving_faults(name):
         if finding.code == ODD_SPACE.code and len(dictionary.respaced(name)[0]):
             yield replace(finding, next_step=Hint("write plain spaces", dictionary.fix_command()))
-        elif (finding.code, name) != (NO_FINAL_NEWLINE.code, SILENCE_PROBABILITIES):
+        elif finding.code != NO_FINAL_NEWLINE.code or name not in (SILENCE_PROBABILITIES, NONTERMINALS):
             yield finding
     if (table := dictionary.as_saved(name)) is None:
         return
