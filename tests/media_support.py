@@ -3,6 +3,7 @@
 import shlex
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -120,3 +121,8 @@ def kaldi_samples(entry):
 def as_lists(readings):
     """Every field, in a form that compares equal even where it holds NaN."""
     return {name: list(map(str, values)) for name, values in vars(readings).items()}
+
+
+def settle():
+    """Nothing is remembered of a file that was written within the last tick of the clock."""
+    time.sleep(0.03)

@@ -53,6 +53,8 @@ class Check(Judged):
     forecast: "Forecast | None"
     """For the first directory, if chain options were given. Its findings are among `findings` too."""
     all_measured: list[Measurements] = field(repr=False)
+    remembered: int = field(default=0, kw_only=True)
+    """The entries that level full did not have to read again."""
     langs: list[LangSummary] = field(default_factory=list, kw_only=True)
     """Of the dictionaries and lang directories."""
 
@@ -149,6 +151,7 @@ def _check_data(
             forecast.conditions.insert(0, f"the errors of {first.data.path} are mended")
     summaries = list(map(summarise, everything))
     result = Check(ranked(findings), first.settings.level, summaries[0], summaries, forecast, everything)
+    result.remembered = sum(each.reader.remembered for each in everything)
     return result.judged_for(first.profile)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from kaldi_doctor.cli.output import Callback, with_all
+from kaldi_doctor.core.wording import counted, visible
 from kaldi_doctor.media.settings import LEVELS, PIPE_TIMEOUT, Level, ReadSettings
 
 _SECONDS_WITHOUT_BAR = 0.3
@@ -39,6 +40,12 @@ def reading_options(level: Level, *, speed_perturb: bool = False, jobs: bool = T
             metavar="SECONDS",
             help="The time limit of each pipe at level full.",
         ),
+        click.option(
+            "--cache/--no-cache",
+            "read_cache",
+            default=True,
+            help="Whether level full remembers what it has read.  [default: it does]",
+        ),
     ]
     if speed_perturb:
         described = "Answer for the directory that speed perturbation would make, as in 0.9,1.0,1.1."
@@ -58,7 +65,8 @@ def reading_options(level: Level, *, speed_perturb: bool = False, jobs: bool = T
         @functools.wraps(callback)
         def with_settings(**given: Any) -> Any:
             ours = {name.removeprefix("read_"): given.pop(name) for name in list(given) if name.startswith("read_")}
-            return callback(settings=ReadSettings(**ours, progress=_bar if sys.stderr.isatty() else None), **given)
+            progress = _bar if sys.stderr.isatty() else None
+            return callback(settings=ReadSettings(**ours, progress=progress, on_remembered=_tell), **given)
 
         return with_all(options, with_settings)
 
@@ -71,6 +79,11 @@ def _option(field: str, **how: Any) -> Callable[[Callback], Callback]:
 
 def _factors(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[str, ...]:
     return tuple(text.replace(",", " ").split()) if text else ()
+
+
+def _tell(name: str, remembered: int, total: int) -> None:
+    entries = f"{remembered:,} of {counted(total, 'entry', 'entries')}"
+    click.echo(f"{visible(name)}: {entries} remembered from an earlier run; --no-cache reads them again", err=True)
 
 
 @contextmanager

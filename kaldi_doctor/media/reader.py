@@ -14,6 +14,7 @@ from kaldi_doctor.tables.schema import MediaKind
 from kaldi_doctor.tables.table import Table
 
 if TYPE_CHECKING:
+    from kaldi_doctor.media.memory.memory import Memory
     from kaldi_doctor.media.running.cluster import Cluster
 
 
@@ -27,7 +28,9 @@ class MediaReader:
         """Cluster jobs keep their files under `directory`, unless the settings name a folder."""
         self._settings = settings
         self._directory = directory
-        self._remembered: dict[str, tuple[Table, Readings]] = {}
+        self._latest: dict[str, tuple[Table, Readings]] = {}
+        self.remembered = 0
+        """How many entries were answered from an earlier run."""
 
     def read_audio(self, table: Table) -> AudioReadings:
         return cast(AudioReadings, self._read_table(table, "audio"))
@@ -41,14 +44,14 @@ class MediaReader:
 
     def _read_table(self, table: Table, kind: MediaKind) -> Readings:
         """A repair asks again after each change to a table. If no line is new, nothing is opened again."""
-        earlier, readings = self._remembered.get(table.name, (None, None))
+        earlier, readings = self._latest.get(table.name, (None, None))
         if readings and earlier is table:
             return readings
         if readings and earlier and ((rows := earlier.rows.find(table.rows)) >= 0).all():
             readings = taken(readings, rows)
         else:
             readings = self._read(table.name, kind, table.keys, parse_entries(table.values))
-        self._remembered[table.name] = table, readings
+        self._latest[table.name] = table, readings
         return readings
 
     def _read(self, name: str, kind: MediaKind, keys: Column, entries: Entries, plain_names: bool = False) -> Readings:
@@ -62,16 +65,27 @@ class MediaReader:
         progress = settings.progress(name, len(keys)) if settings.progress else contextlib.nullcontext(_unwatched)
         with unwinding_on_termination(), progress as advance:
             if settings.cmd:
-                readings = self._cluster.read(name, whole, settings.nj or cores(), advance)
+                readings, remembered = self._cluster.read(name, whole, settings.nj or cores(), advance)
             else:
-                readings = read_locally(whole, settings.nj or cores(), advance)
+                memory = self._memory if is_full else None
+                readings, remembered = read_locally(whole, settings.nj or cores(), advance, memory)
+        self.remembered += remembered
+        if remembered and settings.on_remembered:
+            settings.on_remembered(name, remembered, len(keys))
         return readings if order is None else merged([readings], order)
 
     @cached_property
     def _cluster(self) -> "Cluster":
         from kaldi_doctor.media.running.cluster import Cluster
 
-        return Cluster(self._settings.cmd or "", self._settings.work_dir or self._directory / ".kaldi-doctor")
+        folder = self._settings.work_dir or self._directory / ".kaldi-doctor"
+        return Cluster(self._settings.cmd or "", folder, self._memory)
+
+    @cached_property
+    def _memory(self) -> "Memory | None":
+        from kaldi_doctor.media.memory.memory import Memory
+
+        return Memory() if self._settings.cache else None
 
 
 def _unwatched(_count: int) -> None:

@@ -109,7 +109,21 @@ class MatrixReadings(Readings):
         return self.having(Fault.NONE, Fault.EMPTY, Fault.NOT_FINITE)
 
 
+class Answer(NamedTuple):
+    readings: Readings
+    remembered: int = 0
+    """How many of them come from an earlier run."""
+
+
 R = TypeVar("R", bound=Readings)
+
+
+def readings_type(kind: MediaKind) -> type[Readings]:
+    return AudioReadings if kind == "audio" else MatrixReadings
+
+
+def joined_answers(answers: Sequence[Answer]) -> Answer:
+    return Answer(merged([each.readings for each in answers]), sum(each.remembered for each in answers))
 
 
 def seconds_of(samples: Ints, rate: Ints) -> Floats:

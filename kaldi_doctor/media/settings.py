@@ -37,6 +37,10 @@ class ReadSettings:
     progress: Progress | None = None
     prefix_original: bool = False
     """With speed perturbation, the ids at factor 1 get a prefix too, as with --always-include-prefix true."""
+    cache: bool = True
+    """Whether level full uses and keeps the readings in the user's cache folder."""
+    on_remembered: Callable[[str, int, int], object] | None = None
+    """Is told a table's name, how many of its entries were remembered, and how many it has."""
 
     def __post_init__(self) -> None:
         if self.level not in LEVELS:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from media_support import archive, as_lists, directory, matrix, measure, numbered
+from media_support import archive, as_lists, directory, matrix, measure, numbered, settle
 from support import kaldi_recipe, run, write_wav
 
 from kaldi_doctor.core.errors import DoctorError
@@ -21,15 +21,19 @@ done
 def _corpus(_in_scratch_directory):
     Path("wrapper").write_text(WRAPPER)
     Path("wrapper").chmod(0o755)
-    audio = [str(write_wav(f"{index}.wav", 2000 + 160 * index)) for index in range(6)] + ["cat '0.wav' |", "gone é.wav"]
+    audio = [str(write_wav(f"{index}.wav", 2000 + 160 * index)) for index in range(6)] + [
+        "cat '0.wav' |",
+        str(write_wav("é 7.wav", 900)),
+    ]
     features = archive("a.ark", numbered(matrix(11 + index) for index in range(8)))
     directory({"wav.scp": numbered(audio), "feats.scp": numbered(reversed(features.values()))})
+    settle()
 
 
-def on_cluster():
+def on_cluster(**settings):
     """The audio, and the jobs that ran for it and for the features."""
     Path("ran").write_text("")
-    measured = measure(cmd="./wrapper", nj=4)
+    measured = measure(cmd="./wrapper", nj=4, **settings)
     assert measured.features
     return measured.audio, sorted(Path("ran").read_text().split())
 
@@ -55,16 +59,24 @@ def test_a_rerun_redoes_only_the_lost_shards():
     audio, ran = on_cluster()
     assert ran == ["wav.scp.2", "wav.scp.4"]
     assert as_lists(audio) == as_lists(measure().audio)
-    assert len(on_cluster()[1]) == 8, "the results of a finished run are not used again"
+    assert len(on_cluster()[1]) == 8, "headers are remembered only to finish a run"
 
 
 def test_a_rerun_redoes_shards_whose_files_or_entries_changed():
     fail(2)
     write_wav("0.wav", 999)  # a file of shard 1, and the source of a pipe in shard 4
-    Path("data/wav.scp").write_text(Path("data/wav.scp").read_text().replace("5.wav", "1.wav"))
+    Path("data/wav.scp").write_text(Path("data/wav.scp").read_text().replace("5.wav", "2.wav"))
     audio, ran = on_cluster()
     assert ran == [f"wav.scp.{job}" for job in (1, 2, 3, 4)]
     assert as_lists(audio) == as_lists(measure().audio)
+
+
+def test_level_full_is_remembered_alike_here_and_on_a_cluster():
+    first, ran = on_cluster(level="full")
+    assert (len(ran), on_cluster(level="full")[1]) == (8, [])
+    local = measure(level="full")
+    assert (as_lists(local.audio), local.reader.remembered) == (as_lists(first), 8)
+    assert len(on_cluster(level="full", cache=False)[1]) == 8
 
 
 def test_a_damaged_result_is_redone():

@@ -62,6 +62,14 @@ def test_a_cut_flac_is_found_by_decoding(share):
     assert codes(checked(), "error") == ["audio-cut-short"]
 
 
+def test_a_flac_that_is_only_a_header_is_damaged():
+    need("ffmpeg")
+    healthy()
+    store(low_passed(8000), "FLAC", "PCM_16")
+    Path("other").write_bytes(Path("other").read_bytes()[:42])
+    assert codes(checked("wenet")) == ["audio-damaged"]
+
+
 def test_a_rare_format_in_a_pipe_is_not_taken_for_damage():
     healthy()
     store(low_passed(8000), "IRCAM", "PCM_16")

@@ -3,6 +3,7 @@
 from typing import BinaryIO
 
 from kaldi_doctor.media.audio.containers import for_libsndfile
+from kaldi_doctor.media.audio.formats import REFUSED_BY_LIBSNDFILE
 from kaldi_doctor.media.audio.levels import Levels
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.faults import Fault
@@ -13,7 +14,7 @@ _UNKNOWN_LENGTH = 1 << 40
 
 
 def with_length(sound: Sound, stream: BinaryIO) -> Sound:
-    """As libsndfile states it, which is what the Python toolkits go by. Nothing changes if it does not know."""
+    """As libsndfile states it, which is what the Python toolkits go by."""
     import soundfile
 
     try:
@@ -21,7 +22,7 @@ def with_length(sound: Sound, stream: BinaryIO) -> Sound:
             samples = opened.frames if opened.frames < _UNKNOWN_LENGTH else -1
             return sound._replace(rate=opened.samplerate, channels=opened.channels, samples=samples)
     except soundfile.SoundFileError:
-        return sound
+        return sound._replace(quirk=REFUSED_BY_LIBSNDFILE)
 
 
 def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
@@ -31,7 +32,7 @@ def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
     try:
         opened = soundfile.SoundFile(for_libsndfile(stream), closefd=False)
     except soundfile.SoundFileError:
-        return sound, None
+        return sound._replace(quirk=REFUSED_BY_LIBSNDFILE), None
     levels, complaint = Levels(opened.samplerate), ""
     with opened:
         # Asked for floats, libsndfile scales every depth alike. Asked for integers, it would not scale a float file.

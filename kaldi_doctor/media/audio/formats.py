@@ -15,6 +15,7 @@ _BEYOND_LIBSNDFILE = frozenset(
     {"MP4", "AAC", "WebM", "WMA", "AMR", "AC3", "AVI", "FLV", "WavPack", "APE", "TTA", "shorten", "shorten SPHERE"}
 )
 HEADERLESS = "headerless"
+REFUSED_BY_LIBSNDFILE = "a header that libsndfile refuses"
 
 
 class AudioFormat(NamedTuple):
@@ -24,13 +25,14 @@ class AudioFormat(NamedTuple):
     encoding: str = ""
     bits: int = 0
     quirk: str = ""
-    """A slip in the header of a WAV, which most programs overlook."""
+    """A slip in the header of a WAV, which most programs overlook; or REFUSED_BY_LIBSNDFILE."""
     holder: Holder = "file"
 
     @property
     def suits_libsndfile(self) -> bool:
         """Whether the soundfile package decodes it."""
-        return self.container not in _BEYOND_LIBSNDFILE and self.container != HEADERLESS
+        is_known = self.container not in _BEYOND_LIBSNDFILE and self.container != HEADERLESS
+        return is_known and self.quirk != REFUSED_BY_LIBSNDFILE
 
     @property
     def held_otherwise(self) -> str:

@@ -41,8 +41,11 @@ class PipeReader:
     """Remembers the programs and the files that the entries of one shard share."""
 
     def __init__(self) -> None:
+        self.files: list[str] = []
+        """All that the commands so far would read, and below, the programs that they would run."""
+        self.programs: dict[str, None] = {}
         self._programs = Programs()
-        self._file = lru_cache(_REMEMBERED)(describe_file)
+        self._file = lru_cache(_REMEMBERED)(self._describe_file)
         self._extra = lru_cache(_REMEMBERED)(self._wav)
 
     def describe(self, command: str) -> Sound:
@@ -51,6 +54,10 @@ class PipeReader:
         if sound.doubt and not sound.damage:
             return sound._replace(damage=Fault.UNCHECKED, detail=sound.doubt)
         return sound
+
+    def _describe_file(self, path: str, offset: int = -1) -> Sound:
+        self.files.append(path)
+        return describe_file(path, offset)
 
     def _output(self, command: str, depth: int) -> Sound:
         pipeline = stages(command)
@@ -77,7 +84,7 @@ class PipeReader:
             return piped
 
         for words, stdin in pipeline:  # noqa: B007
-            program = words[0].rpartition("/")[2]
+            program, self.programs[words[0]] = words[0].rpartition("/")[2], None
             try:
                 if program in _MODELS:
                     piped = _MODELS[program](words, load)

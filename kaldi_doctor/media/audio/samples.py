@@ -77,7 +77,9 @@ def _by_ffmpeg(sound: Sound, time_limit: float) -> tuple[Sound, Levels | None]:
     command = f"ffmpeg -nostdin -v error -protocol_whitelist file -i {source} -vn -acodec pcm_s16le -f wav -"
     try:
         output, levels = run_pipe(command, time_limit)
-    except Unusable:
+    except Unusable as stop:
+        if sound.container == "FLAC" and stop.fault in (Fault.PIPE_FAILED, Fault.EMPTY):
+            raise Unusable(Fault.DAMAGED, "neither libsndfile nor ffmpeg can decode it", sound.source) from None
         return sound, None  # another build or program may decode it
     if output.damage:
         return sound, None

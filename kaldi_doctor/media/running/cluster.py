@@ -1,6 +1,7 @@
 """Send shards through one of Kaldi's job wrappers, and take up an unfinished run where it stopped."""
 
 import contextlib
+import glob
 import itertools
 import os
 import re
@@ -17,15 +18,14 @@ from pathlib import Path
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import command, counted, quoted
-from kaldi_doctor.media.faults import Fault
-from kaldi_doctor.media.readings import Readings, Shard, merged
-from kaldi_doctor.media.running.shard_files import digest, load_readings, shard_bytes, state_of_files
+from kaldi_doctor.media.memory.memory import Memory, Recalled
+from kaldi_doctor.media.readings import Answer, Shard, joined_answers
+from kaldi_doctor.media.running.shard_files import digest, load_readings, shard_bytes
 from kaldi_doctor.tables.writing import replace_file
 
 _POLL_SECONDS = 0.05
 _SECONDS_BETWEEN_LOOKS = 1
 _SECONDS_TO_STOP = 2
-_MAY_PASS_NEXT_TIME = (Fault.UNREADABLE, Fault.NO_PROGRAM, Fault.PIPE_FAILED, Fault.TIMED_OUT)
 
 
 @dataclass
@@ -35,7 +35,6 @@ class _Job:
     path: Path
     digest: str
     log: str = ""
-    readings: Readings | None = None
 
     @property
     def result(self) -> Path:
@@ -43,9 +42,10 @@ class _Job:
 
 
 class Cluster:
-    """Results are reused only after a run that did not finish, and only if their entries and files are unchanged."""
+    """Jobs never open the memory, which may be on NFS. Each returns the keys under which this process keeps it."""
 
-    def __init__(self, wrapper: str, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, wrapper: str, folder: str | os.PathLike[str], memory: Memory | None) -> None:
+        self._memory = memory
         self._wrapper = _wrapper_words(wrapper)
         self._folder = Path(folder)
         # The wrappers paste these paths into a shell command unquoted, and replace JOB anywhere in it.
@@ -56,34 +56,43 @@ class Cluster:
             )
         self._resuming = any(self._folder.glob("*.unfinished"))
 
-    def read(self, name: str, whole: Shard, count: int, advance: Callable[[int], object]) -> Readings:
+    def read(self, name: str, whole: Shard, count: int, advance: Callable[[int], object]) -> Answer:
         (self._folder / "log").mkdir(parents=True, exist_ok=True)
         marker = self._folder / f"{name}.unfinished"
         marker.touch()
         count = min(count, len(whole.keys))
         bounds = [len(whole.keys) * number // count for number in range(count + 1)]
-        pieces = itertools.starmap(slice, itertools.pairwise(bounds))
-        jobs = [self._prepared(name, number, whole.take(piece)) for number, piece in enumerate(pieces, 1)]
-        advance(sum(len(job.shard.keys) for job in jobs if job.readings))
-        if pending := [job for job in jobs if not job.readings]:
-            complaint = self._submit(name, pending, advance)
-            for job in pending:
-                stored = load_readings(job.result, job.shard, job.digest)
-                job.readings = stored.readings if stored else None
-            if failed := [job for job in pending if not job.readings]:
-                raise DoctorError(_failure(name, failed, count, complaint))
+        shards = [whole.take(slice(*piece)) for piece in itertools.pairwise(bounds)]
+        recalled = self._recalled(name, shards)
+        advance(sum(len(each.rows) for each in recalled.values()))
+        unread = {n: shard.take(recalled[n].unread) if recalled else shard for n, shard in enumerate(shards, 1)}
+        jobs = [self._prepared(name, number, shard) for number, shard in unread.items() if len(shard.keys)]
+        complaint = self._submit(name, jobs, advance) if jobs else ""
+        fresh = {}
+        for job in jobs:
+            if (stored := load_readings(job.result, whole.kind)) and stored.shard == job.digest:
+                fresh[job.number] = stored.readings
+                if self._memory and whole.full:
+                    self._memory.keep(stored.keys, stored.readings)
+        if failed := [job for job in jobs if job.number not in fresh]:
+            raise DoctorError(_failure(name, failed, count, complaint))
         marker.unlink(missing_ok=True)
-        return merged([job.readings for job in jobs if job.readings])
+        return joined_answers([recalled[n].completed(fresh.get(n)) if recalled else Answer(fresh[n]) for n in unread])
+
+    def _recalled(self, name: str, shards: list[Shard]) -> dict[int, Recalled]:
+        """By the job's number. Looking a header up costs about as much as reading it, so that is only for resuming."""
+        if not self._memory or not (shards[0].full or self._resuming):
+            return {}
+        for result in self._folder.glob(f"{glob.escape(name)}.*.npz") if self._resuming else ():
+            if stored := load_readings(result, shards[0].kind):
+                self._memory.keep(stored.keys, stored.readings)
+        return {number: self._memory.recall(shard) for number, shard in enumerate(shards, 1)}
 
     def _prepared(self, name: str, number: int, shard: Shard) -> _Job:
         content = shard_bytes(shard)
         job = _Job(number, shard, self._folder / f"{name}.{number}", digest(content))
-        stored = load_readings(job.result, shard, job.digest) if self._resuming else None
-        if stored and not stored.readings.having(*_MAY_PASS_NEXT_TIME).any() and stored.files == state_of_files(shard):
-            job.readings = stored.readings
-        else:
-            job.result.unlink(missing_ok=True)
-            replace_file(job.path, content)
+        job.result.unlink(missing_ok=True)
+        replace_file(job.path, content)
         return job
 
     def _submit(self, name: str, jobs: list[_Job], advance: Callable[[int], object]) -> str:
@@ -156,5 +165,5 @@ def _failure(name: str, failed: list[_Job], count: int, complaint: str) -> str:
     said = f" (the wrapper said: {complaint})" if complaint else ""
     return (
         f"{len(failed)} of {counted(count, 'job')} reading {name} gave no result; see {logs}{said}. "
-        "The same command again redoes only what failed"
+        "The same command again reads only what is left"
     )

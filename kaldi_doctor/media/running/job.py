@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from kaldi_doctor.media.running.shard_files import Stored, digest, parse_shard, save_readings, state_of_files
+from kaldi_doctor.media.memory.fingerprints import fingerprints, keys_to_remember
+from kaldi_doctor.media.running.shard_files import Stored, digest, parse_shard, save_readings
 from kaldi_doctor.media.running.workers import read_locally, unwinding_on_termination
 
 
@@ -12,9 +13,10 @@ def run_job(path: Path) -> None:
     content = path.read_bytes()
     shard, directory = parse_shard(path, content)
     os.chdir(directory)
-    files = state_of_files(shard)
-    readings = read_locally(shard, 1, lambda _count: None)
-    save_readings(path.with_name(f"{path.name}.npz"), Stored(readings, files), digest(content))
+    before = fingerprints(shard)
+    readings = read_locally(shard, 1, lambda _count: None).readings
+    stored = Stored(readings, keys_to_remember(shard, before, readings), digest(content))
+    save_readings(path.with_name(f"{path.name}.npz"), stored)
 
 
 if __name__ == "__main__":

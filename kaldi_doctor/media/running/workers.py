@@ -12,12 +12,14 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.media.entries import run_starts
 from kaldi_doctor.media.files import DENSE
-from kaldi_doctor.media.readings import Readings, Shard, merged
+from kaldi_doctor.media.readings import Answer, Readings, Shard, joined_answers
 from kaldi_doctor.tables.arrays import pieces
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
+
+    from kaldi_doctor.media.memory.memory import Memory
 
 _MOST_THREADS = 8
 _SECONDS_TO_STOP = 2
@@ -34,17 +36,24 @@ def reader_of(shard: Shard) -> Callable[[Shard], Readings]:
     return read_matrices
 
 
-def read_locally(whole: Shard, workers: int, advance: Callable[[int], object]) -> Readings:
-    read = reader_of(whole)
+def read_locally(
+    whole: Shard, workers: int, advance: Callable[[int], object], memory: "Memory | None" = None
+) -> Answer:
+    """Each shard is remembered as soon as it is read, so an interrupted run loses little."""
+    read_afresh = reader_of(whole)
+
+    def read(shard: Shard) -> Answer:
+        return memory.read(read_afresh, shard) if memory else Answer(read_afresh(shard))
+
     shards = [whole.take(piece) for piece in pieces(len(whole.keys), _shard_size(whole, workers))] or [whole]
     workers = min(workers, len(shards))
     parts = {}
     spread = _in_threads if _is_array_work(whole) else _in_processes
     with closing(spread(read, shards, workers) if workers > 1 else _in_turn(read, shards)) as results:
-        for index, readings in results:
-            parts[index] = readings
-            advance(len(readings.fault))
-    return merged([parts[index] for index in range(len(shards))])
+        for index, answer in results:
+            parts[index] = answer
+            advance(len(answer.readings.fault))
+    return joined_answers([parts[index] for index in range(len(shards))])
 
 
 def _shard_size(whole: Shard, workers: int) -> int:
@@ -64,21 +73,21 @@ def _is_array_work(whole: Shard) -> bool:
 
 
 def _in_threads(
-    read: Callable[[Shard], Readings], shards: list[Shard], count: int
-) -> Generator[tuple[int, Readings], None, None]:
+    read: Callable[[Shard], Answer], shards: list[Shard], count: int
+) -> Generator[tuple[int, Answer], None, None]:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(min(count, _MOST_THREADS)) as pool:
         yield from enumerate(pool.map(read, shards))
 
 
-def _in_turn(read: Callable[[Shard], Readings], shards: list[Shard]) -> Generator[tuple[int, Readings], None, None]:
+def _in_turn(read: Callable[[Shard], Answer], shards: list[Shard]) -> Generator[tuple[int, Answer], None, None]:
     yield from enumerate(map(read, shards))
 
 
 def _in_processes(
-    read: Callable[[Shard], Readings], shards: list[Shard], count: int
-) -> Generator[tuple[int, Readings], None, None]:
+    read: Callable[[Shard], Answer], shards: list[Shard], count: int
+) -> Generator[tuple[int, Answer], None, None]:
     """Forked workers inherit the shards. The library's pools hang if a worker dies, or cannot be stopped at once."""
     import multiprocessing
     from multiprocessing.connection import wait
@@ -119,7 +128,7 @@ def _stop(process: "BaseProcess", connection: "Connection") -> None:
         connection.close()
 
 
-def _received(connection: "Connection") -> Readings:
+def _received(connection: "Connection") -> Answer:
     try:
         answer = connection.recv()
     except (EOFError, ConnectionError):
@@ -157,7 +166,7 @@ def unwinding_on_termination() -> Iterator[None]:
 
 
 def _serve(
-    read: Callable[[Shard], Readings], shards: list[Shard], parent: "Connection", inherited: "list[Connection]"
+    read: Callable[[Shard], Answer], shards: list[Shard], parent: "Connection", inherited: "list[Connection]"
 ) -> None:
     signal.signal(signal.SIGINT, lambda _number, _frame: None)  # the parent answers Ctrl-C by ending its workers
     signal.signal(signal.SIGTERM, _unwind)
@@ -168,7 +177,7 @@ def _serve(
         while True:
             index = parent.recv()
             try:
-                answer: Readings | Exception = read(shards[index])
+                answer: Answer | Exception = read(shards[index])
             except Exception as error:
                 answer = error
             parent.send(answer)

@@ -1,0 +1,1 @@
+"""Readings of level full, kept between runs."""
