@@ -1,6 +1,7 @@
 """Seeded random pipes, sound and faulty, and the comparison of the models with the real programs."""
 
 import random
+import re
 import shlex
 import shutil
 import struct
@@ -239,7 +240,8 @@ def compare(command):
     except Unusable as stop:
         if stop.fault in (Fault.UNCHECKED, Fault.NO_PROGRAM):
             return Comparison("unchecked", stop.detail, None)
-        real = read_by_kaldi(command)
+        # sox pads even the bare header that an earlier stage leaves when it fails.
+        real = None if re.search(r"\| sox .* pad ", command) else read_by_kaldi(command)
         # A build without assertions goes on where the default build stops.
         asserts = "assertion" in stop.detail or (stop.fault in (Fault.FORMAT, Fault.EMPTY) and "wav-reverb" in command)
         verdict = "fails" if not real else "asserts" if asserts else "wrong"

@@ -37,6 +37,14 @@ def test_lengths_are_those_that_ffmpeg_decodes():
     assert {command: compare(command).verdict for command in commands} == dict.fromkeys(commands, "works")
 
 
+def test_aac_gets_an_estimate():
+    need("wav-copy")
+    shell("ffmpeg -nostdin -v 0 -i a.wav -ar 16000 a.m4a")
+    verdict, told, real = compare("ffmpeg -v 8 -i a.m4a -f wav -acodec pcm_s16le -")
+    assert (verdict, told[:2]) == ("estimated", real[:2])
+    assert abs(told[2] - real[2]) <= 1024
+
+
 @pytest.mark.parametrize("name", ["a.mp3", "a.opus"])
 def test_a_truncated_file_is_cut_short(name):
     whole, content = describe_file(name), Path(name).read_bytes()

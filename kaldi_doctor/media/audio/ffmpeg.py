@@ -6,6 +6,7 @@ from functools import lru_cache
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.media.audio.ffmpeg_options import STANDARD_INPUT, Excerpt, Job, read_job
 from kaldi_doctor.media.audio.installed import has_option
+from kaldi_doctor.media.audio.mp4 import with_estimate
 from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
 from kaldi_doctor.media.faults import not_understood
 
@@ -25,6 +26,8 @@ def ffmpeg(words: list[str], load: Load) -> Sound:
     if job.refusal:
         raise sure_to_fail(job.refusal)
     sound = _as_read(sound, job)
+    if sound.container == "MP4" and not is_piped:
+        sound = with_estimate(sound)
     rate, samples, doubt = _decoded(sound, is_piped)
     channels = _channels(sound, job, words[0])
     if job.input_cut:

@@ -20,6 +20,8 @@ _ID3V1_SIZE = 128
 _APE_FOOTER_SIZE = 32
 _MOST_BYTES_COUNTED = 1 << 26
 _PROBES = 4
+_FEWEST_FRAMES = 4
+"""Decoders disagree on shorter files."""
 
 
 class _Frame(NamedTuple):
@@ -66,7 +68,7 @@ def read_mp3(read: Reader, path: str, size: int) -> Sound | None:
         first.rate, frames * first.samples, delay, padding, first.samples, is_declared, is_constant, size - end
     )
     doubt = "" if is_exact else "the exact length of MP3 that no header gives"
-    numbers = first.rate, first.channels, coding.trimmed if frames else -1
+    numbers = first.rate, first.channels, coding.trimmed if frames >= _FEWEST_FRAMES and coding.trimmed else -1
     return Sound("MP3", "MP3", 0, *numbers, path, size, start, damage=damage, detail=detail, doubt=doubt, coding=coding)
 
 
