@@ -40,7 +40,6 @@ def transcript(text: str, marked: str = "") -> Markup:
 
 def message(text: str) -> Markup:
     """An English sentence that may quote users' text."""
-
     return _by_parts(visible(_within_limit(text)), _QUOTED, _quotation, _left_to_right)
 
 

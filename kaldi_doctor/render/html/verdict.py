@@ -18,22 +18,18 @@ class Verdict(NamedTuple):
 def errors_beside_advice(report: Report) -> list[Finding]:
     """The errors that the forecast's advice does not cure."""
     forecast = report.forecast
-    cured = (
-        {finding.code for finding in forecast.findings} if forecast and forecast.failed and forecast.advice else set()
-    )
-    return [finding for finding in report.having("error") if finding.code not in cured]
+    return _errors_of_check(report) if forecast and forecast.failed and forecast.advice else report.having("error")
 
 
 def errors_before_the_run(report: Report) -> list[Finding]:
     """Those of the directory that is trained on, which the forecast does not take into account."""
-    if not report.forecast:
-        return []
-    foreseen = {finding.code for finding in report.forecast.findings}
-    return [
-        finding
-        for finding in report.having("error")
-        if finding.code not in foreseen and directory_of(report, finding) in (0, None)
-    ]
+    errors = _errors_of_check(report) if report.forecast else []
+    return [finding for finding in errors if directory_of(report, finding) in (0, None)]
+
+
+def _errors_of_check(report: Report) -> list[Finding]:
+    foreseen = {(each.code, each.message) for each in report.forecast.findings} if report.forecast else set()
+    return [finding for finding in report.having("error") if (finding.code, finding.message) not in foreseen]
 
 
 def directory_of(report: Report, finding: Finding) -> int | None:
