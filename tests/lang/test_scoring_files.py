@@ -25,7 +25,7 @@ SOUND = {
         "en_1 A ann 0.2 2.4 <o> (%hesitation) { hello / hullo }",
         "en_1 A inter_segment_gap 2.4 2.3 <o> ignore_time_segment_in_scoring",
         "en_1 A bob 2.3 4 yes",
-        "EN_1 b cy 0 0.5",
+        "en_1 B cy 0 0.5",
     ],
     "ctm": ["en_1 A 0.3 0.5 hello 0.98", "en_1 A 3 0.5 yes", "en_1 B 0.1 0 no NA lex cy"],
 }
@@ -44,7 +44,7 @@ def checked(**changes):
 def test_files_as_recipes_write_them_pass():
     assert codes(checked()) == []
     assert codes(checked(trials=["one two-1", "two one-1"], ctm=["two-1 1 0 1 a", "one-1 1 0 1 b"])) == []
-    assert codes(checked(trials=["36000.5"])) == []
+    assert codes(checked(trials=["36000.5"], stm=[line.swapcase() for line in SOUND["stm"]])) == []
 
 
 @pytest.mark.parametrize(
