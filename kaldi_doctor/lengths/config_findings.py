@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.lengths.feature_config import FeatureConfig, Refusal
+from kaldi_doctor.lengths.feature_config import ConfigFault, FeatureConfig
 
 CONFIG_REFUSED = Rule(
     "config-refused",
@@ -15,7 +15,7 @@ CONFIG_REFUSED = Rule(
 )
 
 
-def refused(config: FeatureConfig, refusals: Iterable[Refusal], unchecked: str = "") -> Iterator[Finding]:
+def refused(config: FeatureConfig, refusals: Iterable[ConfigFault], unchecked: str = "") -> Iterator[Finding]:
     for line, _, reason in refusals:
         hint = None if line else "set that option in the config, since its default does not fit the others"
         message = f"{config.program} stops: {reason}"

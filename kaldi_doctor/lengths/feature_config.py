@@ -18,7 +18,7 @@ _MOST_REFUSALS = 20
 _SIMILAR = 0.65
 
 
-class Refusal(NamedTuple):
+class ConfigFault(NamedTuple):
     line: int | None
     option: str
     """The one that is set or seems to be meant there; empty if there is no telling."""
@@ -32,18 +32,18 @@ class FeatureConfig(NamedTuple):
     """Every option of the program."""
     lines: dict[str, int]
     """Of the options that the file sets."""
-    unreadable: list[Refusal]
+    unreadable: list[ConfigFault]
     """The lines at which the program stops before it looks at any value."""
 
     @property
-    def refusals(self) -> list[Refusal]:
+    def refusals(self) -> list[ConfigFault]:
         return self.unreadable + self.refusals_at(self.values.get("sample-frequency", 0))
 
-    def refusals_at(self, rate: float) -> list[Refusal]:
+    def refusals_at(self, rate: float) -> list[ConfigFault]:
         """Of the values, if --sample-frequency were set to this."""
         values = self.values | {"sample-frequency": float(rate)} if "sample-frequency" in self.values else self.values
         return [
-            Refusal(next((self.lines[name] for name in options if name in self.lines), None), options[0], reason)
+            ConfigFault(next((self.lines[name] for name in options if name in self.lines), None), options[0], reason)
             for options, reason in objections(values)
         ]
 
@@ -81,7 +81,9 @@ def readings_of(path: str | PathLike[str]) -> list[FeatureConfig]:
 def _read(path: Path, program: str, lines: list[tuple[int, str]], has_mark: bool) -> FeatureConfig:
     config = FeatureConfig(path, program, dict(PROGRAMS[program]), {}, [])
     if has_mark:
-        config.unreadable.append(Refusal(1, "config", "the file starts with a byte order mark; save it without one"))
+        config.unreadable.append(
+            ConfigFault(1, "config", "the file starts with a byte order mark; save it without one")
+        )
     for line, text in lines:
         if len(config.unreadable) == _MOST_REFUSALS:
             break
@@ -89,18 +91,18 @@ def _read(path: Path, program: str, lines: list[tuple[int, str]], has_mark: bool
     return config
 
 
-def _set(config: FeatureConfig, line: int, text: str) -> Iterator[Refusal]:
+def _set(config: FeatureConfig, line: int, text: str) -> Iterator[ConfigFault]:
     name = text.partition("=")[0]
     if not name.startswith("--") or name.split() != [name]:
-        yield Refusal(line, "", f"{quoted(text)} is not of the form --name=value, which Kaldi needs on each line")
+        yield ConfigFault(line, "", f"{quoted(text)} is not of the form --name=value, which Kaldi needs on each line")
         return
     try:
         name, value = parse_option(text, config.values)
     except UnknownOption as error:
         meant, advice = _meant_by(error.name, config.program)
-        yield Refusal(line, meant, f"{error}{advice}")
+        yield ConfigFault(line, meant, f"{error}{advice}")
     except ValueError as error:
-        yield Refusal(line, name[2:].lower().replace("_", "-"), f"{quoted(text)} is refused: {error}")
+        yield ConfigFault(line, name[2:].lower().replace("_", "-"), f"{quoted(text)} is refused: {error}")
     else:
         config.values[name], config.lines[name] = value, line
 

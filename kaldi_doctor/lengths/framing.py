@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.lengths.feature_config import FeatureConfig, Refusal, read_config
+from kaldi_doctor.lengths.feature_config import ConfigFault, FeatureConfig, read_config
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import read_table
@@ -86,7 +86,7 @@ def read_framing(path: str | PathLike[str]) -> Framing:
     return Framing(config.path, KALDI_RATE, config=config)._replace(**given)
 
 
-def obstacle_to_counting(config: FeatureConfig) -> Refusal | None:
+def obstacle_to_counting(config: FeatureConfig) -> ConfigFault | None:
     """The first refusal that leaves it open which frames the config is meant to give."""
     return next((refusal for refusal in config.refusals if refusal.option in ("", *_FIELDS)), None)
 

@@ -81,7 +81,7 @@ def test_map_channel_depends_on_the_installed_ffmpeg():
     for folder, content in versions.items():
         stand_in(f"{folder}/ffmpeg", content)
     audio = read(*(f"{Path.cwd()}/{folder}/ffmpeg -i a.wav -map_channel 0.0.1 -f wav pipe:1" for folder in versions))
-    assert (faults(audio), audio.channels[0]) == ([Fault.NONE, Fault.PIPE_FAILED, Fault.UNCHECKED], 1)
+    assert (faults(audio), audio.channels[0]) == ([Fault.NONE, Fault.NO_PROGRAM, Fault.UNCHECKED], 1)
 
 
 def test_a_doubt_or_a_missing_program_inside_wav_reverberate_shows():

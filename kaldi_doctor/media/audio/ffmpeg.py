@@ -8,7 +8,7 @@ from kaldi_doctor.media.audio.ffmpeg_options import STANDARD_INPUT, Excerpt, Job
 from kaldi_doctor.media.audio.installed import has_option
 from kaldi_doctor.media.audio.mp4 import with_estimate
 from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
-from kaldi_doctor.media.faults import not_understood
+from kaldi_doctor.media.faults import Fault, Unusable, not_understood
 
 _DEMUXERS = {"wav": "WAV", "flac": "FLAC", "mp3": "MP3", "ogg": "Ogg"}
 _SOUGHT_EXACTLY = ("WAV", "FLAC", "SPHERE", "AIFF", "MP3", "Ogg", "raw")
@@ -87,7 +87,7 @@ def _channels(sound: Sound, job: Job, program: str) -> int:
         if is_known is None:
             raise not_understood("whether this ffmpeg has -map_channel, which version 7 removed")
         if not is_known:
-            raise sure_to_fail("this ffmpeg has no -map_channel, which version 7 removed; use -af 'pan=mono|c0=c0'")
+            raise Unusable(Fault.NO_PROGRAM, "ffmpeg before version 7, for -map_channel")
     if job.picked is not None:
         if job.picked >= sound.channels > 0 and job.maps_channel:
             has = counted(sound.channels, "channel")
