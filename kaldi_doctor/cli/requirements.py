@@ -31,7 +31,7 @@ def check_options(*, for_drop_in: bool = False) -> Callable[[Callback], Callback
     options = [
         click.option("--require-feats/--no-feats", default=for_drop_in, help="Whether feats.scp must exist."),
         *(click.option(flag, is_flag=True, help=described) for flag, described in _FLAGS.items()),
-        click.option("--lang", type=click.Path(path_type=Path), help="A lang directory, to find the words it lacks."),
+        click.option("--lang", type=click.Path(path_type=Path), help="The lang directory or dictionary of the text."),
     ]
     if not for_drop_in:
         options.append(toolkit_option)

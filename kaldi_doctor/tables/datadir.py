@@ -107,7 +107,7 @@ class DataDir:
             self.names = [table for table in self.names if table != name]
         else:
             self._substitutes[name] = content
-            present = {*self.names, name}.difference(_NO_TABLES)
+            present = {name}.difference(_NO_TABLES).union(self.names)
             self.files = sorted({*self.files, name})
             self.names = [table for table in KNOWN if table in present] + sorted(present.difference(KNOWN))
         roster = self.__dict__.get("roster")

@@ -59,23 +59,6 @@ def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed
     return archive
 
 
-def is_whole_graph(path: Path) -> bool:
-    """For a file with one graph, such as den.fst. Of a rarer kind of FST, only the start is checked."""
-    content = b" " + path.read_bytes()
-    if not content.startswith(_FST_START + b"\x08\0\0\0standard"):
-        return content.startswith(_FST_MAGIC, 1) and len(content) > _HEADER.size
-    offset = content.index(b"standard") + len(b"standard")
-    try:
-        has_symbols = content[offset + 4] & 3
-        _, states = _HEADER.unpack_from(content, offset)
-        offset += _HEADER.size
-        for _ in range(0 if has_symbols else states):
-            offset += _GRAPH_STATE.size + max(_GRAPH_STATE.unpack_from(content, offset)[1], 0) * _GRAPH_ARC.size
-    except (struct.error, IndexError, OverflowError):
-        return False
-    return offset <= len(content)
-
-
 def total_size(paths: list[Path]) -> int:
     return sum(path.stat().st_size for path in paths if path.exists())
 

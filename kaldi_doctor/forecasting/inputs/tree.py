@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.forecasting.inputs.fst_archives import is_whole_graph
 from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED, Transitions, read_transitions, tree_leaves
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE, PHONE_LM_STAGE
+from kaldi_doctor.tables.fst import OtherFstType, UnreadableFst, read_fst
 
 T = TypeVar("T")
 
@@ -46,8 +46,12 @@ def _read(inputs: RunInputs, path: Path, read: Callable[[Path], T], step: str = 
 
 
 def _fst(path: Path) -> None:
-    if not is_whole_graph(path):
-        raise ValueError("is not a whole FST")
+    try:
+        read_fst(path)
+    except OtherFstType:
+        return
+    except UnreadableFst as error:
+        raise ValueError("is not a whole FST") from error
 
 
 def read_tree(inputs: RunInputs) -> Transitions | None:
