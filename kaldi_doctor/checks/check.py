@@ -7,11 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from kaldi_doctor.checks.content import short_utterances
-from kaldi_doctor.checks.detectors import DETECTORS
 from kaldi_doctor.checks.lang.kinds import ONLY_KALDI, LangSummary, kinds_of
 from kaldi_doctor.checks.media import audio, feature_config
-from kaldi_doctor.checks.runner import all_but, diagnose
 from kaldi_doctor.checks.subject import Subject, subject_of
 from kaldi_doctor.checks.summary import Summary, summarise
 from kaldi_doctor.core.errors import DoctorError
@@ -117,6 +114,10 @@ def _check_data(
     settings: ReadSettings,
     chain: "ChainOptions | Sequence[str] | str | None",
 ) -> Check:
+    from kaldi_doctor.checks.content import short_utterances
+    from kaldi_doctor.checks.detectors import DETECTORS
+    from kaldi_doctor.checks.runner import all_but, diagnose
+
     everything = []
     settings, findings = feature_config.without_unusable_config(settings)
     run, config = _run_and_config(chain, paths[0], settings)
@@ -178,6 +179,8 @@ def _run_and_config(
 
 
 def _config_rate(subject: Subject, config: str) -> list[Finding]:
+    from kaldi_doctor.checks.runner import diagnose
+
     old = subject.measured
     measured = Measurements(old.data, replace(old.settings, feat_config=config), old.profile, old.reader)
     findings = diagnose(Subject(measured, subject.options), [audio.DETECTOR, feature_config.DETECTOR])
