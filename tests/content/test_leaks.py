@@ -36,6 +36,7 @@ def directory(name, entries, **tables):
         ("sph2pipe -f wav -c 2 x.sph |", "sph2pipe -f wav -p -c 2 x.sph | sox -t wav - -t wav - speed 1.1 |", True),
         ("fetch 17 |", "fetch 17 |", True),
         ("a/x.wav", "b/x.wav", False),
+        ("x.wav", "sox x.wav -t wav - speed 0 |", False),
         ("w.ark:12", "wav-copy w.ark:120 - |", False),
         ("sph2pipe -f wav -c 1 x.sph |", "sph2pipe -f wav -c 2 x.sph |", False),
         ("sox x.wav -t wav - remix 1 |", "sox x.wav -t wav - remix 2 |", False),

@@ -33,6 +33,7 @@ _ARGUMENT = re.compile(r"[-=+\[]?\d.*|-")
 _PICKING_FILTER = re.compile(r"\b(?:pan|atrim|channelsplit|channelmap)\b")
 _SPEED = re.compile(r"(?:\bspeed |\btempo (?:-\w )*|\batempo=)(\d+\.?\d*|\.\d+)")
 _DEEPEST = 8
+_FASTEST = 100
 _LONGEST_STEM = 32
 
 
@@ -58,7 +59,7 @@ def source_of(entry: str, depth: int = 0) -> AudioSource:
         inputs += [stdin] if stdin else []
         picks += _picks(words, picking)
         speed *= math.prod(map(float, _SPEED.findall(" ".join(word for word in words if "|" not in word))))
-    if len(inputs) != 1 or depth == _DEEPEST:
+    if len(inputs) != 1 or depth == _DEEPEST or not 1 / _FASTEST <= speed <= _FASTEST:
         return AudioSource(entry)
     inner = source_of(inputs[0], depth + 1)
     return AudioSource(" ".join([inner.name, *picks]), inner.speed * speed)
