@@ -9,13 +9,14 @@ Needs a WeNet checkout on PYTHONPATH, sox, and WeNet's requirements beside kaldi
 """
 
 import copy
+import gc
 import json
 import random
 import runpy
 import subprocess
 import sys
 import warnings
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -41,7 +42,7 @@ from wenet.utils.class_utils import WENET_SUBSAMPLE_CLASSES
 from wenet.utils.init_dataset import init_dataset
 from wenet.utils.init_tokenizer import init_tokenizer
 
-from kaldi_doctor import BatchForecast, WenetOptions, forecast_wenet
+from kaldi_doctor import Finding, WenetOptions, forecast_wenet
 
 WORDS = ["a", "all", "Hello", "see", "TOO", "bookkeeper", "<noise>", "[x]", "straße", "你好", "妈妈", "ok的"]
 MEL_BINS = 16
@@ -146,6 +147,12 @@ def random_config(rng: random.Random, folder: Path) -> dict[str, Any]:
     return {"dataset_conf": dataset, **encoder, **random_tokenizer(rng, folder)}
 
 
+def plain_lists(batch: dict[str, Any]) -> tuple[list[str], list[int], list[list[int]]]:
+    """The ids, frames and labels. Tensors are slow to pass between processes."""
+    labels = [own[:count].tolist() for own, count in zip(batch["target"], batch["target_lengths"])]
+    return batch["keys"], batch["feats_lengths"].tolist(), labels
+
+
 def wenet_batches(listing: Path, name: str, config: dict[str, Any], world_size: int, workers: int) -> Loaded | None:
     """None if WeNet raises an exception, or could not make the list."""
     if not listing.exists():
@@ -161,18 +168,16 @@ def wenet_batches(listing: Path, name: str, config: dict[str, Any], world_size: 
         loaded.ranks.append([])
         with mock.patch("torch.utils.data.dataloader._get_distributed_settings", return_value=(world_size, rank)):
             generator = torch.Generator().manual_seed(777)
-            loader = DataLoader(dataset, None, num_workers=workers, persistent_workers=True, generator=generator)
+            loader = DataLoader(
+                dataset, None, num_workers=workers, persistent_workers=True, generator=generator, collate_fn=plain_lists
+            )
             try:
-                for batch in loader:
-                    lengths = batch["feats_lengths"]
-                    frames = subsample(batch["feats"], (torch.arange(lengths.max()) < lengths[:, None])[:, None])[2]
-                    for key, labels, count, mask in zip(
-                        batch["keys"], batch["target"], batch["target_lengths"], frames
-                    ):
-                        if has_infinite_ctc_loss(labels[:count].tolist(), int(mask.sum())):
-                            loaded.infinite.add(key)
-                    loaded.used.update(batch["keys"])
-                    loaded.ranks[-1].append(lengths.tolist())
+                for keys, lengths, labels in loader:
+                    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+                    frames = subsample(torch.zeros(*mask.shape, MEL_BINS), mask[:, None])[2].sum((1, 2)).tolist()
+                    loaded.infinite.update(compress(keys, map(has_infinite_ctc_loss, labels, frames)))
+                    loaded.used.update(keys)
+                    loaded.ranks[-1].append(lengths)
             except (AssertionError, RuntimeError):
                 return None
             finally:
@@ -188,8 +193,8 @@ def with_sox(waveform: torch.Tensor, rate: int, effects: list[list[str]]) -> tup
     return torch.frombuffer(bytearray(done), dtype=torch.float32)[None], rate
 
 
-def ids_of(forecast: BatchForecast, keys: list[str], *codes: str) -> set[str]:
-    return {key for found in forecast.findings if found.code in codes for key in found.ids}.intersection(keys)
+def ids_of(findings: list[Finding], keys: list[str], *codes: str) -> set[str]:
+    return {key for found in findings if found.code in codes for key in found.ids}.intersection(keys)
 
 
 def compare(rng: random.Random, folder: Path) -> str:
@@ -204,8 +209,8 @@ def compare(rng: random.Random, folder: Path) -> str:
     for name, loaded in real.items():
         if loaded:
             keys, losses = sets[name][1], ("loader-filters-examples", "loader-audio-unusable", "sampler-drops-examples")
-            require_same(f"{name} ids lost", ids_of(forecast, keys, *losses), set(keys) - loaded.used)
-            infinite = ids_of(forecast, keys, "ctc-too-few-frames")
+            require_same(f"{name} ids lost", ids_of(forecast.having("error"), keys, *losses), set(keys) - loaded.used)
+            infinite = ids_of(forecast.findings, keys, "ctc-too-few-frames")
             if not forecast.splits[name].random:
                 require_batches(name, forecast, loaded.ranks)
                 require_same(f"{name} infinite losses", infinite, loaded.infinite)
@@ -228,4 +233,7 @@ if __name__ == "__main__":
     # Guessing each transcript's language is slow, and changes no batch.
     processor.lid = mock.Mock(classify=lambda text: ("en", 1.0))
     processor.torchaudio.sox_effects.apply_effects_tensor = with_sox
+    # These two spare each forked worker the slow first call of librosa, and a copy of the whole heap.
+    processor.compute_log_mel_spectrogram({"key": "", "wav": torch.zeros(1, 800), "sample_rate": 16000})
+    gc.freeze()
     compare_setups("WeNet", compare, argument_parser(__doc__).parse_args())

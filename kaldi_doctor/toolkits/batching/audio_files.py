@@ -72,11 +72,10 @@ class AudioFiles(NamedTuple):
 
 
 def is_loadable(audio: AudioReadings, profile: Profile | None) -> Flags:
-    """The toolkits load whatever samples a truncated file has, unless it is FLAC."""
+    """The toolkits load whatever samples a truncated file has."""
     formats, kinds = audio.formats()
-    is_flac = np.array([each.container == "FLAC" for each in formats])[kinds]
     is_refused = np.array([bool(profile and profile.objection_to(each)) for each in formats])[kinds]
-    return audio.having(*_LOADABLE) & ~is_refused & ~(is_flac & (audio.fault == Fault.CUT_SHORT))
+    return audio.having(*_LOADABLE) & ~is_refused & ~((audio.fault == Fault.CUT_SHORT) & (audio.samples < 0))
 
 
 def read_audio_files(paths: Sequence[str], *, whole_samples: bool = False) -> AudioFiles:

@@ -40,11 +40,11 @@ class ConfigFile:
             self._overrides[key] = value
 
     def values(self, options: Sequence[Field[Any]]) -> dict[str, Any]:
-        """For those options that are set. An empty value leaves the default."""
+        """For those options that are set. An empty value leaves the default, and so does ESPnet's `none`."""
         values = {}
         for option in options:
             for key in reversed(option.metadata["keys"]):
-                if (written := self._resolved(key)) is not None:
+                if (written := self._resolved(key)) not in (None, "none", "None"):
                     try:
                         values[option.name] = value_from_yaml(option, written)
                     except DoctorError as error:

@@ -40,7 +40,7 @@ class EncoderCheck:
     """It checks nothing unless an encoder is named. What it cannot check, it notes once."""
 
     def __init__(self, options: FunasrOptions, builder: ForecastBuilder) -> None:
-        self._builder = builder
+        self._builder, self._zeroed = builder, options.ignore_nan_grad
         self._weight = options.ctc_weight if options.ctc_weight is not None else 1 if options.sense_voice else 0.5
         self._subsampling = self._subsampling_of(options) if options.encoder or options.input_layer else None
         self._tokenize = _tokenizer(options, builder) if self._subsampling and self._weight else None
@@ -61,10 +61,8 @@ class EncoderCheck:
         if self._tokenize:
             trained, needed = in_some_batch([batches], len(frames)), np.zeros(len(frames), np.int64)
             needed[trained] = count_labels(manifest.targets(trained), self._tokenize).ctc_frames
-            loss, available = (
-                CtcLoss(subsampling, self._weight, zeroed=True),
-                subsampling.frames_in_batches(frames, batches),
-            )
+            loss = CtcLoss(subsampling, self._weight, self._zeroed)
+            available = subsampling.frames_in_batches(frames, batches)
             self._builder.add(loss.too_few_frames(manifest.examples, trained, available, needed))
 
 

@@ -80,6 +80,7 @@ class FunasrOptions(ConfiguredOptions):
     ctc_weight: float | None = option_field(
         None, "With 0 there is no CTC check. By default 0.5, and 1 for SenseVoice.", key="model_conf.ctc_weight"
     )
+    ignore_nan_grad: bool = option_field(True, "Leave out an infinite CTC loss.", key="ctc_conf.ignore_nan_grad")
 
     @property
     def sense_voice(self) -> bool:
