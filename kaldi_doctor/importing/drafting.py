@@ -57,7 +57,8 @@ def draft_directory(
     manifest.cells.clear()
     if spans:
         names = names_from_paths(paths.stems)
-        recording_ids = told_apart(names, is_shared(names), paths.written)
+        clashing = np.flatnonzero(is_shared(names))
+        recording_ids = told_apart(names, clashing, paths.written.take(clashing))
     needs = trial.audio_needs(options.sample_rate)
     return NewDirectory(utterances, entries_for(paths.files, readings, needs), recording_ids)
 

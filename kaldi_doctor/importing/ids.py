@@ -47,13 +47,13 @@ def speaker_names(cells: Column) -> Column:
     ends = spellings.ends.copy()
     ends[rows[is_hash]] = spellings.starts[rows[is_hash]] + _HASH_KEPT
     names = translated(Column(spellings.data, spellings.starts, ends), _AS_PLAIN)
-    return told_apart(names, is_shared(names) & ~names.equals(spellings), spellings).take(places)
+    clashing = np.flatnonzero(is_shared(names) & ~names.equals(spellings))
+    return told_apart(names, clashing, spellings.take(clashing)).take(places)
 
 
-def told_apart(names: Column, clashing: Flags, contents: Column) -> Column:
-    """The names that clash get a suffix, which is a hash of their contents."""
-    rows = np.flatnonzero(clashing)
-    tags = Column.of(hashlib.blake2s(content, digest_size=6).hexdigest() for content in contents.take(rows).raws())
+def told_apart(names: Column, rows: Ints, contents: Column) -> Column:
+    """The names in these rows get a suffix, which is a hash of what `contents` has for each of them."""
+    tags = Column.of(hashlib.blake2s(content, digest_size=6).hexdigest() for content in contents.raws())
     return with_rows(names, rows, joined(names.take(rows), b"_", tags))
 
 

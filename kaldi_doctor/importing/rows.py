@@ -51,16 +51,13 @@ def utterances_of(manifest: Manifest, omissions: Omissions, paths: AudioPaths, s
     cells, rows = manifest.cells, omissions.rows
     speakers = _speakers(manifest, omissions)
     names = row_names(names_from_paths(paths.stems).take(paths.of_row), cells.get("id"), spans).take(rows)
-    if (clashing := is_shared(_keys(names, speakers))).any():
-        keys, sounds = _keys(names, speakers), _sounds(paths, spans, rows)
-        _leave_out_repeats(
-            manifest, omissions, rows[clashing], joined(keys.take(clashing), b" ", sounds.take(clashing))
-        )
+    keys = names if speakers is None else joined(speakers, b" ", names)
+    places = np.flatnonzero(is_shared(keys))
+    keys = joined(keys.take(places))
+    if len(places):
+        names = _with_clashes_settled(manifest, omissions, names, places, keys, _sounds(paths, spans, rows[places]))
         kept = omissions.kept[rows]
-        rows, speakers, clashing = rows[kept], speakers and speakers.take(kept), is_shared(keys.take(kept))
-        if "id" in cells and len(reused := rows[clashing & (cells["id"].lengths[rows] > 0)]):
-            omissions.report(ID_REUSED, reused, f"with the id of another, such as {quoted(cells['id'][reused[0]])}")
-        names = told_apart(names.take(kept), clashing, sounds.take(kept))
+        rows, names, speakers = rows[kept], names.take(kept), speakers and speakers.take(kept)
     ids, speakers, order = with_speakers(names, speakers) if speakers else (names, None, names.argsort())
     texts, given = (cells[role].take(rows) if role in cells else None for role in ("text", "id"))
     starts, ends = (spans.starts[rows], spans.ends[rows]) if spans else (None, None)
@@ -80,8 +77,17 @@ def _speakers(manifest: Manifest, omissions: Omissions) -> Column | None:
     return speaker_names(cells.take(rows))
 
 
-def _keys(names: Column, speakers: Column | None) -> Column:
-    return names if speakers is None else joined(speakers, b" ", names)
+def _with_clashes_settled(
+    manifest: Manifest, omissions: Omissions, names: Column, places: Ints, keys: Column, sounds: Column
+) -> Column:
+    """The names at `places` would give the same ids, as `keys` show. Those that are not left out get a suffix."""
+    rows, given = omissions.rows[places], manifest.cells.get("id")
+    _leave_out_repeats(manifest, omissions, rows, joined(keys, b" ", sounds))
+    kept = np.flatnonzero(omissions.kept[rows])
+    clashing = kept[is_shared(keys.take(kept))]
+    if given and len(reused := rows[clashing][given.lengths[rows[clashing]] > 0]):
+        omissions.report(ID_REUSED, reused, f"with the id of another, such as {quoted(given[reused[0]])}")
+    return told_apart(names, places[clashing], sounds.take(clashing))
 
 
 def _sounds(paths: AudioPaths, spans: Spans | None, rows: Ints) -> Column:

@@ -1,5 +1,6 @@
 """Check the new tables before they are written, with the detectors of `check`."""
 
+import gc
 import os
 import tempfile
 from dataclasses import replace
@@ -76,7 +77,8 @@ class Trial:
             if (kept := omissions.kept[utterances.rows]).all():
                 return tables, findings
             utterances.keep(np.flatnonzero(kept))
-            tables, findings, self._measured = {}, [], None  # their memory is needed for the next round
+            tables, findings, self._measured = {}, [], None
+            gc.collect()  # the next round needs the memory of these tables, which cycles of references still hold
         return {}, []
 
     def _leave_out_faulty(
