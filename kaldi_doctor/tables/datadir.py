@@ -76,6 +76,8 @@ class DataDir:
         self.extra_tables = extra = set(extra_tables).difference(KNOWN)
         self.claims_supersets = False
         """Whether a file such as text.lc is a side table even if it also has ids that the directory never had."""
+        self.uses_all_fields = False
+        """Whether every field of every file will be needed, so that it is best found while the file is read."""
         side = [name for name in self.files if may_be_side_table(name, guess_tables) or name in extra]
         self.names = [name for name in KNOWN if name in self.files]
         """The known tables that exist, in the schema's order, then the files that may be side tables."""
@@ -87,7 +89,7 @@ class DataDir:
     def load(self, name: str) -> Table | UnreadableTable:
         """An existing table, or why it cannot be read."""
         if name not in self._tables:
-            path, keep_words = self.home / name, name in KNOWN and KNOWN[name].all_fields_used
+            path, keep_words = self.home / name, KNOWN[name].all_fields_used if name in KNOWN else self.uses_all_fields
             longest = LONGEST_LIST_LINE if lists_utterances(name) else LONGEST_LINE
             try:
                 if name in self._substitutes:
