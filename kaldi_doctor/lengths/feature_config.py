@@ -1,5 +1,6 @@
 """A feature config, read as the program that it is meant for reads it."""
 
+import math
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -37,14 +38,17 @@ class FeatureConfig(NamedTuple):
 
     @property
     def refusals(self) -> list[ConfigFault]:
-        return self.unreadable + self.refusals_at(self.values.get("sample-frequency", 0))
+        faults = self.unreadable + self.refusals_at(self.values.get("sample-frequency", 0))
+        return sorted(faults, key=lambda fault: fault.line or math.inf)
 
     def refusals_at(self, rate: float) -> list[ConfigFault]:
-        """Of the values, if --sample-frequency were set to this."""
+        """Of the values, if --sample-frequency were set to this. A value that could not be read is not judged."""
+        unread = {fault.option for fault in self.unreadable}
         values = self.values | {"sample-frequency": float(rate)} if "sample-frequency" in self.values else self.values
         return [
             ConfigFault(next((self.lines[name] for name in options if name in self.lines), None), options[0], reason)
             for options, reason in objections(values)
+            if unread.isdisjoint(options)
         ]
 
     @property

@@ -88,7 +88,10 @@ def _of_mel_banks(values: Values) -> Iterator[Objection]:
     if bins < 3:
         yield ("num-mel-bins",), "--num-mel-bins is at least 3"
     elif high > rate / 2:
-        yield ("high-freq",), f"--high-freq is {high:g} Hz, above half the sample rate of {rate:g} Hz"
+        yield (
+            ("high-freq", "sample-frequency"),
+            f"--high-freq is {high:g} Hz, above half the sample rate of {rate:g} Hz",
+        )
     elif not 0 <= low < high:
         yield ("low-freq", "high-freq"), f"--low-freq and --high-freq give a band from {low:g} to {high:g} Hz"
     elif _has_empty_bin(values, low, high):

@@ -87,6 +87,7 @@ def test_check_reports_every_refused_line():
     lines = "--sample-rate=8000", "# fine", "--use-energy=no", "--num-mel-bins=20", "--num-ceps=21"
     assert config_codes(*lines) == (1, [("config-refused", line) for line in (1, 3, 5)])
     assert config_codes("\ufeff# saved by Notepad", "--dither=0") == (1, [("config-refused", 1)])
+    assert config_codes("--num-mel-bins=40.0", "--num-ceps=40") == (1, [("config-refused", 1)])
     assert config_codes("--dither=0\r", "", "\t--use_energy=F  # comment") == (0, [])
 
 

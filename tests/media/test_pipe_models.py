@@ -38,7 +38,7 @@ def test_what_a_model_says_of_a_random_line_is_so(family):
     ("command", "reason"),
     [
         ("sox a.wav -t wav - sinc 300-4000", "sinc at 4000 Hz"),
-        ("sox a.wav -t wav - rate 4k highpass 3k", "which is 4000 Hz there"),
+        ("sox a.wav -t wav - rate 4k highpass 3k", "rate is 4000 Hz there"),
         ("sox a.wav -t wav - remix 1,2", "channel 2"),
         ("sox a.wav -t wav - trim 0.3 =0.2", "ends before it starts"),
         ("sox a.wav -t wav -v 0.5 -", "-v only before its input"),

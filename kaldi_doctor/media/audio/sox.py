@@ -26,6 +26,7 @@ _ENCODINGS = {
     "u-law": "mu-law",
     "a-law": "a-law",
 }
+_DEPTHS = {"PCM": (8, 16, 24, 32), "float": (32, 64), "mu-law": (8,), "a-law": (8,)}
 _WRITTEN = {"wav": "WAV", "wavpcm": "WAV", "flac": "FLAC", "sph": "SPHERE", "nist": "SPHERE"}
 _STRICTLY_READ = _WRITTEN | {"aiff": "AIFF", "aif": "AIFF", "ogg": "Ogg", "vorbis": "Ogg"}
 """sox stops if the input of such a type is something else."""
@@ -211,9 +212,6 @@ def _raw(sound: Sound, given: _Format, encoding: str, bits: int) -> Sound:
     if bits not in _DEPTHS.get(encoding, ()) or not given.rate or not sound.size or sound.size % (channels * bits // 8):
         raise not_understood("sox reading raw samples")
     return Sound("raw", encoding, bits, given.rate, channels, sound.size // (channels * bits // 8), sound.source)
-
-
-_DEPTHS = {"PCM": (8, 16, 24, 32), "float": (32, 64), "mu-law": (8,), "a-law": (8,)}
 
 
 @lru_cache(maxsize=256)

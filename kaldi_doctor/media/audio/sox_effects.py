@@ -132,7 +132,7 @@ class Signal:
         default = {"bass": 100, "treble": 3000}.get(name, 0)
         highest = max(map(frequency, filter(None, match.groups())), default=default)
         if 2 * highest > self.rate or (name == "sinc" and 2 * highest == self.rate):
-            limit = f"the filter's frequency must be below half the sample rate, which is {self.rate:g} Hz there"
+            limit = f"the sample rate is {self.rate:g} Hz there, and a filter must stay below half of it"
             raise sure_to_fail(f"sox refuses {name} at {highest:g} Hz: {limit}")
 
     def _trim(self, name: str, match: re.Match[str]) -> None:
