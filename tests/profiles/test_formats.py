@@ -62,11 +62,11 @@ def test_a_cut_flac_is_found_by_decoding(share):
     assert codes(checked(), "error") == ["audio-cut-short"]
 
 
-def test_a_flac_that_is_only_a_header_is_damaged():
+def test_a_flac_that_has_only_its_header_left_is_damaged():
     need("ffmpeg")
     healthy()
     store(low_passed(8000), "FLAC", "PCM_16")
-    Path("other").write_bytes(Path("other").read_bytes()[:42])
+    Path("other").write_bytes(Path("other").read_bytes()[:42] + b"\x7f" * 900)
     assert codes(checked("wenet")) == ["audio-damaged"]
 
 
