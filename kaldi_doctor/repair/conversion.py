@@ -4,10 +4,12 @@ import numpy as np
 
 from kaldi_doctor.checks.media import audio
 from kaldi_doctor.core.errors import DoctorError
+from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter
+from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter, is_by_ffmpeg
 from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.tables.arrays import Ints, picked
 from kaldi_doctor.tables.column import Column
@@ -24,6 +26,18 @@ def convert_audio(draft: Draft) -> None:
                 "convert the files themselves"
             )
         draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), audio.AUDIO_FORMAT.code)
+        if draft.profile.name == KALDI.name and any(is_by_ffmpeg(pipe) for pipe in pipes.values()):
+            _store_durations(draft)
+
+
+def _store_durations(draft: Draft) -> None:
+    """ffmpeg's WAV header gives no length, so get_utt2dur.sh and speed perturbation fail without these tables."""
+    data = draft.data
+    for name in ("reco2dur",) if data.segmented else ("reco2dur", "utt2dur"):
+        if name not in data.names:
+            values = cache_values(draft.measure(with_media=True), name)
+            is_known = values.lengths > 0
+            draft.append(name, data.recordings.take(is_known), values.take(is_known), "Kaldi cannot measure the pipes")
 
 
 def conversions(measured: Measurements) -> dict[int, str]:

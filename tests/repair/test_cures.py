@@ -7,10 +7,11 @@ from pathlib import Path
 import kaldiio
 import numpy as np
 import pytest
-from cases_support import FRAMES, UTTS, as_packed, column, doctor, features, healthy, scp, tables
+import soundfile
+from cases_support import FRAMES, LAST_FILE, UTTS, as_packed, column, doctor, entry, features, healthy, scp, tables
 from faults_support import contents
 from media_support import matrix, table
-from support import codes, run, write_tables
+from support import codes, need, run, write_tables
 
 from kaldi_doctor import Criteria, DoctorError, ReadSettings, RepairOptions, check, filter_directory, fix, undo
 
@@ -246,3 +247,13 @@ def test_a_text_with_no_known_id_is_refused(text):
     tables(text=text)()
     assert not check("data").ok
     assert fix("data").outcome == "refused"
+
+
+def test_audio_that_ffmpeg_converts_gets_the_durations_that_kaldi_cannot_measure():
+    need("ffmpeg")
+    healthy()
+    soundfile.write("a.mp3", soundfile.read(LAST_FILE)[0], 16000)
+    entry("a.mp3")()
+    assert doctor("fix", "data", "--level", "headers", "--convert-audio")[0] == 0
+    for name in ("utt2dur", "reco2dur"):
+        assert Path("data", name).read_text().splitlines() == column(1.6, 1.7, 1.8, 1.9)

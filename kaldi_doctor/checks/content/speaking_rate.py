@@ -25,27 +25,10 @@ _BRISK_RATE = 20
 _ADDED_IF_FAST, _ADDED_IF_SLOW = 0.3, 1.5
 
 # The letters' worth of speech in a character, from each code point on. Spaces and ASCII punctuation have none.
-_WORTH = {
-    0: 0,
-    ord("0"): 4,
-    ord(":"): 0,
-    ord("A"): 1,
-    ord("["): 0,
-    ord("a"): 1,
-    ord("{"): 0,
-    0xC0: 1,
-    0x1200: 2,
-    0x1380: 1,  # Ethiopic syllables
-    0x2000: 0,
-    0x2C00: 1,
-    0x3000: 0,
-    0x3040: 2,
-    0x3100: 3,
-    0xA000: 1,  # punctuation, kana, ideographs
-    0xAC00: 2,
-    0xD800: 1,
-    0x20000: 3,  # Hangul syllables, rarer ideographs
-}
+_WORTH = {0: 0, ord("0"): 4, ord(":"): 0, ord("A"): 1, ord("["): 0, ord("a"): 1, ord("{"): 0, 0xC0: 1}
+_WORTH |= {0x1200: 2, 0x1380: 1}  # Ethiopic syllables
+_WORTH |= {0x2000: 0, 0x2C00: 1, 0x3000: 0, 0x3040: 2, 0x3100: 3, 0xA000: 1}  # punctuation, kana, ideographs
+_WORTH |= {0xAC00: 2, 0xD800: 1, 0x20000: 3}  # Hangul syllables, rarer ideographs
 
 
 class Misfits(NamedTuple):

@@ -1,6 +1,7 @@
 """The header of any audio file, recognised by its first bytes and not by its name."""
 
 import io
+import os
 import re
 from typing import BinaryIO
 
@@ -165,7 +166,7 @@ def _by_libsndfile(container: str, stream: BinaryIO) -> Sound:
     import soundfile
 
     try:
-        with soundfile.SoundFile(for_libsndfile(stream), closefd=False) as opened:
+        with soundfile.SoundFile(for_libsndfile(stream)) as opened:
             encoding, bits = _SUBTYPES.get(opened.subtype, ("compressed", 0))
             # Decoders of lossy formats differ in how many samples they give.
             samples = opened.frames if bits else -1
@@ -175,5 +176,6 @@ def _by_libsndfile(container: str, stream: BinaryIO) -> Sound:
 
 
 def for_libsndfile(stream: BinaryIO) -> BinaryIO | int:
-    """It reads a descriptor much faster than a Python object, and then guesses nothing from the file's name."""
-    return stream if isinstance(stream, io.BytesIO) else stream.fileno()
+    """It reads a descriptor much faster than a Python object. It gets a copy, which some versions close on failure
+    even if told not to."""
+    return stream if isinstance(stream, io.BytesIO) else os.dup(stream.fileno())

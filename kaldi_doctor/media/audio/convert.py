@@ -74,6 +74,11 @@ class Converter:
         return None
 
 
+def is_by_ffmpeg(pipe: str) -> bool:
+    """For a pipe that a `Converter` has made."""
+    return pipe.endswith(" -f wav - |")
+
+
 def _suits_sox(sound: Sound) -> bool:
     """Beside what it cannot decode, sox believes a size of 0 and may stumble over an odd header."""
     is_odd = sound.open_ended or (sound.bits == 16 and sound.quirk and "odd-sized" not in sound.quirk)

@@ -18,7 +18,7 @@ def with_length(sound: Sound, stream: BinaryIO) -> Sound:
     import soundfile
 
     try:
-        with soundfile.SoundFile(for_libsndfile(stream), closefd=False) as opened:
+        with soundfile.SoundFile(for_libsndfile(stream)) as opened:
             samples = opened.frames if opened.frames < _UNKNOWN_LENGTH else -1
             return sound._replace(rate=opened.samplerate, channels=opened.channels, samples=samples)
     except soundfile.SoundFileError:
@@ -30,7 +30,7 @@ def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
     import soundfile
 
     try:
-        opened = soundfile.SoundFile(for_libsndfile(stream), closefd=False)
+        opened = soundfile.SoundFile(for_libsndfile(stream))
     except soundfile.SoundFileError:
         return sound._replace(quirk=REFUSED_BY_LIBSNDFILE), None
     levels, complaint = Levels(opened.samplerate), ""
