@@ -19,8 +19,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from other_setups import FAMILIES, other_setup, real_commands
 from train_corpus import build, shell
-from train_setups import SHELL_FUNCTIONS, Setup, setup
+from train_setups import SHELL_FUNCTIONS, Setup, chain_setup
 
 FINISHES, CONDITIONAL, FAILS, REFUSED = "will finish", "can finish once ...", "will fail", "command line refused"
 ADVICE = "first advice of a failing run"
@@ -43,24 +44,62 @@ def forecast(folder: Path, command: list[str]) -> tuple[str, dict[str, Any]]:
     return FAILS if result["outcome"] == "fails" else CONDITIONAL if result["conditions"] else FINISHES, result
 
 
+def _logged(log: Path, pattern: str) -> int:
+    return int(re.findall(pattern, log.read_text(errors="replace"))[-1])
+
+
 def wrong_counts(folder: Path, result: dict[str, Any]) -> bool:
-    """For a run that finished."""
+    """For a run that finished: the egs of each job and archive, the iterations and the minibatches."""
     args = result["trainer_args"]
     exp = folder / args[args.index("--dir") + 1]
-    logs = [exp / f"egs/log/get_egs.{number}.log" for number in range(1, len(result["jobs"]) + 1)]
-    egs = [int(re.findall(r"examples, wrote (\d+)", log.read_text())[-1]) for log in logs]
-    # Only train.py records its iterations.
-    iterations = int((exp / "num_iters").read_text()) if (exp / "num_iters").exists() else result["num_iters"]
-    return (egs, iterations) != ([job["egs"] for job in result["jobs"]], result["num_iters"])
+    egs = folder / args[args.index("--egs.dir") + 1] if "--egs.dir" in args else exp / "egs"
+    jobs, archives = (range(1, len(result[name]) + 1) for name in ("jobs", "archives"))
+    expected = {name: [each["egs"] for each in result[name]] for name in ("jobs", "archives")}
+    if (exp / "raw_egs").exists():
+        real = {
+            "jobs": [_logged(exp / f"raw_egs/log/get_egs.{job}.log", r"into (\d+) chunks") for job in jobs],
+            "archives": [len(path.read_bytes().splitlines()) for path in sorted(egs.glob("train.*.scp"), key=_number)],
+        }
+    else:
+        name = "train_create_examples" if (egs / "pdf2num").exists() else "get_egs"
+        real = {
+            "jobs": [_logged(egs / f"log/{name}.{job}.log", r"wrote (\d+)") for job in jobs],
+            "archives": [_logged(egs / f"log/shuffle.{archive}.log", r"order of (\d+)") for archive in archives],
+        }
+    if (lengths := egs / "temp/archive_chunk_lengths").exists():
+        real["widths"] = list(map(int, lengths.read_text().split()[1::2]))
+        expected["widths"] = [archive["width"] for archive in result["archives"]]
+    # A resumed run has the logs of the earlier one too.
+    if not (folder / "exp/stopped").samefile(exp) and not (folder / "exp/finished").samefile(exp):
+        logs, merged = list(exp.glob("log/train.*.log")), r"into (\d+) minibatches"
+        real["minibatches"] = [sum(_logged(log, merged) for log in logs)]
+        expected["minibatches"] = [result["num_minibatches"]]
+        if "--exit-stage" not in args:
+            real["iterations"], expected["iterations"] = [len(set(map(_number, logs)))], [result["num_iters"]]
+        if result["combine"]:
+            real["combine"] = [_logged(exp / "log/combine.log", each) for each in (r"Processed (\d+)", merged)]
+            expected["combine"] = [result["combine"]["egs"], result["combine"]["minibatches"]]
+    if real != expected:
+        print(f"real {real}, forecast {expected}", file=sys.stderr)
+    return real != expected
 
 
-def compare(corpus: Path, case: Setup, label: str, row: str | None = None) -> Iterator[tuple[str, bool, bool]]:
+def _number(path: Path) -> int:
+    return int(path.name.split(".")[1])
+
+
+def compare(
+    corpus: Path, case: Setup, label: str, kept: Path | None, row: str | None = None
+) -> Iterator[tuple[str, bool, bool]]:
     """For each real run: the row of the table, whether the run finished, and whether the forecast was wrong."""
     with prepared(corpus, case.damage) as folder:
         verdict, result = forecast(folder, case.command)
-        real = shell(folder, shlex.join(case.command), check=False)
+        real = shell(folder, real_commands(case.command), check=False)
         finished = real.returncode == 0
         miscounted = finished and verdict != REFUSED and result["exact"] and wrong_counts(folder, result)
+        if kept and not finished:
+            (folder / "run.log").write_text(real.stdout + real.stderr)
+            shutil.copytree(folder, kept / re.sub(r"\W+", "-", label)[:80], symlinks=True, dirs_exist_ok=True)
     # Advice promises no more than the forecast of the advised run does.
     row = row if row and verdict != CONDITIONAL else verdict
     is_wrong = (row, finished) in WRONG or miscounted
@@ -72,11 +111,13 @@ def compare(corpus: Path, case: Setup, label: str, row: str | None = None) -> It
     # The trainer has no --lat-nj: such advice is to make the lattices again.
     if row == FAILS and result["advice"] and "--lat-nj" not in (args := result["advice"][0]["args"]):
         advised = case._replace(command=[*case.command, *args])
-        yield from compare(corpus, advised, f"{label} with {shlex.join(args)}", ADVICE)
+        yield from compare(corpus, advised, f"{label} with {shlex.join(args)}", kept, ADVICE)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--family", choices=["chain", *FAMILIES], default="chain", help="which trainers")
+    parser.add_argument("--keep-failed", type=Path, help="copy the directory of each run that dies into this folder")
     parser.add_argument("--seeds", type=int, default=120, help="how many set-ups")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--corpus", type=Path, help="keep the tiny corpus here, and use it again")
@@ -89,7 +130,8 @@ def main() -> None:
         if not (corpus := options.corpus or Path(scratch, "corpus")).exists():
             build(corpus, Path(os.environ["KALDI_ROOT"]))
         for seed in range(options.first_seed, options.first_seed + options.seeds):
-            for row, finished, is_wrong in compare(corpus, setup(seed), f"seed {seed}"):
+            case = chain_setup(seed) if options.family == "chain" else other_setup(options.family, seed)
+            for row, finished, is_wrong in compare(corpus, case, f"{options.family} {seed}", options.keep_failed):
                 table[row, finished] += 1
                 wrong += is_wrong
     print("| Forecast | Finished | Died |\n|---|---|---|")

@@ -1,4 +1,4 @@
-"""A tiny recipe directory, made by Kaldi's own scripts, in which train.py finishes within seconds."""
+"""A tiny recipe directory, made by Kaldi's own scripts, in which every trainer finishes within seconds."""
 
 import random
 import shlex
@@ -24,6 +24,7 @@ FLAT_START = shlex.split(
 _LEXICON = {"one": "a b", "two": "b c", "three": "c a b"}
 _HIDDEN = "relu-layer name=hidden dim=8 input=Append(-1,0,1)"
 _OUTPUT = "output-layer name=output include-log-softmax=false dim={pdfs}"
+_LDA = "fixed-affine-layer name=lda input=Append(-1,0,1) affine-transform-file=exp/{name}/configs/lda.mat"
 _NETWORKS = {
     "plain": [_HIDDEN, _OUTPUT],
     "xent": [_HIDDEN, _OUTPUT, "output-layer name=output-xent input=hidden dim={pdfs}"],
@@ -31,11 +32,44 @@ _NETWORKS = {
     "wide": [_HIDDEN, "tdnnf-layer name=deep dim=8 bottleneck-dim=4 time-stride=3", _OUTPUT],
     "ivectors": ["relu-layer name=hidden dim=8 input=Append(-1,0,1,ReplaceIndex(ivector,t,0))", _OUTPUT],
     "lda": [
-        "fixed-affine-layer name=lda input=Append(-1,0,1) affine-transform-file=exp/lda/configs/lda.mat",
+        _LDA,
         "relu-layer name=hidden dim=8",
         _OUTPUT,
     ],
 }
+_SOFTMAX = "output-layer name=output dim={pdfs}"
+_POOLING = ["relu-layer name=hidden dim=8 input=Append(-4,0,4)", "stats-layer name=stats config=mean+stddev(0:1:1:999)"]
+_TWINS = [_OUTPUT, "output-layer name=output-default input=hidden include-log-softmax=false dim={pdfs}"]
+_FRAME_LEVEL_NETWORKS = {
+    "dnn": [_HIDDEN, _SOFTMAX],
+    "dnn_ivectors": [_NETWORKS["ivectors"][0], _SOFTMAX],
+    "rnn": [_LDA, "fast-lstm-layer name=lstm cell-dim=4 delay=-1", _SOFTMAX],
+    "dense": [_HIDDEN, f"output-layer name=output include-log-softmax=false objective-type=quadratic dim={FEAT_DIM}"],
+    "xvector": [*_POOLING, "output-layer name=output dim=12"],
+    "xvector_narrow": [*_POOLING, "output-layer name=output dim=11"],
+}
+_CHAIN2_NETWORKS = {
+    "chain2": [_HIDDEN, *_TWINS, "output-layer name=output-default-xent input=hidden dim={pdfs}"],
+    "chain2_plain": [_HIDDEN, *_TWINS],
+    "chain2_ivectors": [_NETWORKS["ivectors"][0], *_TWINS],
+}
+_PREPARE_OTHERS = """
+mkdir data/speakers && cp data/train/feats.scp data/speakers
+awk '{print $1, sprintf("p%02d", (NR - 1) / 4)}' data/train/utt2spk >data/speakers/utt2spk
+utils/utt2spk_to_spk2utt.pl data/speakers/utt2spk >data/speakers/spk2utt
+feat-to-len scp:data/speakers/feats.scp ark,t:data/speakers/utt2num_frames
+gunzip -c exp/gmm/ali.*.gz | ali-to-pdf exp/gmm/final.mdl ark:- ark,scp:targets.ark,targets.scp
+cp data/train/feats.scp dense.scp
+tree-info exp/gmm/tree | sed -n 's/num-pdfs /num_targets=/p' | tee -a exp/{dnn,rnn,dnn_ivectors}/configs/vars
+for dir in exp/chain2*; do
+  mkdir $dir/{init,den_fsts} && cp exp/tree/tree $dir/default.tree
+  copy-transition-model exp/tree/final.mdl $dir/init/default_trans.mdl
+  chain-make-den-fst $dir/{default.tree,init/default_trans.mdl} exp/stopped/phone_lm.fst \\
+    $dir/den_fsts/default.{den,normalization}.fst
+  nnet3-init $dir/configs/final.config $dir/init/default.raw
+  printf 'frame_subsampling_factor 3\\nlangs default\\n' | cat - $dir/configs/vars | tr = ' ' >$dir/init/info.txt
+done
+"""
 _PREPARE = """
 copy-feats ark:feats.txt ark,scp:feats.ark,data/train/feats.scp
 copy-feats ark:ivectors.txt ark,scp:ivectors.ark,exp/iv/ivector_online.scp
@@ -79,6 +113,7 @@ def build(folder: Path, kaldi: Path) -> None:
         (folder / name).write_text("".join(f"{line}\n" for line in lines))
     for name in ("utils", "steps"):
         (folder / name).symlink_to(kaldi.resolve() / "egs/wsj/s5" / name)
+    (folder / "sid").symlink_to(kaldi.resolve() / "egs/sre08/v1/sid")
     shell(folder, _PREPARE)
     for name, layers in _NETWORKS.items():
         _network(folder, name, layers, "tree")
@@ -88,12 +123,18 @@ def build(folder: Path, kaldi: Path) -> None:
     shell(folder, "cp -r exp/plain exp/stopped; cp -r exp/plain exp/finished")
     shell(folder, f"{train} --dir exp/stopped --cleanup false --trainer.frames-per-iter 3000; rm exp/stopped/final.mdl")
     shell(folder, f"{train} --dir exp/finished; rm -r data/train/split* exp/mono feats.txt ivectors.txt")
+    for tree, networks in (("gmm", _FRAME_LEVEL_NETWORKS), ("tree", _CHAIN2_NETWORKS)):
+        for name, layers in networks.items():
+            _network(folder, name, layers, tree)
+    shell(folder, _PREPARE_OTHERS)
 
 
 def _network(folder: Path, name: str, layers: list[str], tree: str) -> None:
     pdfs = shell(folder, f"tree-info exp/{tree}/tree").stdout.split()[1]
-    inputs = ["input dim=2 name=ivector"] if name == "ivectors" else []
-    (folder / "xconfig").write_text("\n".join([*inputs, f"input dim={FEAT_DIM} name=input", *layers]).format(pdfs=pdfs))
+    inputs = ["input dim=2 name=ivector"] if name.endswith("ivectors") else []
+    (folder / "xconfig").write_text(
+        "\n".join([*inputs, f"input dim={FEAT_DIM} name=input", *layers]).format(pdfs=pdfs, name=name)
+    )
     shell(folder, f"steps/nnet3/xconfig_to_configs.py --xconfig-file xconfig --config-dir exp/{name}/configs")
 
 

@@ -94,6 +94,15 @@ _FOR_FLAT_START = f"""
 --egs.opts '{_SUBSETS} --nj 2 --{{normalize-egs false|online-cmvn true|num-egs-diagnostic 0}}'
 """
 SHELL_FUNCTIONS = """
+thin() {
+  for table in $1/{utt2spk,feats.scp,text,utt2dur,utt2num_frames}; do [ ! -f $table ] || sed -i "$2d" $table; done
+  utils/utt2spk_to_spk2utt.pl $1/utt2spk >$1/spk2utt
+}
+groups_of() { awk -v size=$1 '{print $1, int(NR / size)}' data/train/utt2spk >data/train/utt2uniq; }
+rewrite_alignments() {
+  copy-int-vector "ark:gunzip -c exp/gmm/ali.$1.gz |" ark,t:- | eval "$2" | copy-int-vector ark:- ark:ali
+  gzip <ali >exp/gmm/ali.$1.gz
+}
 reorder_lattices() {
   lattice-copy "ark:gunzip -c exp/lats/lat.$1.gz |" ark,scp:lat.ark,lat.scp
   $2 lat.scp | lattice-copy scp:- ark:- | gzip >exp/lats/lat.$1.gz
@@ -101,7 +110,7 @@ reorder_lattices() {
 """
 
 
-def setup(seed: int) -> Setup:
+def chain_setup(seed: int) -> Setup:
     """One or two changes. Successive seeds go through the kinds in turn, so that none is left out by chance."""
     rng = random.Random(seed)
     both, chain, flat_start = (text.strip().splitlines() for text in (_FOR_BOTH, _FOR_CHAIN, _FOR_FLAT_START))
@@ -109,9 +118,13 @@ def setup(seed: int) -> Setup:
     first = kinds[seed % len(kinds)]
     is_flat_start = first in flat_start or (first in both and rng.random() < 0.25)
     command = [*FLAT_START, *COMMON, "--trainer.num-chunk-per-minibatch=4,2"] if is_flat_start else [*CHAIN, *COMMON]
-    damage = []
     # The second change is one of those to the sizes and the schedule, which most often leave the run sound.
-    for kind in [*rng.sample(both[:5], rng.randrange(2)), first]:
+    return changed(command, [*rng.sample(both[:5], rng.randrange(2)), first], rng)
+
+
+def changed(base: list[str], kinds: list[str], rng: random.Random) -> Setup:
+    command, damage = list(base), []
+    for kind in kinds:
         options, _, script = _chosen(kind, rng).partition("!")
         command += shlex.split(options)
         damage += [script.strip()] if script else []

@@ -15,12 +15,13 @@ _HELP = [
     ("--trainer.num-chunk-per-minibatch RULE", "Minibatch sizes, such as 128,64."),
     ("--trainer.frames-per-iter N", "Frames in one archive."),
     ("--egs.opts TEXT", "Options of get_egs.sh. The last one counts."),
-    ("...", "Every other option of train.py, under its own name and default."),
+    ("...", "Every other option of train.py or of the chosen trainer, under its own name and default."),
     ("--lat-nj N", "The lattices' job count, before --lat-dir exists. In egs, also --nj."),
     ("--per-utt", "The lattices are split by utterance."),
     ("--model-left-context N", "The network's context, before --dir has configs/vars."),
     ("--model-right-context N", "The same for the right context."),
     ("--ivectors", "The egs hold ivectors, before --feat.online-ivector-dir exists."),
+    ("--lengths-from-vad", "For x-vectors, count only the frames that vad.scp marks as speech."),
     ("--kaldi-date YYYY-MM-DD", "Replay the Kaldi of that day."),
 ]
 
@@ -34,8 +35,11 @@ class ChainCommand(click.Command):
         from kaldi_doctor.forecasting.trainers import TRAINERS
 
         super().format_options(ctx, formatter)
-        scripts = " or ".join(trainer.script for trainer in TRAINERS.values())
-        choice = (f"--trainer-script [{'|'.join(TRAINERS)}]", f"The script to forecast: {scripts}.")
+        scripts = ", ".join(dict.fromkeys(trainer.script for trainer in TRAINERS.values()))
+        choice = (
+            f"--trainer-script [{'|'.join(TRAINERS)}]",
+            f"The trainer to forecast. Naming its script does too: {scripts}.",
+        )
         with formatter.section("Chain options"):
             formatter.write_dl([*_HELP, choice])
 

@@ -27,10 +27,10 @@ from kaldi_doctor.media.settings import ReadSettings
 def command(
     paths: list[Path], chain: ChainOptions | None, settings: ReadSettings, out_dir: Path | None, output: Output
 ) -> None:
-    """Forecast the egs and minibatches of every job of a chain run.
+    """Forecast the egs and minibatches of every job of a training run.
 
-    Reads the run from a recipe script, or takes the command line of steps/nnet3/chain/train.py as it is. DIR stands in
-    for --feat-dir.
+    Reads the run from a recipe script, or takes the command line of steps/nnet3/chain/train.py or of another trainer
+    as it is. DIR stands in for --feat-dir.
     """
     from kaldi_doctor.forecasting.forecast import forecast
     from kaldi_doctor.render.forecast import forecast_lines

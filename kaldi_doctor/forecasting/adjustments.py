@@ -16,19 +16,16 @@ from kaldi_doctor.tables.arrays import Ints
 _NARROWEST_ADVISED = 30
 _ROOMY_ARCHIVE = 20
 """In minibatches of the largest size."""
-_MINIBATCH = "trainer.num-chunk-per-minibatch"
-_JOBS = "trainer.optimization.num-jobs"
 
 
 class OptionChange(NamedTuple):
-    option: str
+    field: str
+    """Of ChainOptions. The change is left out for a trainer that has no option for it."""
     value: str
     phrase: str
     """The change in words, such as "allow minibatches as small as 32"."""
     size: float
     """How far it departs from the recipe: 1 leaves the egs as they are, 2 remakes them, 4 remakes the lattices."""
-    in_egs_opts: bool = False
-    """Whether it is an option of the egs script, which has to go inside --egs.opts."""
     last_resort: bool = False
     """Whether it is offered only if nothing else cures the run."""
 
@@ -39,7 +36,11 @@ Adjustment = tuple[OptionChange, ...]
 
 def against_first_split(run: ReplayedRun) -> Iterator[Adjustment]:
     speakers = run.corpus.num_speakers
-    yield (OptionChange("egs.nj", str(speakers), f"let train.py split the data into {counted(speakers, 'part')}", 1),)
+    yield (
+        OptionChange(
+            "first_split_jobs", str(speakers), f"let train.py split the data into {counted(speakers, 'part')}", 1
+        ),
+    )
 
 
 def against_egs_split(run: ReplayedRun) -> Iterator[Adjustment]:
@@ -47,7 +48,7 @@ def against_egs_split(run: ReplayedRun) -> Iterator[Adjustment]:
 
 
 def against_too_few_utts(run: ReplayedRun) -> Iterator[Adjustment]:
-    return _subsets_of(run, run.held.candidates // 10 or 1)
+    return subsets_of(run, run.held.candidates // 10 or 1)
 
 
 def against_empty_job(run: ReplayedRun) -> Iterator[Adjustment]:
@@ -58,29 +59,31 @@ def against_empty_job(run: ReplayedRun) -> Iterator[Adjustment]:
 def against_empty_subset(run: ReplayedRun) -> Iterator[Adjustment]:
     if run.job_without_egs:
         yield from _more_usable_utterances(run)
-        yield from _subsets_of(run, 2 * run.behaviour.subset_utts)
+        yield from subsets_of(run, 2 * run.behaviour.subset_utts)
     elif not run.behaviour.diagnostic_egs:
-        yield _in_egs_opts("num-egs-diagnostic", 400, "keep 400 egs for diagnostics")
+        yield egs_change("num_egs_diagnostic", 400, "keep 400 egs for diagnostics")
+        yield egs_change("diagnostic_frames", 10_000, "keep 10,000 frames for diagnostics")
     else:
-        yield _in_egs_opts("num-train-egs-combine", 1000, "keep 1,000 egs for combine")
+        yield egs_change("num_train_egs_combine", 1000, "keep 1,000 egs for combine")
+        yield egs_change("train_combine_frames", 60_000, "keep 60,000 frames for combine")
 
 
 def against_empty_archive(run: ReplayedRun) -> Iterator[Adjustment]:
-    yield from _larger_archives(run)
-    yield from _narrower_width(run)
+    yield from larger_archives(run)
+    yield from narrower_width(run)
 
 
 def against_starved_job(run: ReplayedRun) -> Iterator[Adjustment]:
-    yield from _smaller_minibatches(run, lambda training: not training.starved)
+    yield from smaller_minibatches(run, lambda training: not training.starved)
     yield from against_empty_archive(run)
 
 
-def against_no_iterations(run: ReplayedRun) -> Iterator[Adjustment]:
+def more_iterations(run: ReplayedRun, fewest: int = 1) -> Iterator[Adjustment]:
     assert run.training
     options = run.options
-    archives = len(run.training.egs.archives) * options.subsampling
-    epochs = math.ceil((options.num_jobs_initial + options.num_jobs_final + 1) / 2 / archives)
-    yield (OptionChange("trainer.num-epochs", str(epochs), f"train for {counted(epochs, 'epoch')}", 1),)
+    archives = len(run.training.egs.archives) * options.passes
+    epochs = math.ceil((fewest * (options.num_jobs_initial + options.num_jobs_final) + 1) / 2 / archives)
+    yield (OptionChange("num_epochs", str(epochs), f"train for {counted(epochs, 'epoch')}", 1),)
 
 
 def against_waste(run: ReplayedRun) -> Iterator[Adjustment]:
@@ -89,26 +92,26 @@ def against_waste(run: ReplayedRun) -> Iterator[Adjustment]:
     if speech.share(speech.skipped) > 0.03:
         yield from _fitting_alignment_factor(run)
     if speech.share(speech.discarded) > 0.03:
-        yield from _smaller_minibatches(run, lambda new: 20 * new.archives.discarded.sum() <= new.archives.egs.sum())
-        yield from _larger_archives(run)
+        yield from smaller_minibatches(run, lambda new: 20 * new.archives.discarded.sum() <= new.archives.egs.sum())
+        yield from larger_archives(run)
     if speech.share(speech.too_short + speech.gaps) > 0.03:
-        yield from _narrower_width(run)
+        yield from narrower_width(run)
     if speech.share(speech.held_out) > 0.15:
-        yield from _subsets_of(run, run.behaviour.subset_utts * 0.1 / speech.share(speech.held_out))
+        yield from subsets_of(run, run.behaviour.subset_utts * 0.1 / speech.share(speech.held_out))
 
 
 def against_too_many_jobs(run: ReplayedRun) -> Iterator[Adjustment]:
     """Fewer jobs alone leave few iterations, and smaller archives alone leave each job few minibatches."""
     assert run.training
     options, archives = run.options, len(run.training.egs.archives)
-    yield _final_jobs(run, archives * options.subsampling, keep_initial=True)
+    yield _final_jobs(run, archives * options.jobs_per_archive, keep_initial=True)
     yield _final_jobs(run, archives, keep_initial=False)
-    needed = -(-options.num_jobs_final // options.subsampling)
-    yield from _archives_of(run, run.corpus.num_frames / (needed - 0.5))
+    needed = -(-options.num_jobs_final // options.jobs_per_archive)
+    yield from _archives_of(run, run.training.egs.planned_frames / (needed - 0.5))
     for minibatches in (_ROOMY_ARCHIVE, _ROOMY_ARCHIVE // 2):
         more = int(run.training.egs.archives.sum()) // (minibatches * options.minibatch_rule.largest)
         if archives < (more := min(more, options.num_jobs_final - 1)):
-            for smaller in _archives_of(run, run.corpus.num_frames / (more - 0.5)):
+            for smaller in _archives_of(run, run.training.egs.planned_frames / (more - 0.5)):
                 yield (*_final_jobs(run, more, keep_initial=False), *smaller)
 
 
@@ -116,40 +119,40 @@ def _final_jobs(run: ReplayedRun, final: int, *, keep_initial: bool) -> Adjustme
     """Unless it is to be kept, the initial number falls in proportion."""
     initial = run.options.num_jobs_initial
     fewer = min(initial, final) if keep_initial else min(-(-initial * final // run.options.num_jobs_final), final)
-    changes = [OptionChange(f"{_JOBS}-final", str(final), f"end with {counted(final, 'training job')}", 1)]
+    changes = [OptionChange("num_jobs_final", str(final), f"end with {counted(final, 'training job')}", 1)]
     if fewer < initial:
-        changes.insert(0, OptionChange(f"{_JOBS}-initial", str(fewer), f"start with {fewer}", 0.1))
+        changes.insert(0, OptionChange("num_jobs_initial", str(fewer), f"start with {fewer}", 0.1))
     return tuple(changes)
 
 
 def against_starved_combine(run: ReplayedRun) -> Iterator[Adjustment]:
     assert run.training
-    yield from _smaller_minibatches(run, lambda new: bool(new.combine and new.combine.minibatches.any()))
-    yield from _narrower_width(run)
+    yield from smaller_minibatches(run, lambda new: bool(new.combine and new.combine.minibatches.any()))
+    yield from narrower_width(run)
     most = run.behaviour.train_combine_egs
     if run.training.egs.train_subset_job.egs > most:
         more = max(2 * most, 1000)
-        yield _in_egs_opts("num-train-egs-combine", more, f"keep up to {more:,} egs for combine")
+        yield egs_change("num_train_egs_combine", more, f"keep up to {more:,} egs for combine")
     else:
-        yield from _subsets_of(run, 2 * run.behaviour.subset_utts)
+        yield from subsets_of(run, 2 * run.behaviour.subset_utts)
 
 
 def restoring_egs_opts(run: ReplayedRun) -> Iterator[Adjustment]:
-    for name, value in run.options.dropped_egs_opts[:1]:
-        yield (OptionChange(name, value, "give the values of every --egs.opts in one", 0.5, in_egs_opts=True),)
+    if run.options.dropped_egs_opts:
+        yield (OptionChange("egs_opts", "", "give the values of every --egs.opts in one", 0.5),)
 
 
-def _in_egs_opts(option: str, value: int, phrase: str) -> Adjustment:
-    return (OptionChange(option, str(value), phrase, 2, in_egs_opts=True),)
+def egs_change(field: str, value: object, phrase: str) -> Adjustment:
+    return (OptionChange(field, str(value), phrase, 2),)
 
 
 def _more_usable_utterances(run: ReplayedRun) -> Iterator[Adjustment]:
     assert run.job_without_egs
     yield from _fitting_alignment_factor(run)
-    yield from _narrower_width(run, run.job_without_egs.having(Fate.TOO_SHORT))
+    yield from narrower_width(run, run.job_without_egs.having(Fate.TOO_SHORT))
 
 
-def _smaller_minibatches(run: ReplayedRun, enough: Callable[[Training], object]) -> Iterator[Adjustment]:
+def smaller_minibatches(run: ReplayedRun, enough: Callable[[Training], object]) -> Iterator[Adjustment]:
     """Allow smaller and smaller sizes until `enough` holds. Kaldi still fills the larger sizes first."""
     assert run.training
     rule = run.options.minibatch_rule
@@ -159,10 +162,10 @@ def _smaller_minibatches(run: ReplayedRun, enough: Callable[[Training], object])
             break
     if rule != run.options.minibatch_rule:
         smallest = min(min(sizes)[0] for _, sizes in rule.clauses)
-        yield (OptionChange(_MINIBATCH, str(rule), f"allow minibatches as small as {smallest}", 1),)
+        yield (OptionChange("minibatch_rule", str(rule), f"allow minibatches as small as {smallest}", 1),)
 
 
-def _narrower_width(run: ReplayedRun, short: Ints | None = None) -> Iterator[Adjustment]:
+def narrower_width(run: ReplayedRun, short: Ints | None = None) -> Iterator[Adjustment]:
     """Add a width that fits nine tenths of the too-short speech. If gaps lose more, add one that fills them."""
     assert run.training
     options = run.options
@@ -178,30 +181,35 @@ def _narrower_width(run: ReplayedRun, short: Ints | None = None) -> Iterator[Adj
     floor = min(_NARROWEST_ADVISED, max(options.rounded_widths) // 2)
     width = options.rounded(max(width // step * step, floor, 1))
     if width < run.behaviour.fewest_frames:
-        widths = ",".join(map(str, (*options.chunk_widths, width)))
-        yield (OptionChange("egs.chunk-width", widths, f"cut chunks as narrow as {width} frames", 2),)
+        widths = ",".join(map(str, (*options.chunk_widths, width) if options.several_widths else (width,)))
+        yield (OptionChange("chunk_widths", widths, f"cut chunks as narrow as {width} frames", 2),)
 
 
-def _larger_archives(run: ReplayedRun) -> Iterator[Adjustment]:
+def larger_archives(run: ReplayedRun) -> Iterator[Adjustment]:
     """Make archives at least twice as large, and large enough for four minibatches of the commonest eg type."""
     assert run.training
     archives = run.training.egs.archives
     if len(archives) > 1:
         largest = run.options.minibatch_rule.largest
         factor = max(2.0, 4 * largest * len(archives) / max(int(archives.sum(axis=0).max()), 1))
-        yield from _archives_of(run, min(run.options.frames_per_iter * factor, 1.1 * run.corpus.num_frames + 1))
+        yield from _archives_of(
+            run, min(run.options.archive_frames * factor, 1.1 * run.training.egs.planned_frames + 1)
+        )
 
 
 def _archives_of(run: ReplayedRun, frames: float) -> Iterator[Adjustment]:
-    if (rounded := _two_digits(frames)) != run.options.frames_per_iter:
-        yield (OptionChange("trainer.frames-per-iter", str(rounded), f"put {rounded:,} frames in an archive", 2.1),)
+    if run.options.samples_per_iter:
+        if (egs := two_digits(frames / run.options.chunk_widths[0])) != run.options.samples_per_iter:
+            yield (OptionChange("samples_per_iter", str(egs), f"put {egs:,} egs in an archive", 2.1),)
+    elif (rounded := two_digits(frames)) != run.options.frames_per_iter:
+        yield (OptionChange("frames_per_iter", str(rounded), f"put {rounded:,} frames in an archive", 2.1),)
 
 
-def _subsets_of(run: ReplayedRun, utts: float) -> Iterator[Adjustment]:
-    rounded = _two_digits(utts)
+def subsets_of(run: ReplayedRun, utts: float) -> Iterator[Adjustment]:
+    rounded = two_digits(utts)
     if rounded != run.behaviour.subset_utts and 2 * rounded <= run.held.candidates:
         phrase, holds_out_more = f"draw subsets of {rounded:,} utterances", rounded > run.behaviour.subset_utts
-        yield (OptionChange("num-utts-subset", str(rounded), phrase, 2.2, True, last_resort=holds_out_more),)
+        yield (OptionChange("num_utts_subset", str(rounded), phrase, 2.2, last_resort=holds_out_more),)
 
 
 def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
@@ -209,17 +217,15 @@ def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
         return
     parts = counted(jobs, "job")
     if not run.behaviour.jobs_from_lattices:
-        yield _in_egs_opts("nj", jobs, f"make the egs in {parts}")
+        yield egs_change("egs_script_jobs", jobs, f"make the egs in {parts}")
     else:
-        phrase = f"make the lattices again in {parts} (--lat-nj stands for that here; train.py has no such option)"
-        yield (OptionChange("lat-nj", str(jobs), phrase, 4, last_resort=True),)
+        phrase = f"make the lattices again in {parts} (--lat-nj stands for that here; the scripts have no such option)"
+        yield (OptionChange("nj", str(jobs), phrase, 4, last_resort=True),)
 
 
 def _fitting_alignment_factor(run: ReplayedRun) -> Iterator[Adjustment]:
     if factor := better_alignment_factor(run):
-        yield (
-            OptionChange("chain.alignment-subsampling-factor", str(factor), f"subsample the lattices by {factor}", 1),
-        )
+        yield (OptionChange("alignment_subsampling", str(factor), f"subsample the lattices by {factor}", 1),)
 
 
 def better_alignment_factor(run: ReplayedRun) -> int | None:
@@ -229,6 +235,6 @@ def better_alignment_factor(run: ReplayedRun) -> int | None:
     return factor if wrong else None
 
 
-def _two_digits(number: float) -> int:
+def two_digits(number: float) -> int:
     scale = 10 ** max(len(str(int(number))) - 2, 0)
     return max(int(number) // scale * scale, 1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import counted
-from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, against_waste, restoring_egs_opts
+from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, restoring_egs_opts
 from kaldi_doctor.forecasting.command_line import parse_chain_args
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, same_egs
 from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
@@ -29,7 +29,7 @@ _ENOUGH_ITERATIONS, _ENOUGH_MINIBATCHES_IN_JOB, _ENOUGH_EGS_IN_MINIBATCH = 16, 8
 _ENOUGH_OF_THE_JOBS, _ENOUGH_OF_AN_ARCHIVE = 0.25, 0.1
 _WORTHWHILE_GAIN = 0.03
 # Replaying the egs takes most of the time, so a search may do it only so often. A small corpus gets more replays.
-_FEWEST_REMAKES, _MOST_REMAKES, _WORK = 6, 40, 6_000_000
+_MOST_REMAKES, _WORK = 40, 6_000_000
 _WORK_OF_A_JOB = 2_000
 
 
@@ -86,7 +86,7 @@ class _Trial(NamedTuple):
             max(int((merged.egs - merged.discarded).sum()), 1) / minibatches / _ENOUGH_EGS_IN_MINIBATCH,
         )
         is_idle = self.run.options.num_jobs_final < _ENOUGH_OF_THE_JOBS * asked.num_jobs_final
-        is_chopped = self.run.options.frames_per_iter < _ENOUGH_OF_AN_ARCHIVE * asked.frames_per_iter
+        is_chopped = self.run.options.archive_frames < _ENOUGH_OF_AN_ARCHIVE * asked.archive_frames
         return sum(max(round(-math.log2(share)), 0) for share in shares) + is_idle + is_chopped
 
 
@@ -100,7 +100,7 @@ def advise(trainer: Trainer, replayer: Replayer, run: ReplayedRun) -> list[Advic
     trials = _ranked(search.cures(start, _MOST_CURES), run) if start.failures else []
     for trial in trials[:_MOST_OFFERS] if start.failures else [start]:
         trials += search.savings(trial)
-    return [_advice(trial, search.args(trial.changes), run) for trial in _ranked(trials, run)[:_MOST_OFFERS]]
+    return [_advice(trainer, trial, search.args(trial.changes), run) for trial in _ranked(trials, run)[:_MOST_OFFERS]]
 
 
 def _ranked(trials: list[_Trial], before: ReplayedRun) -> list[_Trial]:
@@ -121,27 +121,30 @@ class _Search:
         self._trainer = trainer
         self._replayer = replayer
         self._options = run.options
+        self._conditions = set(trainer.conditions(run))
         self._keeps_egs = not run.options.makes_egs
         egs = int(run.training.egs.archives.sum()) if run.training else 0
-        work = len(run.corpus) + egs // 8 + _WORK_OF_A_JOB * run.behaviour.jobs
-        self._remakes = min(max(_WORK // work, _FEWEST_REMAKES), _MOST_REMAKES)
+        work = len(run.corpus) + int(egs / trainer.egs_per_utterance_of_work) + _WORK_OF_A_JOB * run.behaviour.jobs
+        self._remakes = min(max(_WORK // work, trainer.fewest_remakes), _MOST_REMAKES)
 
     def args(self, changes: dict[str, OptionChange]) -> list[str]:
         """train.py uses only the last --egs.opts, so a new one has to repeat what all of the user's held."""
         args, egs_opts = [], {}
-        for option, change in changes.items():
-            if change.in_egs_opts:
+        for name, change in changes.items():
+            option, in_egs_opts = self._trainer.option_for(name) or ("", False)
+            if in_egs_opts:
                 egs_opts[option] = change.value
-            else:
+            elif option:
                 args += [f"--{option}", change.value]
-        if egs_opts:
+        if egs_opts or "egs_opts" in changes:
             merged = dict(self._options.dropped_egs_opts + self._options.egs_opts) | egs_opts
             args += ["--egs.opts", " ".join(f"--{name} {shlex.quote(value)}" for name, value in merged.items())]
         return args
 
     def _usable(self, adjustments: Iterable[Adjustment]) -> Iterator[Adjustment]:
         for adjustment in adjustments:
-            if not any(change.option in self._trainer.never_advised for change in adjustment):
+            names = {change.field for change in adjustment} - {"egs_opts"}
+            if all(self._trainer.option_for(name) and name not in self._trainer.never_advised for name in names):
                 yield adjustment
 
     def _try(self, changes: dict[str, OptionChange], steps: int, extra_remakes: int = 0) -> _Trial | None:
@@ -158,7 +161,10 @@ class _Search:
             return None  # These options pass a limit of the forecast, so they cannot be shown to work.
         if run.training and options.stage > run.training.schedule.num_iters:
             return None  # The resumed run would do nothing, and write no final model.
-        return _Trial(changes, steps, run, self._trainer.failures(run))
+        failures = self._trainer.failures(run)
+        if not failures and not set(self._trainer.conditions(run)) <= self._conditions:
+            return None
+        return _Trial(changes, steps, run, failures)
 
     def cures(self, start: _Trial, wanted: int) -> list[_Trial]:
         """The smallest sets of changes that make the run finish, none of which only adds to another."""
@@ -194,7 +200,7 @@ class _Search:
         """While the run is wasteful, add the change that saves the most speech for its size, if it saves enough."""
         while trial.wasteful:
             gains = {}
-            for adjustment in self._usable(against_waste(trial.run)):
+            for adjustment in self._usable(self._trainer.against_waste(trial.run)):
                 other = self._try(_with(trial, adjustment), trial.steps + 1)
                 if other and other.failures:
                     other = next(iter(self.cures(other, 1)), None)
@@ -206,10 +212,10 @@ class _Search:
 
 
 def _with(trial: _Trial, adjustment: Adjustment) -> dict[str, OptionChange]:
-    return trial.changes | {change.option: change for change in adjustment}
+    return trial.changes | {change.field: change for change in adjustment}
 
 
-def _advice(trial: _Trial, args: list[str], before: ReplayedRun) -> Advice:
+def _advice(trainer: Trainer, trial: _Trial, args: list[str], before: ReplayedRun) -> Advice:
     training, speech = trial.run.training, trial.run.speech
     assert training
     *others, last = [change.phrase for change in trial.changes.values()]
@@ -222,7 +228,19 @@ def _advice(trial: _Trial, args: list[str], before: ReplayedRun) -> Advice:
     )
     if speech and speech.wasteful:
         message += f" {'Most' if speech.kept < 0.5 else 'Much'} of the speech still goes unused: {loss_shares(speech)}."
+    if trainer.shell_scripts and (recipients := _recipients(trainer, args)):
+        message += f" {recipients}."
     keeps: Literal["models", "egs", "nothing"] = "nothing"
     if before.training and same_egs(before.options, trial.run.options):
         keeps = "models" if before.training.schedule.num_iters == training.schedule.num_iters else "egs"
     return Advice(message, args, trial.kept, training.minibatches, training.schedule.num_iters, keeps)
+
+
+def _recipients(trainer: Trainer, args: list[str]) -> str:
+    """For example "get_egs.sh takes --num-repeats; train_raw_dnn.py takes --trainer.num-epochs"."""
+    flags: dict[str, list[str]] = {}
+    for option in (flag[2:] for flag in args[::2] if flag[2:] in trainer.options):
+        script = trainer.shell_script_of(option)
+        name, own = (script.name, script.own_name(option)) if script else (trainer.script, option)
+        flags.setdefault(name, []).append(f"--{own}")
+    return "; ".join(f"{script} takes {' and '.join(names)}" for script, names in flags.items())

@@ -5,19 +5,28 @@ import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.option_tables import STAND_INS, OptionTable
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import Trainer
-from kaldi_doctor.forecasting.trainers import TRAINERS
+from kaldi_doctor.forecasting.trainers import TRAINERS, trainers_running
 
-_SWITCHES = ("per-utt", "ivectors")
+_SWITCHES = ("per-utt", "ivectors", "lengths-from-vad")
 _REPEATABLE = ("trainer.add-option",)
-_SCRIPTS = {trainer.script: trainer for trainer in TRAINERS.values()}
-_SCRIPT_OPTIONS = {f"--{name}" for trainer in TRAINERS.values() for name in trainer.options}
-_ALL_OPTIONS = _SCRIPT_OPTIONS | {f"--{name}" for name in STAND_INS}
+_ALL_OPTIONS = {f"--{name}" for table in (STAND_INS, *(each.options for each in TRAINERS.values())) for name in table}
+_ANY_SCRIPT = re.compile(r"\w*(train|egs)\w*\.(sh|py)")
+
+
+class _Word(NamedTuple):
+    """An option with its value, or else a path."""
+
+    spelling: str
+    """Empty for a path."""
+    value: str | None
+    written: list[str]
 
 
 def split_command_line(words: Sequence[str], other_options: Collection[str] = ()) -> tuple[list[str], list[str]]:
@@ -58,41 +67,42 @@ def parse_chain_args(args: Sequence[str], base: ChainOptions | None = None) -> C
     if paths:
         raise DoctorError(f"{quoted(paths[0])} is neither an option nor the value of one")
     options = replace(base or trainer.defaults, trainer_name=trainer.name)
-    table = {**trainer.options, **STAND_INS}
+    table = {**STAND_INS, **trainer.options}
     for name, value in given:
-        if name == "egs.opts":
+        if name == "egs.opts" and trainer.egs_options:
             options = _with_egs_opts(options, trainer, value)
         else:
             options = _with_value(options, table, name, value)
     trainer.validate(options)
-    own = [(name, value) for name, value in given if name in trainer.options]
+    own = [(name, value) for name, value in given if name in trainer.options and name not in trainer.stand_ins]
     return replace(options, given=(*options.given, *own), misspelt=(*options.misspelt, *_misspelt(args, trainer)))
 
 
 def _misspelt(args: Sequence[str], trainer: Trainer) -> Iterator[tuple[str, str]]:
     for spelling, value, written in _paired(args):
-        if (name := _full_name(spelling, trainer, ())) not in trainer.options:
+        if (name := _full_name(spelling, trainer, ())) not in trainer.options or trainer.shell_script_of(name):
             continue
         if "_" in spelling:
             yield spelling, f"--{name}"
-        if value and len(written) == 2 and _looks_like_option(value):
+        if value and len(written) == 2 and _looks_like_option(value, trainer):
             yield shlex.join(written), shlex.quote(f"--{name}={value}")
 
 
 def trainer_args(options: ChainOptions) -> list[str]:
     """The trainer's own options, as its script takes them. Of a repeated one, only the value that counts is kept."""
     last = {name: place for place, (name, _) in enumerate(options.given)}
-    args = []
+    args, trainer = [], TRAINERS[options.trainer_name]
     for place, (name, value) in enumerate(options.given):
         if place == last[name] or name in _REPEATABLE:
-            args += [f"--{name}={value}"] if _looks_like_option(value) else [f"--{name}", value]
+            is_joined = _looks_like_option(value, trainer) and not trainer.shell_script_of(name)
+            args += [f"--{name}={value}"] if is_joined else [f"--{name}", value]
     return args
 
 
-def _looks_like_option(value: str) -> bool:
+def _looks_like_option(value: str, trainer: Trainer) -> bool:
     """Whether argparse would take this word for an option, and so not for the value of the one before it."""
     name, equals, _ = value.partition("=")
-    if equals and name.startswith("--") and any(option.startswith(name) for option in _SCRIPT_OPTIONS):
+    if equals and name.startswith("--") and any(option.startswith(name[2:]) for option in trainer.options):
         return True
     return len(value) > 1 and value[0] == "-" and " " not in value and not re.fullmatch(r"-(\d+|\d*\.\d+)", value)
 
@@ -103,10 +113,11 @@ def _read(
     """The trainer, the paths, and each option's full name and value."""
     pairs = [(spelling, value) for spelling, value, _ in _paired(words)]
     # The trainer decides which options exist, so it has to be found first, wherever it is named.
-    named = [
-        _trainer_called(value) for spelling, value in pairs if value is not None and _name(spelling) == "trainer-script"
-    ]
-    trainer = named[-1] if named else TRAINERS[default_trainer]
+    trainer = TRAINERS[default_trainer]
+    for spelling, value in pairs:
+        if value is not None and _name(spelling) == "trainer-script":
+            candidates = _trainers_called(value)
+            trainer = trainer if trainer in candidates else candidates[0]
     paths, given = [], []
     for spelling, value in pairs:
         name = _full_name(spelling, trainer, other_options) if spelling else ""
@@ -119,37 +130,59 @@ def _read(
     return trainer, paths, given
 
 
-def _paired(words: Sequence[str]) -> Iterator[tuple[str, str | None, list[str]]]:
-    """Each option as it is spelt, its value if it has one, and the words of both. A path has an empty spelling."""
+def _paired(words: Sequence[str]) -> list[_Word]:
+    """Where shell scripts are named, their options and operands become those of the joint command line."""
+    calls: list[list[_Word]] = [[]]
+    for word in _words(words):
+        if word.spelling and word.written == [word.value]:
+            calls.append([])
+        calls[-1].append(word)
+    return [*calls[0], *(word for call in calls[1:] for word in _joint(call))]
+
+
+def _joint(call: list[_Word]) -> Iterator[_Word]:
+    """`call` starts with the path of a script."""
+    path = call[0].written[0]
+    script = _trainers_called(path)[0].shell_script_at(path)
+    has_operands = script and sum(not word.spelling for word in call) == len(script.operands)
+    operands = iter(script.operands if script and has_operands else ())
+    for word in call:
+        renamed = script.renamed.get(_name(word.spelling)) if script and word.spelling else next(operands, None)
+        if renamed is None or word.value is None:
+            yield word
+        elif renamed:
+            yield _Word(f"--{renamed}", word.value, [f"--{renamed}={word.value}"])
+
+
+def _words(words: Sequence[str]) -> Iterator[_Word]:
     rest = list(reversed(words))
     while rest:
         word = rest.pop()
         spelling, equals, value = word.partition("=")
         is_switch = _name(spelling) in _SWITCHES
         if not word.startswith("-") or word == "-":
-            is_script = Path(word).name in _SCRIPTS or word.endswith("chain2/train.sh")
-            yield "--trainer-script" if is_script else "", word, [word]
+            is_script = _ANY_SCRIPT.fullmatch(Path(word).name) and not Path(word).is_dir()
+            yield _Word("--trainer-script" if is_script else "", word, [word])
         elif equals:
-            yield spelling, value, [word]
+            yield _Word(spelling, value, [word])
         elif rest and (rest[-1] in ("true", "false") if is_switch else rest[-1] not in _ALL_OPTIONS):
-            yield spelling, rest[-1], [word, rest.pop()]
+            yield _Word(spelling, rest[-1], [word, rest.pop()])
         else:
-            yield spelling, "true" if is_switch else None, [word]
+            yield _Word(spelling, "true" if is_switch else None, [word])
 
 
 def _name(spelling: str) -> str:
     return spelling.removeprefix("--").replace("_", "-")
 
 
-def _trainer_called(text: str) -> Trainer:
-    """From a trainer's name, or the path of its script."""
-    if trainer := TRAINERS.get(text) or _SCRIPTS.get(Path(text).name):
-        return trainer
-    if "chain2" in text:
-        problem = "chain2 (steps/chain2/train.sh) makes its egs in another way and is not modelled"
-    else:
-        problem = f"expected {' or '.join(TRAINERS)}"
-    raise DoctorError(f"--trainer-script {quoted(text)}: {problem}")
+def _trainers_called(text: str) -> list[Trainer]:
+    """From a trainer's name, or the path of a script."""
+    if candidates := [TRAINERS[text]] if text in TRAINERS else trainers_running(text):
+        return candidates
+    if text.endswith((".sh", ".py")):
+        scripts = ", ".join(dict.fromkeys(trainer.script for trainer in TRAINERS.values()))
+        raise DoctorError(f"{quoted(text)} is not modelled; the training scripts that can be forecast are {scripts}")
+    raise DoctorError(f"--trainer-script {quoted(text)}: expected {' or '.join(TRAINERS)}")
 
 
 def _full_name(spelling: str, trainer: Trainer, other_options: Collection[str]) -> str:
@@ -157,7 +190,7 @@ def _full_name(spelling: str, trainer: Trainer, other_options: Collection[str]) 
     name = _name(spelling)
     if name in trainer.options or name in STAND_INS:
         return name
-    longer = [option for option in trainer.options if option.startswith(name)]
+    longer = [option for option in trainer.options if option.startswith(name) and not trainer.shell_script_of(option)]
     if len(longer) == 1 and not any(other.startswith(name) for other in other_options):
         return longer[0]
     raise DoctorError(f"no such option {quoted(spelling)}{_suggestion(name, trainer, other_options)}")
@@ -166,10 +199,12 @@ def _full_name(spelling: str, trainer: Trainer, other_options: Collection[str]) 
 def _suggestion(name: str, trainer: Trainer, other_options: Collection[str]) -> str:
     if trainer.egs_options.get(name):
         return f'; it belongs inside --egs.opts "--{name} ..."'
-    if f"--{name}" in _SCRIPT_OPTIONS:
-        return f"; {trainer.script} refuses it, so leave it out"
     known = sorted({*trainer.options, *STAND_INS, *other_options})
-    return _closest(name, [option for option in known if option.endswith(f".{name}")] or known)
+    if unprefixed := [option for option in known if option.endswith(f".{name}")]:
+        return _closest(name, unprefixed)
+    if others := [other.name for other in TRAINERS.values() if name in other.options]:
+        return f"; {trainer.script} refuses it, so leave it out, or give --trainer-script {' or '.join(others)}"
+    return _closest(name, known)
 
 
 def _closest(name: str, known: Collection[str]) -> str:

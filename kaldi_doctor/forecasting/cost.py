@@ -52,3 +52,9 @@ def estimate_cost(
     # The unshuffled archives stay until the last shuffled one is written.
     unshuffled = archives + int((egs.archives @ outputs).sum()) * supervision.extra_before_shuffle
     return EgsCost(unshuffled + archives + subsets, archives + subsets, _PROGRAM + int(shuffled_at_once.max()))
+
+
+def chain_supervision_bytes(options: ChainOptions) -> SupervisionBytes:
+    if options.constrained:
+        return SupervisionBytes(on_disk=88, in_memory=415, extra_before_shuffle=122)
+    return SupervisionBytes(on_disk=32, in_memory=125)

@@ -26,7 +26,7 @@ TOO_FEW_UTTERANCES = Rule(
     "too-few-for-subsets",
     "error",
     "There are too few utterances for the validation set and the training subset",
-    effect="get_egs.sh stops, complaining of the number of utterances",
+    effect="the egs script stops before it makes any eg",
     advice="add data, or give a lower --num-utts-subset inside --egs.opts",
 )
 JOB_WITHOUT_EGS = Rule(
@@ -46,9 +46,8 @@ ARCHIVE_WITHOUT_EGS = Rule(
 TOO_MANY_TRAINING_JOBS = Rule(
     "too-many-training-jobs",
     "error",
-    "There are more final training jobs than archives times the subsampling factor",
-    effect="once the egs are written, train.py stops with 'num_jobs_final cannot exceed the expanded number of "
-    "archives'",
+    "There are more final training jobs than archives, which chain training multiplies by the subsampling factor",
+    effect="once the egs are written, the trainer stops with 'num_jobs_final cannot exceed'",
     advice="lower --trainer.optimization.num-jobs-final or --trainer.frames-per-iter",
 )
 TRAINING_WITHOUT_MINIBATCH = Rule(
@@ -70,7 +69,7 @@ NO_ITERATIONS = Rule(
     "no-iterations",
     "error",
     "With these epochs, archives and job counts, the number of iterations rounds down to 0",
-    effect="train.py writes an untrained final.mdl and then fails",
+    effect="the trainer fails without having trained, although it may leave a final model",
     advice="raise --trainer.num-epochs or lower the job counts",
 )
 
@@ -81,8 +80,9 @@ def _first_split_jobs(run: ReplayedRun) -> int:
 
 
 def _report_first_split(context: RunContext) -> FailureReport:
-    _, inputs, run = context
-    source = "--egs.nj" if run.options.first_split_jobs > 0 else "the tree directory's num_jobs"
+    trainer, inputs, run = context
+    folder = "tree" if trainer.option_for("tree_dir") else "alignment"
+    source = "--egs.nj" if run.options.first_split_jobs > 0 else f"the {folder} directory's num_jobs"
     return _too_few_to_split(inputs.directory, _first_split_jobs(run), source, run.corpus.num_speakers, per_utt=False)
 
 
@@ -107,15 +107,20 @@ def _too_few_to_split(directory: Path, jobs: int, source: str, units: int, *, pe
 
 
 def _report_too_few_utts(context: RunContext) -> FailureReport:
-    _, inputs, run = context
+    trainer, inputs, run = context
     size, held = run.behaviour.subset_utts, run.held
+    hint = f"add data, or give a lower {trainer.flag('num_utts_subset')}"
+    if (fewest := run.behaviour.fewest_utts) is not None:
+        reason = f"{trainer.egs_script} needs {counted(fewest, 'utterance')} to hold out {size:,}"
+        message = f"has {counted(len(run.corpus), 'utterance')}, but {reason}"
+        return FailureReport(reason, TOO_FEW_UTTERANCES.finding(message, file=inputs.directory / "utt2spk", hint=hint))
     which = " that this Kaldi regards as long enough" if run.behaviour.hold_out == "long-utterances" else ""
     message = (
         f"of {counted(held.candidates, 'utterance')}{which}, validation takes {len(held.valid):,}, "
         f"which leaves {len(held.train_subset):,} for a training subset that needs {size:,}"
     )
     reason = f"too few utterances for two subsets of {size:,}"
-    return FailureReport(reason, TOO_FEW_UTTERANCES.finding(message, file=inputs.directory / "utt2spk"))
+    return FailureReport(reason, TOO_FEW_UTTERANCES.finding(message, file=inputs.directory / "utt2spk", hint=hint))
 
 
 def _report_no_egs(context: RunContext) -> FailureReport:
@@ -124,14 +129,14 @@ def _report_no_egs(context: RunContext) -> FailureReport:
     egs, job = run.training.egs, run.job_without_egs
     if job is None:
         reason = "--egs.opts leaves the diagnostic or combine set empty"
-        hint = "give --num-egs-diagnostic and --num-train-egs-combine values above 0"
+        hint = "give the diagnostics and combine room for at least one eg"
         return FailureReport(reason, JOB_WITHOUT_EGS.finding(reason, hint=hint))
     if numbers := [str(number) for number, other in enumerate(egs.jobs, 1) if not other.egs]:
         name, log = f"job {numbers[0]}", f"get_egs.{numbers[0]}.log"
     elif job is egs.valid_job:
-        name, log = "the validation set", "create_valid_subset.log"
+        name, log = "the validation set", trainer.subset_logs[0]
     else:
-        name, log = "the training subset", "create_train_subset.log"
+        name, log = "the training subset", trainer.subset_logs[1]
     short = job.having(Fate.TOO_SHORT)
     cause = f"{len(short):,} of its {len(job.utts):,} utterances are too short for {trainer.too_short_for(run)}"
     if len(short) < len(job.utts):
@@ -147,6 +152,10 @@ def _report_no_egs(context: RunContext) -> FailureReport:
     return FailureReport(f"{name} yields no eg", finding)
 
 
+def _archive_size_flag(context: RunContext) -> str:
+    return context.trainer.flag("samples_per_iter" if context.run.options.samples_per_iter else "frames_per_iter")
+
+
 def _report_empty_archive(context: RunContext) -> FailureReport:
     trainer, inputs, run = context
     assert run.training
@@ -158,21 +167,27 @@ def _report_empty_archive(context: RunContext) -> FailureReport:
         file=inputs.directory,
         count=len(empty),
         effect=f"{trainer.egs_script} stops, with the error in shuffle.{empty[0]}.log",
+        hint=f"raise {_archive_size_flag(context)}",
     )
     return FailureReport(f"archive {empty[0]} receives no eg", finding)
 
 
 def _report_too_many_jobs(context: RunContext) -> FailureReport:
-    _, inputs, run = context
+    trainer, inputs, run = context
     assert run.training
     archives, options = len(run.training.egs.archives), run.options
     reason = f"{counted(archives, 'archive')} cannot feed {options.num_jobs_final} final jobs"
-    most = archives * options.subsampling
-    message = f"{reason}; with a subsampling factor of {options.subsampling}, there can be at most {most}"
-    return FailureReport(reason, TOO_MANY_TRAINING_JOBS.finding(message, file=inputs.directory))
+    factor = options.jobs_per_archive
+    because = f"with a subsampling factor of {factor}, " if factor > 1 else ""
+    finding = TOO_MANY_TRAINING_JOBS.finding(
+        f"{reason}; {because}there can be at most {archives * factor}",
+        file=inputs.directory,
+        hint=f"lower {trainer.flag('num_jobs_final')} or {_archive_size_flag(context)}",
+    )
+    return FailureReport(reason, finding)
 
 
-def _shortfall(counts: Ints, types: list[EgType], rule: MinibatchRule) -> str:
+def shortfall(counts: Ints, types: list[EgType], rule: MinibatchRule) -> str:
     """Why a file with these egs of each type gives no minibatch."""
     if not counts.any():
         return "it is empty"
@@ -192,11 +207,12 @@ def _report_starved_job(context: RunContext) -> FailureReport:
     counts = egs.archives[archive]
     finding = TRAINING_WITHOUT_MINIBATCH.finding(
         f"{starved:,} of {counted(len(egs.archives), 'archive')} give no minibatch; archive {archive + 1} holds "
-        f"{counted(int(counts.sum()), 'eg')}, but {_shortfall(counts, egs.types, rule)}",
+        f"{counted(int(counts.sum()), 'eg')}, but {shortfall(counts, egs.types, rule)}",
         file=inputs.directory,
         count=starved,
         effect=f"{trainer.script} dies in iteration {iteration}, "
         f"with 'into 0 minibatches' in train.{iteration}.{job}.log",
+        hint=f"add a smaller size to {trainer.flag('minibatch_rule')}",
     )
     return FailureReport(f"job {job} of iteration {iteration} gets no minibatch from archive {archive + 1}", finding)
 
@@ -207,21 +223,23 @@ def _report_starved_combine(context: RunContext) -> FailureReport:
     egs = run.training.egs
     total, source = counted(int(egs.combine.sum()), "eg"), egs.train_subset_job
     origin = f" from {len(source.utts):,} utterances, of which {len(source.having(Fate.TOO_SHORT)):,} are too short"
-    shortfall = _shortfall(egs.combine[0], egs.types, run.training.combine_rule)
-    message = f"the combine set has {total}{'' if run.corpus.stored_egs else origin}; {shortfall}"
+    lack = shortfall(egs.combine[0], egs.types, run.training.combine_rule)
+    message = f"the combine set has {total}{'' if run.corpus.stored_egs else origin}; {lack}"
     reason = f"after the last iteration, the {total} of the combine set fill no minibatch"
     return FailureReport(reason, COMBINE_WITHOUT_MINIBATCH.finding(message, file=inputs.directory))
 
 
 def _report_no_iterations(context: RunContext) -> FailureReport:
-    _, inputs, run = context
+    trainer, inputs, run = context
     assert run.training
-    options = run.options
+    options, hint = run.options, f"raise {trainer.flag('num_epochs')} or lower the job counts"
     message = (
         f"{options.num_epochs:g} epochs over {counted(len(run.training.egs.archives), 'archive')} with "
         f"{options.num_jobs_initial} to {options.num_jobs_final} jobs round down to 0 iterations"
     )
-    return FailureReport("there is no iteration to run", NO_ITERATIONS.finding(message, file=inputs.directory))
+    return FailureReport(
+        "there is no iteration to run", NO_ITERATIONS.finding(message, file=inputs.directory, hint=hint)
+    )
 
 
 def _has_empty_job(run: ReplayedRun) -> bool:
@@ -241,7 +259,7 @@ def _has_empty_archive(run: ReplayedRun) -> bool:
 
 def _has_too_few_archives(run: ReplayedRun) -> bool:
     options = run.options
-    return bool(run.training and options.num_jobs_final > len(run.training.egs.archives) * options.subsampling)
+    return bool(run.training and options.num_jobs_final > len(run.training.egs.archives) * options.jobs_per_archive)
 
 
 FIRST_SPLIT = FailureMode(
@@ -290,5 +308,5 @@ EMPTY_SCHEDULE = FailureMode(
     NO_ITERATIONS,
     lambda run: bool(run.training and not run.training.schedule.num_iters),
     _report_no_iterations,
-    adjustments.against_no_iterations,
+    adjustments.more_iterations,
 )

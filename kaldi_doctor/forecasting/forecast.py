@@ -1,9 +1,10 @@
-"""The `egs` command: forecast the egs and minibatches of every job of a chain run."""
+"""The `egs` command: forecast the egs and minibatches of every job of a training run."""
 
 import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.advice import Advice, advise
 from kaldi_doctor.forecasting.command_line import chain_options, trainer_args
-from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM, estimate_cost
+from kaldi_doctor.forecasting.cost import USUAL_FEAT_DIM, USUAL_IVECTOR_DIM
 from kaldi_doctor.forecasting.failures import EMPTY_JOB, EMPTY_SUBSET
 from kaldi_doctor.forecasting.gather import gather_inputs
 from kaldi_doctor.forecasting.inputs.order import order_faults
 from kaldi_doctor.forecasting.recipes.findings import edits_phrase, note_recipe, with_edits, with_recipe
+from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
 from kaldi_doctor.forecasting.replay.merging import Merged
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Replayer, Training
@@ -41,7 +43,7 @@ def forecast(
     options: ChainOptions | Sequence[str] | str = (),
     settings: ReadSettings | None = None,
 ) -> Forecast:
-    """`options` are train.py's, as a list or as one string. Without a directory, their --feat-dir is used."""
+    """`options` are the trainer's, as a list or as one string. Without a directory, their --feat-dir is used."""
     options = chain_options(options)
     if not (path := directory or options.feat_dir):
         raise DoctorError("give a data directory, as an argument or as --feat-dir")
@@ -76,10 +78,13 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
     trainer = TRAINERS[options.trainer_name]
     inputs = gather_inputs(measured, options, trainer, open_audio=open_audio)
     note_recipe(inputs)
-    replayer = Replayer(inputs.corpus, trainer.behaviour)
+    replayer = Replayer(inputs.corpus, trainer.behaviour, trainer.make_egs)
     run = replayer.run(inputs.options)
     context, failures = RunContext(trainer, inputs, run), trainer.failures(run)
-    faults = sorted([*inputs.faults, *order_faults(inputs, run.held)], key=lambda fault: _place(trainer, fault.step))
+    for condition in trainer.conditions(run):
+        inputs.require(condition)
+    subsets = (run.held.valid, run.held.train_subset) if trainer.cuts_subsets else ()
+    faults = sorted([*inputs.faults, *order_faults(inputs, subsets)], key=lambda fault: _place(trainer, fault.step))
     advice = with_edits([] if faults else advise(trainer, replayer, run), options.recipe)
     reason, findings = _reason_and_findings(context, failures, advice)
     fails_at, wrong = failures[0].step if failures else None, [fault.finding for fault in faults]
@@ -87,11 +92,11 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
         fails_at, reason, findings = faults[0].step, _with_its_file(wrong[0]), [*wrong, *findings]
     else:
         findings = [*findings, *wrong]
-    if run.training and options.stage > run.training.schedule.num_iters:
+    if run.training and options.stage > run.training.schedule.num_iters and not run.training.priors:
         inputs.require(f"--stage is at most {run.training.schedule.num_iters}, since nothing is left to do after that")
     stored = inputs.corpus.stored_egs
     result = Forecast(
-        findings=ranked([*findings, *inputs.findings]),
+        findings=ranked([*findings, *inputs.findings, *trainer.remarks(context)]),
         outcome="fails" if fails_at else "ok",
         fails_at=fails_at,
         reason=reason,
@@ -100,7 +105,7 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
         exact=not inputs.doubts,
         assumed=inputs.assumed,
         trainer_args=trainer_args(replace(options, given=(*options.given, ("feat-dir", str(inputs.directory))))),
-        length_source=measured.lengths_for_kaldi.source,
+        length_source=inputs.length_source,
         num_utts=len(inputs.utts),
         chunk_widths=tuple(sorted({each.width for each in stored.types})) if stored else trainer.eg_widths(run),
         minibatch_rule=str(options.minibatch_rule),
@@ -114,7 +119,7 @@ def _forecast(measured: Measurements, options: ChainOptions, *, open_audio: bool
 
 def _place(trainer: Trainer, step: str) -> int:
     """Where a step begins among the trainer's ways to die."""
-    return [mode.step for mode in trainer.failure_modes].index(step)
+    return next((place for place, mode in enumerate(trainer.failure_modes) if mode.step == step), 0)
 
 
 def _with_its_file(finding: Finding) -> str:
@@ -172,28 +177,26 @@ def _summary(run: ReplayedRun) -> str:
 def _with_counts(result: Forecast, training: Training) -> Forecast:
     trainer, inputs, run = result.context
     egs, doubts = training.egs, inputs.doubts
-    if not egs.repeatable:
-        inputs.assume(
-            "one outcome of Kaldi's unseeded shuffle; each real archive gets as many egs, but another mix of widths"
-        )
+    if egs.guess:
+        inputs.assume(egs.guess)
     jobs = [] if run.corpus.stored_egs else [_job_counts(job, exact=doubts <= {"merging"}) for job in egs.jobs]
     subsets_exact = doubts <= {"jobs"}
     ivector_dim = (inputs.ivector_dim or USUAL_IVECTOR_DIM) if run.options.ivectors else 0
-    supervision = trainer.supervision_bytes(run.options)
+    merge_counts = partial(_merge_counts, egs.types)
     return replace(
         result,
-        exact=not doubts and egs.repeatable,
+        exact=not doubts and not egs.guess,
         too_short=len(egs.too_short),
         num_archives=len(egs.archives),
         num_iters=training.schedule.num_iters,
         num_minibatches=training.minibatches,
         jobs=jobs,
-        archives=_merge_counts(training.archives, exact=not doubts and egs.repeatable),
-        combine=_merge_counts(training.combine, subsets_exact)[0] if training.combine else None,
-        train_diagnostic=_merge_counts(training.train_diagnostic, "everything" not in doubts)[0],
-        valid_diagnostic=_merge_counts(training.valid_diagnostic, "everything" not in doubts)[0],
+        archives=merge_counts(training.archives, exact=not doubts and not egs.guess),
+        combine=merge_counts(training.combine, subsets_exact)[0] if training.combine else None,
+        train_diagnostic=merge_counts(training.train_diagnostic, "everything" not in doubts)[0],
+        valid_diagnostic=merge_counts(training.valid_diagnostic, "everything" not in doubts)[0],
         speech=run.speech,
-        cost=estimate_cost(egs, run.options, supervision, inputs.feat_dim or USUAL_FEAT_DIM, ivector_dim),
+        cost=trainer.cost(egs, run.options, inputs.feat_dim or USUAL_FEAT_DIM, ivector_dim),
     )
 
 
@@ -202,6 +205,9 @@ def _job_counts(job: EgsJob, exact: bool) -> JobCounts:
     return JobCounts(len(job.utts), job.egs, fates[Fate.TOO_SHORT], sum(fates[Fate.NO_FEATURES :]), exact)
 
 
-def _merge_counts(merged: Merged, exact: bool) -> list[MergeCounts]:
+def _merge_counts(types: list[EgType], merged: Merged, exact: bool) -> list[MergeCounts]:
     sums = (matrix.sum(axis=1).tolist() for matrix in (merged.egs, merged.minibatches, merged.discarded))
-    return [MergeCounts(egs, minibatches, discarded, exact) for egs, minibatches, discarded in zip(*sums)]
+    has_width = (merged.egs > 0) * np.array([eg_type.width for eg_type in types])
+    widest, narrowest = has_width.max(axis=1), np.where(has_width, has_width, has_width.max() + 1).min(axis=1)
+    widths = [width or None for width in np.where(widest == narrowest, widest, 0).tolist()]
+    return [MergeCounts(egs, minibatches, lost, exact, width) for egs, minibatches, lost, width in zip(*sums, widths)]

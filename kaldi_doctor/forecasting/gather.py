@@ -10,7 +10,6 @@ from kaldi_doctor.forecasting.inputs.data_needs import check_data
 from kaldi_doctor.forecasting.inputs.earlier_steps import read_earlier_steps
 from kaldi_doctor.forecasting.inputs.ivectors import read_ivectors
 from kaldi_doctor.forecasting.inputs.job_counts import read_job_counts
-from kaldi_doctor.forecasting.inputs.network import read_context, read_network
 from kaldi_doctor.forecasting.inputs.required_files import require_plain_paths
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_review import review_options
@@ -32,17 +31,19 @@ def gather_inputs(measured: Measurements, options: ChainOptions, trainer: Traine
     if from_lattices and "nj" in dict(options.egs_opts):
         raise DoctorError(f"--egs.opts: {trainer.egs_script} has no option --nj; it takes the lattices' job count")
     inputs, everything = _data(measured, options, open_audio), measured.settings.level == "full"
+    trainer.read_lengths(inputs, measured)
+    reader = _header_reader(measured)
     if not options.makes_egs:
         from kaldi_doctor.forecasting.inputs.reused_egs import check_reused_egs, read_reused_egs
 
         read_reused_egs(inputs, everything=everything)
     read_job_counts(inputs, from_lattices=from_lattices)
-    check_data(measured, inputs, trainer.behaviour(inputs.options).jobs)
+    check_data(measured, inputs, trainer.behaviour(inputs.options))
     trainer.require_inputs(inputs)
-    read_context(inputs)
-    trainer.read_supervision(inputs, everything=everything)
-    read_ivectors(inputs, _header_reader(measured))
-    read_network(inputs, estimates_lda=trainer.estimates_lda)
+    trainer.read_context(inputs)
+    trainer.read_supervision(inputs, reader, everything=everything)
+    read_ivectors(inputs, reader, trainer.flag("ivector_dir"))
+    trainer.read_network(inputs)
     if not options.makes_egs:
         check_reused_egs(inputs, trainer.expected_frames_per_eg(options))
     read_earlier_steps(inputs)
@@ -105,7 +106,10 @@ def _data(measured: Measurements, options: ChainOptions, open_audio: bool) -> Ru
         seconds_left_out=0.0 if extracted else float(seconds[~known].sum()),
         group_of=groups,
     )
-    inputs = RunInputs(data.path, lengths.utts.take(rows), corpus, options, lengths.feat_dim)
+    inputs = RunInputs(
+        data.path, lengths.utts.take(rows), lengths.speakers, corpus, options, lengths.source, lengths.feat_dim
+    )
+    inputs.is_made_later = bool(measured.settings.speed_perturb)
     if not known.all():
         unknown = counted(int(np.count_nonzero(~known)), "utterance")
         inputs.assume(f"{unknown} of unknown length will yield nothing", "everything")

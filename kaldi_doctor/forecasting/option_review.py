@@ -5,7 +5,7 @@ import re
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import listed, quoted
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED, EGS_OVERRIDDEN
+from kaldi_doctor.forecasting.option_tables import EGS_NOT_MODELLED
 from kaldi_doctor.forecasting.program_options import program_settings
 from kaldi_doctor.forecasting.trainer import Trainer
 
@@ -14,7 +14,7 @@ _LOCAL_COMMAND = r"(\S*/)?run\.pl(\s+--(mem|num-threads|max-jobs-run)\s+[1-9]\S*
 OPTION_NOT_MODELLED = Rule(
     "option-not-modelled",
     "warning",
-    "A chain option may change the counts in a way that the forecast does not replay",
+    "An option may change the counts in a way that the forecast does not replay",
     effect="the counts are estimates",
     advice="for exact counts, put the options with which the egs are made on the command line itself",
 )
@@ -41,23 +41,33 @@ def review_options(inputs: RunInputs, trainer: Trainer) -> None:
         inputs.require(f"{written} is written {right}", finding)
     unused = list(trainer.unused_options(options))
     if not inputs.corpus.stored_egs:
-        unused += _review_egs_opts(inputs)
+        unused += _review_egs_opts(inputs, trainer)
     inputs.findings += map(OPTION_WITHOUT_EFFECT.finding, unused)
     inputs.assumed += trainer.assumed_defaults(options)
     _require_machines(inputs)
 
 
-def _review_egs_opts(inputs: RunInputs) -> list[str]:
+def _is_overridden(trainer: Trainer, name: str) -> bool:
+    return trainer.egs_options[name] is None and name not in EGS_NOT_MODELLED
+
+
+def _review_egs_opts(inputs: RunInputs, trainer: Trainer) -> list[str]:
     """Returns a message for each option that has no effect."""
     options = inputs.options
     for name, value in options.egs_opts:
         if name in EGS_NOT_MODELLED and value:
             finding = OPTION_NOT_MODELLED.finding(f"--egs.opts --{name} names a file that is not read")
             inputs.require(f"the egs script works with --{name} {quoted(value)}", finding, "everything")
+    for name, value in options.given:
+        if name in EGS_NOT_MODELLED and value:
+            finding = OPTION_NOT_MODELLED.finding(f"--{name} names a file that is not read")
+            inputs.require(f"the scripts work with --{name} {quoted(value)}", finding, "everything")
     for text in (options.cmvn_opts, options.lm_opts):
         if config := program_settings(text).get("config"):
             inputs.require(f"{config} exists")
-    unused = [f"the trainer overrides --{name} in --egs.opts" for name, _ in options.egs_opts if name in EGS_OVERRIDDEN]
+    unused = [
+        f"the trainer overrides --{name} in --egs.opts" for name, _ in options.egs_opts if _is_overridden(trainer, name)
+    ]
     if dropped := [f"--{name} {value}" for name, value in options.dropped_egs_opts]:
         unused.append(f"only the last --egs.opts counts, which leaves out {listed(dropped)}")
     return unused

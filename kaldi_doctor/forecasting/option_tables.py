@@ -26,20 +26,20 @@ def whole_between(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
     return parse
 
 
-def _widths(text: str) -> tuple[int, ...]:
+def widths(text: str) -> tuple[int, ...]:
     if text == "-1":
         raise ValueError("whole-utterance egs are modelled only for --trainer-script e2e")
     if text.count(",") >= MOST_WIDTHS:
         raise ValueError(f"the limit is {MOST_WIDTHS} widths")
-    widths = tuple(map(whole_between(1, MOST_FRAMES_IN_CHUNK), _unspaced(text).split(",")))
-    if text != (plain := ",".join(map(str, widths))):
+    values = tuple(map(whole_between(1, MOST_FRAMES_IN_CHUNK), _unspaced(text).split(",")))
+    if text != (plain := ",".join(map(str, values))):
         raise ValueError(f"the scripts compare and compute with it as it is written, so write {plain}")
-    return widths
+    return values
 
 
 def _unspaced(text: str) -> str:
     if re.search(r"\S\s+\S", text):
-        raise ValueError("train.py passes it on without quotes, so the space stops the run; write it without spaces")
+        raise ValueError("the script passes it on without quotes, so the space stops the run; write it without spaces")
     return text
 
 
@@ -49,23 +49,23 @@ def _epochs(text: str) -> float:
     return float(text)
 
 
-def _number(text: str) -> float:
+def number(text: str) -> float:
     try:
-        number = float(text)
+        value = float(text)
     except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+        value = math.nan
+    if not math.isfinite(value):
         raise ValueError("expected a number")
-    return number
+    return value
 
 
 def _number_from(least: float, below: float = math.inf) -> Callable[[str], float]:
     """For an option of the egs script, to which an empty value means "not given"."""
 
     def parse(text: str) -> float:
-        if not least <= (number := _number(text or str(least))) < below:
+        if not least <= (value := number(text or str(least))) < below:
             raise ValueError(f"expected at least {least}" + (f" and less than {below}" if below < math.inf else ""))
-        return number
+        return value
 
     return parse
 
@@ -82,7 +82,7 @@ def boolean(text: str) -> bool:
     return text == "true"
 
 
-def _path(text: str) -> Path | None:
+def path(text: str) -> Path | None:
     return Path(text) if text.strip() else None
 
 
@@ -92,19 +92,19 @@ def _date(text: str) -> date:
     return day
 
 
-_context = whole_between(0, MOST_FRAMES_IN_CHUNK)
-_edge_context = whole_between(-MOST_FRAMES_IN_CHUNK, MOST_FRAMES_IN_CHUNK)
-_jobs = whole_between(1, MOST_KALDI_JOBS)
-_signed = whole_between(-(2**31))
+context = whole_between(0, MOST_FRAMES_IN_CHUNK)
+edge_context = whole_between(-MOST_FRAMES_IN_CHUNK, MOST_FRAMES_IN_CHUNK)
+job_count = whole_between(1, MOST_KALDI_JOBS)
+signed = whole_between(-(2**31))
 
 _TRAIN_MODELLED: OptionTable = {
-    "egs.chunk-width": ("chunk_widths", _widths),
-    "egs.chunk-left-context": ("chunk_left_context", _context),
-    "egs.chunk-right-context": ("chunk_right_context", _context),
-    "egs.chunk-left-context-initial": ("chunk_left_context_initial", _edge_context),
-    "egs.chunk-right-context-final": ("chunk_right_context_final", _edge_context),
-    "egs.dir": ("egs_dir", _path),
-    "egs.stage": ("egs_stage", _signed),
+    "egs.chunk-width": ("chunk_widths", widths),
+    "egs.chunk-left-context": ("chunk_left_context", context),
+    "egs.chunk-right-context": ("chunk_right_context", context),
+    "egs.chunk-left-context-initial": ("chunk_left_context_initial", edge_context),
+    "egs.chunk-right-context-final": ("chunk_right_context_final", edge_context),
+    "egs.dir": ("egs_dir", path),
+    "egs.stage": ("egs_stage", signed),
     "egs.nj": ("first_split_jobs", whole_between(-1, MOST_KALDI_JOBS)),
     "chain.frame-subsampling-factor": ("subsampling", whole_between(1, 100)),
     "chain.alignment-subsampling-factor": ("alignment_subsampling", whole_between(1, 100)),
@@ -112,60 +112,60 @@ _TRAIN_MODELLED: OptionTable = {
     "trainer.frames-per-iter": ("frames_per_iter", whole_between(1, 10**15)),
     "trainer.num-epochs": ("num_epochs", _epochs),
     "trainer.srand": ("srand", whole_between(-(2**31), 2**31 - 1 - MOST_KALDI_JOBS)),
-    "trainer.input-model": ("input_model", _path),
-    "trainer.optimization.num-jobs-initial": ("num_jobs_initial", _jobs),
-    "trainer.optimization.num-jobs-final": ("num_jobs_final", _jobs),
-    "trainer.optimization.num-jobs-step": ("num_jobs_step", _jobs),
+    "trainer.input-model": ("input_model", path),
+    "trainer.optimization.num-jobs-initial": ("num_jobs_initial", job_count),
+    "trainer.optimization.num-jobs-final": ("num_jobs_final", job_count),
+    "trainer.optimization.num-jobs-step": ("num_jobs_step", job_count),
     "trainer.optimization.do-final-combination": ("final_combination", boolean),
-    "stage": ("stage", _signed),
-    "exit-stage": ("exit_stage", _signed),
-    "feat.online-ivector-dir": ("ivector_dir", _path),
-    "feat-dir": ("feat_dir", _path),
-    "lat-dir": ("lat_dir", _path),
-    "tree-dir": ("tree_dir", _path),
-    "dir": ("exp_dir", _path),
+    "stage": ("stage", signed),
+    "exit-stage": ("exit_stage", signed),
+    "feat.online-ivector-dir": ("ivector_dir", path),
+    "feat-dir": ("feat_dir", path),
+    "lat-dir": ("lat_dir", path),
+    "tree-dir": ("tree_dir", path),
+    "dir": ("exp_dir", path),
 }
 STAND_INS: OptionTable = {
     "trainer-script": None,
     "recipe": None,
     "kaldi-date": ("kaldi_date", _date),
-    "nj": ("nj", _jobs),
-    "lat-nj": ("nj", _jobs),
+    "nj": ("nj", job_count),
+    "lat-nj": ("nj", job_count),
     "per-utt": ("per_utt", boolean),
-    "model-left-context": ("model_left_context", _context),
-    "model-right-context": ("model_right_context", _context),
+    "model-left-context": ("model_left_context", context),
+    "model-right-context": ("model_right_context", context),
     "ivectors": ("ivectors", boolean),
 }
 """kaldi-doctor's own options, which every trainer takes. Most stand in for directories that do not exist yet."""
 _TRAIN_MAY_STOP: OptionTable = {
     "chain-opts": ("chain_opts", str),
-    "chain.leaky-hmm-coefficient": ("leaky_hmm", _number),
-    "chain.left-tolerance": ("left_tolerance", _signed),
-    "chain.right-tolerance": ("right_tolerance", _signed),
+    "chain.leaky-hmm-coefficient": ("leaky_hmm", number),
+    "chain.left-tolerance": ("left_tolerance", signed),
+    "chain.right-tolerance": ("right_tolerance", signed),
     "chain.lm-opts": ("lm_opts", str),
-    "chain.xent-regularize": ("xent_regularize", _number),
+    "chain.xent-regularize": ("xent_regularize", number),
     "cleanup": ("cleanup", boolean),
-    "cleanup.preserve-model-interval": ("preserve_interval", _signed),
+    "cleanup.preserve-model-interval": ("preserve_interval", signed),
     "cmd": ("cmd", str.strip),
     "egs.cmd": ("egs_cmd", str.strip),
     "feat.cmvn-opts": ("cmvn_opts", str),
     "reporting.email": ("email", str.strip),
-    "reporting.interval": ("reporting_interval", _number),
+    "reporting.interval": ("reporting_interval", number),
     "trainer.dropout-schedule": ("dropout_schedule", str.strip),
-    "trainer.lda.max-lda-jobs": ("lda_jobs", _signed),
-    "trainer.lda.rand-prune": ("lda_prune", _number),
-    "trainer.max-models-combine": ("max_models_combine", _signed),
+    "trainer.lda.max-lda-jobs": ("lda_jobs", signed),
+    "trainer.lda.rand-prune": ("lda_prune", number),
+    "trainer.max-models-combine": ("max_models_combine", signed),
     "trainer.max-objective-evaluations": ("objective_evaluations", whole_between(0)),
-    "trainer.max-param-change": ("max_param_change", _number),
-    "trainer.shuffle-buffer-size": ("shuffle_buffer", _signed),
-    "trainer.optimization.backstitch-training-interval": ("backstitch_interval", _signed),
-    "trainer.optimization.backstitch-training-scale": ("backstitch_scale", _number),
-    "trainer.optimization.final-effective-lrate": ("final_lrate", _number),
-    "trainer.optimization.initial-effective-lrate": ("initial_lrate", _number),
-    "trainer.optimization.max-models-combine": ("max_models_combine", _signed),
+    "trainer.max-param-change": ("max_param_change", number),
+    "trainer.shuffle-buffer-size": ("shuffle_buffer", signed),
+    "trainer.optimization.backstitch-training-interval": ("backstitch_interval", signed),
+    "trainer.optimization.backstitch-training-scale": ("backstitch_scale", number),
+    "trainer.optimization.final-effective-lrate": ("final_lrate", number),
+    "trainer.optimization.initial-effective-lrate": ("initial_lrate", number),
+    "trainer.optimization.max-models-combine": ("max_models_combine", signed),
     "trainer.optimization.max-objective-evaluations": ("objective_evaluations", whole_between(0)),
-    "trainer.optimization.momentum": ("momentum", _number),
-    "trainer.optimization.proportional-shrink": ("proportional_shrink", _number),
+    "trainer.optimization.momentum": ("momentum", number),
+    "trainer.optimization.proportional-shrink": ("proportional_shrink", number),
     "use-gpu": ("use_gpu", _wants_gpu),
 }
 _TRAIN_NUMBERS = """
@@ -177,24 +177,24 @@ _TRAIN_BOOLEANS = "chain.apply-deriv-weights cleanup.remove-egs trainer.compute-
 TRAIN_PY_OPTIONS: OptionTable = {
     **_TRAIN_MODELLED,
     **_TRAIN_MAY_STOP,
-    **dict.fromkeys(_TRAIN_NUMBERS.split(), ("", _number)),
-    **dict.fromkeys(_TRAIN_WHOLE_NUMBERS.split(), ("", _signed)),
+    **dict.fromkeys(_TRAIN_NUMBERS.split(), ("", number)),
+    **dict.fromkeys(_TRAIN_WHOLE_NUMBERS.split(), ("", signed)),
     **dict.fromkeys(_TRAIN_BOOLEANS.split(), ("", boolean)),
     **dict.fromkeys(["egs.opts", "trainer.add-option"]),
 }
 
 _EGS_MODELLED: OptionTable = {
-    "frames-overlap-per-eg": ("overlap", _context),
+    "frames-overlap-per-eg": ("overlap", context),
     "num-utts-subset": ("num_utts_subset", whole_between(1)),
     "num-valid-egs-combine": ("num_valid_egs_combine", whole_between(0)),
     "num-train-egs-combine": ("num_train_egs_combine", whole_between(0)),
     "num-egs-diagnostic": ("num_egs_diagnostic", whole_between(0)),
-    "nj": ("egs_script_jobs", _jobs),
+    "nj": ("egs_script_jobs", job_count),
     "compress": ("compress", boolean),
     "constrained": ("constrained", boolean),
     "online-cmvn": ("online_cmvn", boolean),
     "generate-egs-scp": ("", boolean),
-    "acwt": ("", _number),
+    "acwt": ("", number),
     "lattice-lm-scale": ("", _number_from(0, below=1)),
     "lattice-prune-beam": ("", _number_from(0)),
     "max-jobs-run": ("", whole_between(1)),
@@ -205,8 +205,12 @@ _EGS_OVERRIDDEN_BY_TRAINER = """
     alignment-subsampling-factor cmd cmvn-opts frame-subsampling-factor frames-per-eg frames-per-iter left-context
     left-context-initial left-tolerance online-ivector-dir right-context right-context-final right-tolerance srand stage
 """
-EGS_OVERRIDDEN = _EGS_OVERRIDDEN_BY_TRAINER.split()
 GET_EGS_OPTIONS: OptionTable = {
     **_EGS_MODELLED,
-    **dict.fromkeys([*EGS_NOT_MODELLED, *EGS_OVERRIDDEN]),
+    **dict.fromkeys([*EGS_NOT_MODELLED, *_EGS_OVERRIDDEN_BY_TRAINER.split()]),
 }
+
+
+def picked_from(table: OptionTable, names: str, prefix: str = "") -> OptionTable:
+    """Those of another script's options that mean the same here, where their names lack the prefix."""
+    return {name: table[prefix + name] for name in names.split()}

@@ -16,23 +16,30 @@ _ANY = "", ".*"
 _EVERY_PROGRAM = {"verbose": _WHOLE, "print-args": _BOOLEAN}
 _CMVN = {"norm-means": _BOOLEAN, "norm-vars": _BOOLEAN, "skip-dims": ("numbers between colons", r"(\d+(:\d+)*)?")}
 _TRAIN_NUMBERS = """
-    backstitch-training-scale batchnorm-stats-scale cuda-memory-proportion l2-regularize l2-regularize-factor
-    leaky-hmm-coefficient lwf-den-scale lwf-scale max-param-change momentum out-of-range-regularize xent-regularize
+    backstitch-training-scale batchnorm-stats-scale cuda-memory-proportion l2-regularize-factor max-param-change
+    momentum
 """
+_CHAIN_NUMBERS = "l2-regularize leaky-hmm-coefficient lwf-den-scale lwf-scale out-of-range-regularize xent-regularize"
 _TRAIN_SWITCHES = """
     allocate-from-other allow-left-merge allow-right-merge backprop-in-place consolidate-model-update convert-addition
     extend-matrices initialize-undefined move-sizing-commands optimize optimize-row-ops propagate-in-place
     remove-assignments snip-row-ops split-row-ops
 """
 _TRAIN_BOOLEANS = """
-    apply-deriv-weights binary binary-write-cache compiler.use-shortcut computation.debug cuda-cache-memory
+    binary binary-write-cache compiler.use-shortcut computation.debug cuda-cache-memory
     cuda-use-tensor-cores cuda-use-tf32-compute store-component-stats zero-component-stats
 """
 _TRAIN_WHOLE_NUMBERS = """
-    backstitch-training-interval compiler.cache-capacity numerator-graph-threads optimization.max-deriv-time
+    backstitch-training-interval compiler.cache-capacity optimization.max-deriv-time
     optimization.max-deriv-time-relative optimization.memory-compression-level optimization.min-deriv-time
     print-interval srand
 """
+_TRAIN = {
+    **dict.fromkeys(_TRAIN_NUMBERS.split(), _NUMBER),
+    **dict.fromkeys([*_TRAIN_BOOLEANS.split(), *(f"optimization.{n}" for n in _TRAIN_SWITCHES.split())], _BOOLEAN),
+    **dict.fromkeys(_TRAIN_WHOLE_NUMBERS.split(), _WHOLE),
+    **dict.fromkeys(["read-cache", "write-cache", "use-gpu"], _ANY),
+}
 _OPTIONS: Mapping[str, Mapping[str, tuple[str, str]]] = {
     "apply-cmvn": {**_CMVN, "reverse": _BOOLEAN, "utt2spk": _ANY},
     "apply-cmvn-online": {
@@ -41,11 +48,12 @@ _OPTIONS: Mapping[str, Mapping[str, tuple[str, str]]] = {
         "spk2utt": _ANY,
     },
     "chain-est-phone-lm": dict.fromkeys(["ngram-order", "no-prune-ngram-order", "num-extra-lm-states"], _WHOLE),
+    "nnet3-train": _TRAIN,
     "nnet3-chain-train": {
-        **dict.fromkeys(_TRAIN_NUMBERS.split(), _NUMBER),
-        **dict.fromkeys([*_TRAIN_BOOLEANS.split(), *(f"optimization.{n}" for n in _TRAIN_SWITCHES.split())], _BOOLEAN),
-        **dict.fromkeys(_TRAIN_WHOLE_NUMBERS.split(), _WHOLE),
-        **dict.fromkeys(["read-cache", "write-cache", "use-gpu"], _ANY),
+        **_TRAIN,
+        **dict.fromkeys(_CHAIN_NUMBERS.split(), _NUMBER),
+        "apply-deriv-weights": _BOOLEAN,
+        "numerator-graph-threads": _WHOLE,
     },
 }
 
@@ -97,4 +105,5 @@ def cmvn_program(options: ChainOptions) -> str:
 
 
 def needs_cmvn_stats(options: ChainOptions) -> bool:
-    return options.online_cmvn or _is_on(program_settings(options.cmvn_opts), "norm-means", default=True)
+    normalizes = _is_on(program_settings(options.cmvn_opts), "norm-means", default=True)
+    return options.applies_cmvn and (options.online_cmvn or normalizes)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class JobCounts:
-    """One job of get_egs.sh. Held-out utterances are not among its utterances."""
+    """One job of the egs script. Held-out utterances are not among its utterances."""
 
     utterances: int
     egs: int
@@ -34,6 +34,8 @@ class MergeCounts:
     minibatches: int
     discarded: int
     exact: bool
+    width: int | None = None
+    """That of its egs, if they all have the same."""
 
 
 @dataclass

@@ -19,7 +19,7 @@ EGS_GONE = Rule(
 NO_MODEL_TO_RESUME = Rule(
     "no-model-to-resume",
     "error",
-    "--dir has no model of the iteration that --stage names",
+    "--dir has no model of the iteration that --stage names, or of an earlier one that is to be combined",
     effect="the first job dies",
     advice="give --stage the number of a model that is there; the trainer removes most of them as it goes",
 )
@@ -33,18 +33,24 @@ def _lost_archives(run: ReplayedRun) -> list[str]:
     read = list(range(min(len(stored.archives), run.options.lda_jobs))) if run.estimates_lda else []
     if training.starved:
         read.append(training.starved.archive)
-    return [name for archive in read if (name := f"cegs.{archive + 1}.ark") in stored.missing]
+    return [
+        name for archive in read if (name := f"{run.options.layout.egs_suffix}.{archive + 1}.ark") in stored.missing
+    ]
+
+
+def _combine_set(run: ReplayedRun) -> str:
+    return f"combine.{run.options.layout.egs_suffix}"
 
 
 def _lacks_combine_set(run: ReplayedRun) -> bool:
     stored = run.corpus.stored_egs
-    return bool(stored and run.training and run.training.combine and "combine.cegs" in stored.missing)
+    return bool(stored and run.training and run.training.combine and _combine_set(run) in stored.missing)
 
 
 def _report_lost_egs(context: RunContext) -> FailureReport:
     stored = context.run.corpus.stored_egs
     assert stored
-    first = next(iter(_lost_archives(context.run)), "combine.cegs")
+    first = next(iter(_lost_archives(context.run)), _combine_set(context.run))
     names = [first, *sorted(stored.missing - {first})]
     finding = EGS_GONE.finding(f"has no {listed(names)}", file=stored.folder, count=len(names))
     return FailureReport(f"{stored.folder / first} is not there", finding)
@@ -58,16 +64,19 @@ def _lacks_model(run: ReplayedRun) -> bool:
 
 def _report_no_model(context: RunContext) -> FailureReport:
     options, models = context.run.options, sorted(context.run.corpus.models or (), reverse=True)
-    there = f"; it has {listed([f'{number}.mdl' for number in models])}" if models else ""
-    finding = NO_MODEL_TO_RESUME.finding(f"has no {options.stage}.mdl{there}", file=options.exp_dir)
-    return FailureReport(f"there is no {options.stage}.mdl to go on from", finding)
+    suffix = options.layout.model_suffix
+    there = f"; it has {listed([f'{number}.{suffix}' for number in models])}" if models else ""
+    finding = NO_MODEL_TO_RESUME.finding(f"has no {options.stage}.{suffix}{there}", file=options.exp_dir)
+    return FailureReport(f"there is no {options.stage}.{suffix} to go on from", finding)
 
 
-def _earlier_stage(run: ReplayedRun) -> Iterator[Adjustment]:
-    stage = max((number for number in run.corpus.models or () if number < run.options.stage), default=MODEL_STAGE)
+def stage_before(run: ReplayedRun, iteration: int) -> Iterator[Adjustment]:
+    stage = max((number for number in run.corpus.models or () if number < iteration), default=MODEL_STAGE)
     yield (OptionChange("stage", str(stage), f"go on from stage {stage}", 1),)
 
 
 LOST_ARCHIVE = FailureMode("train", EGS_GONE, lambda run: bool(_lost_archives(run)), _report_lost_egs)
 LOST_COMBINE_SET = FailureMode("combine", EGS_GONE, _lacks_combine_set, _report_lost_egs)
-LOST_MODEL = FailureMode("train", NO_MODEL_TO_RESUME, _lacks_model, _report_no_model, _earlier_stage)
+LOST_MODEL = FailureMode(
+    "train", NO_MODEL_TO_RESUME, _lacks_model, _report_no_model, lambda run: stage_before(run, run.options.stage)
+)

@@ -10,6 +10,7 @@ LOSS_LABELS = {
     "skipped": "skipped",
     "too_short": "too short",
     "gaps": "in gaps between chunks",
+    "not_drawn": "in no drawn chunk",
     "discarded": "discarded by merging",
 }
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
-from kaldi_doctor.forecasting.stages import EGS_STAGE
+from kaldi_doctor.forecasting.stages import RunLayout
 
 if TYPE_CHECKING:
     from kaldi_doctor.forecasting.recipes.recipe import Recipe
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 MOST_FRAMES_IN_CHUNK = 10_000
 MOST_WIDTHS = 16
 MOST_KALDI_JOBS = 10_000
+
+_UNSEEDED_SHUFFLES = date(2022, 8, 17)
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,20 @@ class ChainOptions:
     A trainer with further options or other defaults subclasses this in its own file.
     """
 
+    no_effect_on_egs: ClassVar[str] = """
+        minibatch_rule num_epochs num_jobs_initial num_jobs_final first_split_jobs stage proportional_shrink
+        xent_regularize momentum max_models_combine
+    """
+    """Of the fields that advice may change, those that leave the egs as they are."""
+
+    layout: RunLayout = RunLayout()  # noqa: RUF009 (immutable)
+    several_widths: bool = True
+    """Whether the script takes a list of widths."""
     chunk_widths: tuple[int, ...] = (20,)
     minibatch_rule: MinibatchRule = MinibatchRule.parse("128")  # noqa: RUF009 (immutable)
     frames_per_iter: int = 800_000
+    samples_per_iter: int | None = None
+    """The egs in an archive, for the scripts that go by this instead of frames."""
     num_epochs: float = 10.0
     num_jobs_initial: int = 1
     num_jobs_final: int = 8
@@ -112,7 +125,46 @@ class ChainOptions:
 
     @property
     def makes_egs(self) -> bool:
-        return not self.egs_dir and self.stage <= EGS_STAGE
+        return self.layout.egs_stage is None or (not self.egs_dir and self.stage <= self.layout.egs_stage)
+
+    @property
+    def archive_frames(self) -> int:
+        """The frames that an archive is meant to hold."""
+        return self.samples_per_iter * self.chunk_widths[0] if self.samples_per_iter else self.frames_per_iter
+
+    @property
+    def passes(self) -> int:
+        """How often one epoch reads each archive."""
+        return self.subsampling
+
+    @property
+    def jobs_per_archive(self) -> int:
+        """How many of the final jobs one archive may feed."""
+        return self.subsampling
+
+    @property
+    def shift_context(self) -> int:
+        """The context that is added to each side of an eg, so that training can shift its frames."""
+        return self.subsampling // 2
+
+    @property
+    def has_seeded_shuffles(self) -> bool:
+        """Whether this Kaldi's programs place gaps and shuffle archives with the C library's seeded generator."""
+        return self.kaldi_date < _UNSEEDED_SHUFFLES
+
+    @property
+    def applies_cmvn(self) -> bool:
+        return True
+
+    def eg_contexts(self) -> tuple[list[int], list[int]]:
+        """An eg's left and right contexts, followed by those at an utterance's edge where they differ."""
+        left, right = (
+            (model or 0) + self.shift_context for model in (self.model_left_context, self.model_right_context)
+        )
+        return (
+            contexts_on_side(left, self.chunk_left_context, self.chunk_left_context_initial),
+            contexts_on_side(right, self.chunk_right_context, self.chunk_right_context_final),
+        )
 
     @property
     def egs_folder(self) -> Path | None:
@@ -131,3 +183,7 @@ class ChainOptions:
 
     def rounded(self, frames: int) -> int:
         return -(-frames // self.subsampling) * self.subsampling
+
+
+def contexts_on_side(base: int, inner: int, edge: int) -> list[int]:
+    return [base + inner] if edge == inner or edge < 0 else [base + inner, base + edge]

@@ -43,14 +43,14 @@ EGS_WITHOUT_FEATURES = Rule(
 LATTICE_MISSING = Rule(
     "lattice-missing",
     "warning",
-    "Utterances have no lattice in their job's archive, or no flat-start training graph",
+    "Utterances have no lattice in their job's archive, or no alignment, targets or flat-start training graph",
     effect="they yield no eg",
     advice="align this data directory again, with a wider beam if the logs show failures",
 )
 LATTICE_LENGTH = Rule(
     "lattice-length",
     "warning",
-    "Lattices, once subsampled, are not as long as the network's output",
+    "Lattices, once subsampled, or alignments or targets are not as long as the network's output",
     effect="those utterances yield no eg: 'Supervision does not have expected length'",
     advice="make the lattices from the same segments and frame shift as these features",
 )
@@ -79,7 +79,7 @@ def skipped_findings(context: RunContext) -> dict[Fate, Finding]:
 
 def amount_skipped(run: ReplayedRun, rows: Ints) -> str:
     """For example "12 of 900 training utterances (48.0 s)"."""
-    training_utts = counted(len(run.corpus) - len(run.held.valid), "training utterance")
+    training_utts = counted(int(np.count_nonzero(~run.held.is_valid)), "training utterance")
     return f"{len(rows):,} of {training_utts} ({duration(float(run.corpus.seconds[rows].sum()))})"
 
 
@@ -98,14 +98,14 @@ def missing_supervision(context: RunContext, rows: Ints, kind: str, folder: Path
     _, inputs, run = context
     assert run.corpus.lattice_job is not None
     message = f"has no {kind} for {amount_skipped(run, rows)}"
-    if elsewhere := np.count_nonzero(run.corpus.lattice_job[rows]):
+    if run.behaviour.jobs_from_lattices and (elsewhere := np.count_nonzero(run.corpus.lattice_job[rows])):
         message += f"; {elsewhere:,} of them are in another job's archive, as the lattices were made from other data"
     severity: Severity = "note" if len(rows) < _USUAL_SHARE_SKIPPED * len(run.corpus) else "warning"
     return LATTICE_MISSING.finding(message, file=folder, ids=inputs.utts.take(rows), severity=severity, hint=hint)
 
 
-def lattice_of_other_length(context: RunContext, rows: Ints) -> Finding:
-    _, inputs, run = context
+def _lattice_of_other_length(context: RunContext, rows: Ints) -> Finding:
+    trainer, inputs, run = context
     assert run.corpus.lattice_frames is not None
     options, row = run.options, rows[0]
     message = (
@@ -114,8 +114,20 @@ def lattice_of_other_length(context: RunContext, rows: Ints) -> Finding:
         f"{run.corpus.lattice_frames[row]:,} at alignment subsampling {options.alignment_subsampling}"
     )
     factor = better_alignment_factor(run)
-    hint = f"add `--chain.alignment-subsampling-factor {factor}` to the trainer's command line" if factor else None
+    hint = f"add `{trainer.flag('alignment_subsampling')} {factor}` to the trainer's command line" if factor else None
     return LATTICE_LENGTH.finding(message, file=options.lat_dir, ids=inputs.utts.take(rows), hint=hint)
+
+
+def supervision_of_other_length(context: RunContext, rows: Ints, kind: str, path: Path | None, hint: str) -> Finding:
+    _, inputs, run = context
+    assert run.corpus.lattice_frames is not None
+    row, subsampling = rows[0], run.options.subsampling
+    message = (
+        f"does not fit the features for {amount_skipped(run, rows)}: {inputs.utts[row]} has "
+        f"{run.corpus.frames[row]:,} frames{f' at subsampling {subsampling}' if subsampling > 1 else ''}, "
+        f"and {run.corpus.lattice_frames[row]:,} in its {kind}"
+    )
+    return LATTICE_LENGTH.finding(message, file=path, ids=inputs.utts.take(rows), hint=hint)
 
 
 def _no_ivector(context: RunContext, rows: Ints) -> Finding:
@@ -149,10 +161,19 @@ def waste_finding(context: RunContext, speech: SpeechUse) -> Finding:
 
 def _hint_for_largest_loss(context: RunContext, speech: SpeechUse) -> Hint:
     largest = max(speech.held_out, speech.skipped, speech.too_short + speech.gaps, speech.discarded)
+    if speech.not_drawn > largest:
+        return Hint(f"draw more chunks from each speaker with a higher {context.trainer.flag('num_repeats')}")
     if largest == speech.skipped:
         return Hint("mend the features, lattices or ivectors that the other findings name")
     if largest == speech.discarded:
         return context.trainer.hint_for_discards(context)
     if largest == speech.held_out:
-        return Hint("add data, or hold out less by giving a lower --num-utts-subset inside --egs.opts")
+        return Hint(f"add data, or hold out less by giving a lower {context.trainer.flag('num_utts_subset')}")
     return context.trainer.hint_for_short_utterances(context)
+
+
+def _no_lattice(context: RunContext, rows: Ints) -> Finding:
+    return missing_supervision(context, rows, "lattice", context.run.options.lat_dir)
+
+
+LATTICE_FINDINGS = {Fate.NO_LATTICE: _no_lattice, Fate.OTHER_LENGTH: _lattice_of_other_length}

@@ -131,7 +131,8 @@ def _basis(forecast: Forecast) -> Iterator[str]:
         yield Prose(f"  {_widths(forecast)}")
         yield Prose(f"  minibatch sizes {forecast.minibatch_rule}")
     source = f"lengths from {visible(forecast.length_source)}"
-    yield Prose(f"  {counted(forecast.num_utts, 'utterance')}, {len(forecast.valid_utts):,} held out; {source}")
+    valid = f"{len(forecast.valid_utts):,} {'held out' if forecast.run.held.is_valid.any() else 'for validation'}"
+    yield Prose(f"  {counted(forecast.num_utts, 'utterance')}, {valid}; {source}")
     if stored := forecast.run.corpus.stored_egs:
         yield Prose(f"  the egs are those in {visible(str(stored.folder))}")
     elif cost := forecast.cost:

@@ -2,27 +2,30 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
-from kaldi_doctor.forecasting.failures import EMPTY_ARCHIVE, EMPTY_SCHEDULE, STARVED_COMBINE, STARVED_JOB
+from kaldi_doctor.forecasting import failures, nnet3_faults
 from kaldi_doctor.forecasting.out_dir_mark import MARK
 from kaldi_doctor.forecasting.replay.eg_types import EgType
-from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, Fate
 from kaldi_doctor.forecasting.replay.merging import Merged
 from kaldi_doctor.forecasting.replay.run import Training
 from kaldi_doctor.forecasting.result import Forecast
+from kaldi_doctor.forecasting.trainer import JobLog, LogLine
 from kaldi_doctor.render.kaldi_log import job_log, log_line
 
 _MOST_TRAIN_LOGS = 20_000
-_DEATHS_IN_LOGS = ([STARVED_JOB], [STARVED_COMBINE], [EMPTY_SCHEDULE])
+_DEATHS_IN_LOGS = (
+    failures.TRAINING_WITHOUT_MINIBATCH,
+    failures.COMBINE_WITHOUT_MINIBATCH,
+    failures.NO_ITERATIONS,
+    nnet3_faults.PRIORS_WITHOUT_MINIBATCH,
+)
 _NOTICE = "This is a forecast by kaldi-doctor. No job has run."
-
-_Log = tuple[str, list[str], bool]
-"""A name, its lines, and whether the job succeeds."""
 
 
 def earlier_forecast(folder: Path) -> list[Path]:
@@ -64,65 +67,37 @@ def _files(forecast: Forecast) -> Iterator[tuple[str, bytes | memoryview]]:
         return
     egs = run.training.egs
     yield "too_short_uttlist", inputs.utts.take(egs.too_short).as_lines()
-    info = {
-        "num_archives": forecast.num_archives,
-        "num_iters": forecast.num_iters,
-        "num_frames": run.corpus.num_frames,
-        "frames_per_eg": ",".join(map(str, trainer.stated_widths(run))),
-        "left_context": egs.types[0].left_context,
-        "right_context": egs.types[0].right_context,
-    }
+    info = {"num_archives": forecast.num_archives, "num_iters": forecast.num_iters, **trainer.egs_info(run, egs)}
     yield from ((f"info/{name}", f"{value}\n".encode()) for name, value in info.items())
-    logs = [] if run.corpus.stored_egs else list(_egs_logs(forecast, egs))
+    logs = [] if run.corpus.stored_egs else list(trainer.egs_logs(forecast.context, egs))
     # The logs show counts, so they end where a run dies of anything else.
-    if not forecast.failed or (not inputs.faults and forecast.failures[:1] in _DEATHS_IN_LOGS):
-        logs += _training_logs(run.training)
+    if not forecast.failed or (
+        not inputs.faults and any(mode.rule in _DEATHS_IN_LOGS for mode in forecast.failures[:1])
+    ):
+        logs += _training_logs(run.training, f"{trainer.programs}-merge-egs")
     for name, lines, succeeds in logs:
-        text = job_log(_NOTICE, lines, started, int(not succeeds))
-        yield f"log/{name}.log", text.encode(errors="surrogateescape")
+        written = [log_line(level, f"forecast():{program}", message) for program, message, level in lines]
+        yield f"log/{name}.log", job_log(_NOTICE, written, started, int(not succeeds)).encode(errors="surrogateescape")
 
 
-def _line(program: str, message: str, level: str = "LOG") -> str:
-    return log_line(level, f"forecast():{program}", message)
-
-
-def _egs_logs(forecast: Forecast, egs: Egs) -> Iterator[_Log]:
-    for name, job in (("create_valid_subset", egs.valid_job), ("create_train_subset", egs.train_subset_job)):
-        yield name, list(_job_lines(forecast, job)), job.egs > 0 and not len(job.having(Fate.NOT_REACHED))
-    for number, job in enumerate(egs.jobs, 1):
-        copied = _line("nnet3-chain-copy-egs", f"Read {job.egs} neural-network training examples, wrote {job.egs}")
-        yield f"get_egs.{number}", [*_job_lines(forecast, job), copied], job.egs > 0
-    # The shuffle is the last step of the egs script, so any other failure of that script comes before it.
-    if forecast.fails_at != "get_egs" or forecast.failures[:1] == [EMPTY_ARCHIVE]:
-        for number, count in enumerate(egs.archives.reshape(len(egs.archives) // egs.multiple, -1).sum(axis=1), 1):
-            shuffled = f"Shuffled order of {count} neural-network training examples"
-            yield f"shuffle.{number}", [_line("nnet3-chain-shuffle-egs", shuffled)], count > 0
-
-
-def _job_lines(forecast: Forecast, job: EgsJob) -> Iterator[str]:
-    trainer, inputs, run = forecast.context
-    warned = np.isin(job.fates, list(trainer.skip_warnings))
-    rows = job.utts[warned]
-    for utt, frames, fate in zip(inputs.utts.take(rows), run.corpus.frames[rows].tolist(), job.fates[warned].tolist()):
-        yield _line(trainer.egs_program, trainer.skip_warnings[fate].format(utt=utt, frames=frames), "WARNING")
-    for level, message in trainer.last_log_lines(forecast.context, job):
-        yield _line(trainer.egs_program, message, level)
-
-
-def _training_logs(training: Training) -> Iterator[_Log]:
-    types, starved = training.egs.types, training.starved
+def _training_logs(training: Training, program: str) -> Iterator[JobLog]:
+    merge_log, starved = partial(_merge_log, program, training.egs.types), training.starved
     reached = takewhile(lambda job: not starved or job.iteration <= starved.iteration, training.schedule.jobs())
     for iteration, job, archive in islice(reached, _MOST_TRAIN_LOGS):
-        yield _merge_log(
-            f"train.{iteration}.{job}", training.archives if iteration else training.first_iteration, archive, types
+        yield merge_log(
+            f"train.{iteration}.{job}", training.archives if iteration else training.first_iteration, archive
         )
-    yield _merge_log("compute_prob_train.0", training.train_diagnostic, 0, types)
-    yield _merge_log("compute_prob_valid.0", training.valid_diagnostic, 0, types)
+    yield merge_log("compute_prob_train.0", training.train_diagnostic, 0)
+    yield merge_log("compute_prob_valid.0", training.valid_diagnostic, 0)
     if training.combine and not starved:
-        yield _merge_log("combine", training.combine, 0, types)
+        yield merge_log("combine", training.combine, 0)
+    if training.priors and not starved:
+        model = "combined" if training.combine else training.schedule.num_iters
+        for row in range(len(training.priors.egs)):
+            yield merge_log(f"get_post.{model}.{row + 1}", training.priors, row)
 
 
-def _merge_log(name: str, merged: Merged, row: int, types: list[EgType]) -> _Log:
+def _merge_log(program: str, types: list[EgType], name: str, merged: Merged, row: int) -> JobLog:
     egs, minibatches, discarded, different_sizes = (int(matrix[row].sum()) for matrix in merged)
     frames = int(merged.egs[row] @ [eg_type.size for eg_type in types])
 
@@ -134,4 +109,4 @@ def _merge_log(name: str, merged: Merged, row: int, types: list[EgType]) -> _Log
         f"{ratio(100 * discarded, egs)}% of egs.  Avg minibatch size was {ratio(egs - discarded, minibatches)}, "
         f"#distinct types of egs/minibatches was {np.count_nonzero(merged.egs[row])}/{different_sizes}"
     )
-    return name, [_line("nnet3-chain-merge-egs", message)], minibatches > 0
+    return JobLog(name, [LogLine(program, message)], minibatches > 0)

@@ -39,7 +39,7 @@ PRIORS = FailureMode(
     NO_PRIORS,
     lambda run: bool(run.training and run.training.egs.archives.sum() < run.options.prior_egs),
     lambda context: FailureReport("too few egs", NO_PRIORS.finding("too few egs")),
-    lambda run: [(OptionChange("prior-egs", "10", "use 10 egs for the priors", 1),)],
+    lambda run: [(OptionChange("prior_egs", "10", "use 10 egs for the priors", 1),)],
 )
 
 
@@ -55,7 +55,7 @@ class ToyTrainer(ChainTrainer):
         return super().behaviour(options)._replace(subset_utts=7, schedule=NeverHalved)
 
 
-TRAINER = ToyTrainer()
+TRAINERS = [ToyTrainer()]
 """
 
 
@@ -73,7 +73,7 @@ def folder(tmp_path_factory):
 
 def test_help_and_rules_follow_from_the_list(folder):
     shown = run("egs", "--help", cwd=folder).stdout
-    assert "[toy|chain|e2e]" in shown and "train_toy.py" in shown
+    assert "[toy|chain|e2e|" in shown and "train_toy.py" in shown
     assert "The priors lack egs" in run("rules", "toy-no-priors", cwd=folder).stdout
 
 

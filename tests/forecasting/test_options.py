@@ -80,7 +80,7 @@ def test_paths_may_stand_anywhere():
         ("--trainer.num-chunk-per-minibatch 9=4/9=2", "differ"),
         ("--trainer.num-chunk-per-minibatch 8:4", "ranges must rise"),
         ("--trainer.num-epochs nan", "expected a number"),
-        ("--trainer-script chain2", "chain2 .* is not modelled"),
+        ("steps/nnet3/chain/train_tdnn.sh", "train_tdnn.sh' is not modelled"),
         ("--kaldi-date yesterday", "--kaldi-date"),
     ],
 )

@@ -79,6 +79,7 @@ def raised(code):
 
 def test_every_rule_has_a_case_here_or_among_the_ways_to_stop():
     others = Path(__file__).with_name("test_promise.py").read_text()
+    others += Path(__file__).with_name("test_other_trainers.py").read_text()
     others += (Path(__file__).parent.parent / "recipes/test_recipe_forecast.py").read_text()
     assert [rule.code for rule in RULES if rule.code not in CASES and f'"{rule.code}"' not in others] == []
 

@@ -10,6 +10,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs, TableOrder
 from kaldi_doctor.forecasting.program_options import needs_cmvn_stats
+from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import MatrixReadings
@@ -48,8 +49,7 @@ DATA_UNFIT = Rule(
 )
 
 
-def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
-    """`jobs` is the number of parts into which the egs script splits the data."""
+def check_data(measured: Measurements, inputs: RunInputs, behaviour: ScriptBehaviour) -> None:
     data = measured.data
     if measured.settings.speed_perturb or not (table := data.get("feats.scp")):
         inputs.require("the features are extracted")
@@ -73,13 +73,15 @@ def check_data(measured: Measurements, inputs: RunInputs, jobs: int) -> None:
             if each is table:
                 rows = inputs.utts.find(table.keys)
                 inputs.unsorted.append(TableOrder(table.path, rows[rows >= 0], leads=True))
+    if not behaviour.splits_data:
+        return
     if (groups := data.get("utt2uniq")) is not None and not data.alignment("utt2uniq").exact:
         hint = Hint(DATA_UNFIT.advice, _doctor("check", data.path))
         inputs.about_data.append(
             DATA_UNFIT.finding("does not list just the utterances of utt2spk", file=groups.path, hint=hint)
         )
         inputs.require("utt2uniq lists the utterances of utt2spk", doubt="everything")
-    _check_split(inputs, table.path, jobs)
+    _check_split(inputs, table.path, behaviour.jobs)
     has_durations = {"utt2dur", "segments"} & set(data.names) or {"frame_shift", "utt2num_frames"} <= set(data.names)
     if not has_durations and "wav.scp" in data.names:
         inputs.require("utils/data/get_utt2dur.sh can read the audio")

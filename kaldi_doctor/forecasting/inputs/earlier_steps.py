@@ -13,21 +13,23 @@ _MODEL_TAIL = 1 << 20
 
 def read_earlier_steps(inputs: RunInputs) -> None:
     options, folder = inputs.options, inputs.options.exp_dir
-    if options.makes_egs and options.egs_stage > 1:
-        names = ["info/num_frames", "info/feat_dim"]
-        require_files(inputs, "--dir", options.egs_folder, names, "what the steps before --egs.stage write")
+    is_called = options.layout.egs_stage is not None
+    if options.makes_egs and options.egs_stage > int(is_called):
+        if is_called:
+            names = ["info/num_frames", "info/feat_dim"]
+            require_files(inputs, "--dir", options.egs_folder, names, "what the steps before --egs.stage write")
         inputs.require("the steps that --egs.stage skips have run with these options", doubt="everything")
     if not folder:
         return
     if (seed := folder / "srand").is_file() and not re.match(rb" *[-+]?\d+\s*$", seed.read_bytes(), re.MULTILINE):
         inputs.require(f"{seed} is removed", DIR_UNUSABLE.finding("holds no number", file=seed, severity="warning"))
-    if options.stage >= 0 and inputs.corpus.stored_egs:
+    if options.stage >= 0 and (inputs.corpus.stored_egs or options.makes_egs):
         _read_models(inputs, folder)
 
 
 def _read_models(inputs: RunInputs, folder: Path) -> None:
-    stage = inputs.options.stage
-    models = {int(path.stem): path for path in folder.glob("*.mdl") if path.stem.isdecimal() and path.is_file()}
+    stage, pattern = inputs.options.stage, f"*.{inputs.options.layout.model_suffix}"
+    models = {int(path.stem): path for path in folder.glob(pattern) if path.stem.isdecimal() and path.is_file()}
     inputs.corpus = replace(inputs.corpus, models=frozenset(models))
     # Combine does without a model that is absent, but dies of one that is cut off.
     for path in [path for number, path in sorted(models.items()) if stage // 2 < number < stage]:

@@ -16,7 +16,7 @@ from kaldi_doctor.tables.column import Column
 
 _FST_MAGIC = b"\xd6\xfd\xb2\x7e"
 _FST_START = b" " + _FST_MAGIC + b"\x06\0\0\0vector"
-_PATHS_SAMPLED = 10
+PATHS_SAMPLED = 10
 _BLOCK = 1 << 20
 _LARGEST_LATTICE = 1 << 28
 
@@ -31,6 +31,8 @@ _GRAPH_ARC = struct.Struct("<i8xi")
 
 @dataclass
 class FstArchive:
+    """Alignments are described in the same way, as lattices of one path."""
+
     keys: list[bytes] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)
     """The lengths of the first entries, as many as were measured."""
@@ -47,7 +49,7 @@ def read_fst_archive(path: Path, *, most_measured: float = math.inf, most_listed
     try:
         for key, body in _entries(path):
             if len(archive.keys) < most_measured:
-                archive.frames.append(_frames(body, archive.ids if len(archive.keys) < _PATHS_SAMPLED else None))
+                archive.frames.append(_frames(body, archive.ids if len(archive.keys) < PATHS_SAMPLED else None))
             archive.keys.append(key)
             if len(archive.keys) == most_listed:
                 break

@@ -27,7 +27,7 @@ IVECTORS_UNREADABLE = Rule(
 )
 
 
-def read_ivectors(inputs: RunInputs, reader: MediaReader | None) -> None:
+def read_ivectors(inputs: RunInputs, reader: MediaReader | None, flag: str) -> None:
     """Without a reader, only the table is read, and not the headers of the matrices."""
     folder, given = inputs.options.ivector_dir, inputs.options.ivectors
     inputs.options = replace(inputs.options, ivectors=bool(folder) if given is None else given)
@@ -36,7 +36,7 @@ def read_ivectors(inputs: RunInputs, reader: MediaReader | None) -> None:
             inputs.assume("no ivectors; give --ivectors if the recipe has them")
         return
     names = ["ivector_online.scp"] if inputs.corpus.stored_egs else ["ivector_online.scp", "ivector_period"]
-    require_files(inputs, "--feat.online-ivector-dir", folder, names, "the ivectors")
+    require_files(inputs, flag, folder, names, "the ivectors")
     if folder and (folder / "ivector_online.scp").exists():
         _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), reader)
     else:

@@ -10,11 +10,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.inputs.required_files import INPUT_MISSING, require_files
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.forecasting.replay.cutting import eg_contexts
 from kaldi_doctor.forecasting.replay.network import Network
-from kaldi_doctor.forecasting.stages import LDA_STAGE
-
-_USUAL_CONTEXT = 20
 
 NETWORK_VARS = Rule(
     "network-vars",
@@ -32,7 +28,8 @@ NETWORK_CONFIG = Rule(
 )
 
 
-def read_context(inputs: RunInputs) -> None:
+def read_context(inputs: RunInputs, usual: int = 20) -> None:
+    """`usual` is what is assumed on each side if the context is not known."""
     options = inputs.options
     path = options.exp_dir / "configs/vars" if options.exp_dir and not options.input_model else None
     stated = _contexts_in(inputs, path) if path and path.is_file() else {}
@@ -44,13 +41,13 @@ def read_context(inputs: RunInputs) -> None:
     if not inputs.context_known:
         # The context adds to an eg's size, which only a rule with several clauses looks at.
         inputs.assume(
-            f"the network's context is {_USUAL_CONTEXT} frames; give --model-left-context and --model-right-context",
+            f"the network's context is {usual} frames; give --model-left-context and --model-right-context",
             "merging" if len(options.minibatch_rule.clauses) > 1 else None,
         )
     inputs.options = replace(
         options,
-        model_left_context=_USUAL_CONTEXT if left is None else left,
-        model_right_context=_USUAL_CONTEXT if right is None else right,
+        model_left_context=usual if left is None else left,
+        model_right_context=usual if right is None else right,
     )
 
 
@@ -88,9 +85,7 @@ def read_network(inputs: RunInputs, *, estimates_lda: bool) -> None:
     inputs.corpus = replace(inputs.corpus, estimates_lda=estimates_lda and has_init_config)
     if not (network := _first_network(inputs)):
         return
-    inputs.corpus = replace(inputs.corpus, network=network, feat_dim=inputs.feat_dim, ivector_dim=inputs.ivector_dim)
-    if any(node.dim is None for name, node in network.outputs.items() if name in ("output", "output-xent")):
-        inputs.require("the network has an output for each pdf")
+    note_network(inputs, network)
     if options.stage < 0:
         _require_matrices(inputs, network)
     if options.stage < 0 and network.flaw:
@@ -102,29 +97,46 @@ def read_network(inputs: RunInputs, *, estimates_lda: bool) -> None:
         _check_context(inputs, network)
 
 
+def note_network(inputs: RunInputs, network: Network) -> None:
+    inputs.corpus = replace(inputs.corpus, network=network, feat_dim=inputs.feat_dim, ivector_dim=inputs.ivector_dim)
+    output = inputs.options.layout.output
+    if any(node.dim is None for name, node in network.outputs.items() if name in (output, f"{output}-xent")):
+        inputs.require("the network has an output for each pdf")
+
+
+def whole_model(inputs: RunInputs, path: Path, step: str) -> Network | None:
+    """`step` is the one that dies if the model is not whole."""
+    from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED
+    from kaldi_doctor.forecasting.inputs.network_files import read_model
+
+    try:
+        return read_model(path)
+    except ValueError as error:
+        inputs.stop(step, MODEL_DAMAGED.finding(str(error), file=path))
+        return None
+
+
 def _first_network(inputs: RunInputs) -> Network | None:
     options, folder = inputs.options, inputs.options.exp_dir
-    models = [folder / f"{options.stage}.mdl" if folder and options.stage >= 0 else None, options.input_model]
+    models = [
+        folder / f"{options.stage}.{options.layout.model_suffix}" if folder and options.stage >= 0 else None,
+        options.input_model,
+    ]
     names = () if options.input_model else ("final.config", "network.xconfig")
     configs = [folder / "configs" / name for name in names if folder]
     path = next((path for path in (*models, *configs) if path and path.is_file()), None)
     if path is None:
         return None
-    from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED
-    from kaldi_doctor.forecasting.inputs.network_files import read_config, read_model
+    if path not in configs:
+        return whole_model(inputs, path, "setup" if path == options.input_model else "train")
+    from kaldi_doctor.forecasting.inputs.network_files import read_config
 
-    if path in configs:
-        return read_config(path)
-    try:
-        return read_model(path)
-    except ValueError as error:
-        inputs.stop("setup" if path == options.input_model else "train", MODEL_DAMAGED.finding(str(error), file=path))
-        return None
+    return read_config(path)
 
 
 def _require_matrices(inputs: RunInputs, network: Network) -> None:
     made = []
-    if inputs.corpus.estimates_lda and inputs.options.stage <= LDA_STAGE:
+    if inputs.corpus.estimates_lda and inputs.options.stage <= inputs.options.layout.lda_stage:
         made = [os.path.realpath(folder / "lda.mat") for folder in network.path.parents[:2]]
     for path in network.files:
         if not path.is_file() and os.path.realpath(path) not in made:
@@ -134,12 +146,12 @@ def _require_matrices(inputs: RunInputs, network: Network) -> None:
 
 def _check_context(inputs: RunInputs, network: Network) -> None:
     options, stored = inputs.options, inputs.corpus.stored_egs
-    lefts, rights = eg_contexts(options)
+    lefts, rights = options.eg_contexts()
     if stored:
         lefts, rights = [each.left_context for each in stored.types], [each.right_context for each in stored.types]
     for side, needed, contexts in zip(("left", "right"), network.least_context, (lefts, rights)):
         # Training shifts the frames by up to half the subsampling factor, but not in every job.
-        if needed + options.subsampling // 2 > (given := min(contexts, default=needed + options.subsampling)):
+        if needed + options.shift_context > (given := min(contexts, default=needed + options.subsampling)):
             message = f"needs a {side} context of {needed}, more than configs/vars states"
             finding = NETWORK_VARS.finding(message, file=network.path)
             if needed > given:

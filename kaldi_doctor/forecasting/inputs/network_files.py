@@ -81,7 +81,9 @@ def _network(path: Path, lines: list[_Line], dim_of: Callable[[str], int | None]
         elif kind == "output-node":
             source = nodes.get(re.sub(r"Offset\((.*),.*\)", r"\1", settings.get("input", "")), {})
             outputs[name] = NetworkNode(_whole(source.get("dim")) or dim_of(source.get("component", "")), line)
-    return Network(path, inputs, outputs, _least_context(lines, offsets))
+    spans = _spans(lines, offsets)
+    first, last = spans.get("output", (0, 0))
+    return Network(path, inputs, outputs, (-first, last), max(end - start for start, end in spans.values()))
 
 
 def _flaws(lines: list[_Line], dim_of: Callable[[str], int | None]) -> Iterator[tuple[str, int | None]]:
@@ -108,8 +110,11 @@ def _flaws(lines: list[_Line], dim_of: Callable[[str], int | None]) -> Iterator[
             yield f"gives {total:,} values to the component {quoted(node['component'])}, which takes {taken:,}", line
 
 
-def _least_context(lines: Iterable[_Line], offsets: dict[str, str]) -> tuple[int, int]:
-    """Only plain offsets are followed. A node that is defined further down is recurrent, and needs no context."""
+def _spans(lines: Iterable[_Line], offsets: dict[str, str]) -> dict[str, tuple[int, int]]:
+    """The first and last input frame that each node certainly needs.
+
+    Only plain offsets are followed. A node that is defined further down is recurrent, and needs no context.
+    """
     spans = {"input": (0, 0)}
     for kind, settings, _ in lines:
         if kind in ("component-node", "dim-range-node", "output-node"):
@@ -117,8 +122,7 @@ def _least_context(lines: Iterable[_Line], offsets: dict[str, str]) -> tuple[int
             own = list(map(int, re.findall(r"-?\d{1,9}", offsets.get(settings.get("component", ""), "0")))) or [0]
             if times := [time + shift for name, shift in sources for time in spans.get(name, ())]:
                 spans[settings.get("name", "")] = min(times) + min(own), max(times) + max(own)
-    first, last = spans.get("output", (0, 0))
-    return -first, last
+    return spans
 
 
 def _sources(descriptor: str) -> Iterator[tuple[str, int]]:

@@ -1,6 +1,6 @@
 """Tables that are out of order. The egs program reads features and supervision side by side, both as sorted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,6 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.inputs.run_inputs import InputFault, RunInputs, TableOrder
-from kaldi_doctor.forecasting.replay.partition import HoldOut
 from kaldi_doctor.tables.arrays import Ints, flags_at
 
 READ_OUT_OF_ORDER = Rule(
@@ -35,10 +34,10 @@ def note_order(inputs: RunInputs, path: Path, rows: Ints, what: str) -> None:
         inputs.require(f"{what} are in sorted order", doubt="everything")
 
 
-def order_faults(inputs: RunInputs, held: HoldOut) -> Iterator[InputFault]:
-    """A training job stands inside a pipe that hides its error, so only the two subsets stop the script."""
+def order_faults(inputs: RunInputs, held: Sequence[Ints]) -> Iterator[InputFault]:
+    """A training job stands inside a pipe that hides its error, so only the subsets, `held`, stop the script."""
     for path, rows, leads in inputs.unsorted:
-        subsets = [rows[flags_at(each, len(inputs.utts))[rows]] for each in (held.valid, held.train_subset)]
+        subsets = [rows[flags_at(each, len(inputs.utts))[rows]] for each in held]
         fatal = [subset for subset in subsets if _is_noticed(inputs, subset, leads)]
         if leads and not fatal:
             continue

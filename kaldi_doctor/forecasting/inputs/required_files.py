@@ -7,7 +7,11 @@ from pathlib import Path
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import did_you_mean, listed, quoted
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
-from kaldi_doctor.forecasting.stages import EGS_STAGE, INIT_STAGE, MODEL_STAGE
+from kaldi_doctor.forecasting.program_options import program_settings
+from kaldi_doctor.forecasting.stages import MODEL_STAGE
+
+_HARMLESS_ADDITIONS = ("optimization.memory-", "cuda-", "compiler.", "verbose", "print-", "out-of-range")
+"""The options of the training program, or their beginnings, that change nothing of what the forecast checks."""
 
 INPUT_MISSING = Rule(
     "input-missing",
@@ -64,14 +68,15 @@ def _similar(folder: Path) -> str:
 def require_skipped_steps(inputs: RunInputs, products: Iterable[tuple[str, int]]) -> None:
     """`products` are the files in --dir that the run needs, each with the stage that makes it."""
     options, folder = inputs.options, inputs.options.exp_dir
-    shared = [] if options.egs_dir else [("egs", EGS_STAGE)]
+    egs_stage = options.layout.egs_stage
+    shared = [] if options.egs_dir or egs_stage is None else [("egs", egs_stage)]
     if (
         folder
         and options.stage <= MODEL_STAGE
         and not options.input_model
         and (folder / "configs/init.config").exists()
     ):
-        shared.append(("init.raw", INIT_STAGE))
+        shared.append(("init.raw", options.layout.init_stage))
     for name, stage in (*products, *shared):
         if folder and options.stage > stage and not (folder / name).exists():
             message = f"has no {name}, and --stage {options.stage} starts after the stage that makes it"
@@ -79,9 +84,9 @@ def require_skipped_steps(inputs: RunInputs, products: Iterable[tuple[str, int]]
             return
 
 
-def refuse_copies_onto_themselves(inputs: RunInputs, names: Iterable[str]) -> None:
-    """`names` are the files that the trainer copies from --tree-dir to --dir."""
-    source, target = inputs.options.tree_dir, inputs.options.exp_dir
+def refuse_copies_onto_themselves(inputs: RunInputs, source: Path | None, names: Iterable[str]) -> None:
+    """`names` are the files that the trainer copies from `source` to --dir."""
+    target = inputs.options.exp_dir
     for old, new in [(source / name, target / name) for name in names if source and target]:
         if old.exists() and new.exists() and old.samefile(new):
             inputs.stop("setup", DIR_UNUSABLE.finding(f"is the same file as {old}, which is copied onto it", file=new))
@@ -101,3 +106,9 @@ def require_plain_paths(inputs: RunInputs) -> None:
         if found := re.search(r"""[\s"'`$&|;<>()\\]|JOB""", str(path)):
             finding = PATH_NOT_PLAIN.finding(f"the path holds {quoted(found[0])}", file=path)
             inputs.require(f"{quoted(str(path))} has a plain name", finding)
+
+
+def require_harmless_additions(inputs: RunInputs) -> None:
+    for option, text in inputs.options.added_to_training:
+        if not all(name.startswith(_HARMLESS_ADDITIONS) for name in program_settings(text)):
+            inputs.require(f"the training jobs work with --{option} {quoted(text)}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.inputs.egs_files import EgsFile, count_egs
@@ -20,7 +21,7 @@ from kaldi_doctor.tables.reader import read_table
 
 _ARCHIVE_BYTES_COUNTED = 500_000_000
 _INFO = [f"info/{name}" for name in ("num_archives", "feat_dim", "left_context", "right_context", "frames_per_eg")]
-_SUBSETS = ("combine.cegs", "train_diagnostic.cegs", "valid_diagnostic.cegs")
+_SUBSETS = ("combine", "train_diagnostic", "valid_diagnostic")
 
 EGS_DIR_MISMATCH = Rule(
     "egs-dir-mismatch",
@@ -33,30 +34,33 @@ EGS_DIR_MISMATCH = Rule(
 
 def read_reused_egs(inputs: RunInputs, *, everything: bool) -> None:
     """Where the egs cannot be counted, the forecast is for those that the options would make."""
-    folder = inputs.options.egs_folder
+    folder, valid = inputs.options.egs_folder, f"valid_diagnostic.{inputs.options.layout.egs_suffix}"
     if inputs.options.egs_dir or not folder or folder.exists():
-        is_mixed = bool(folder and (folder / "valid_diagnostic.scp").exists() and not (folder / _SUBSETS[-1]).exists())
-        names = _INFO if is_mixed else [*_INFO, _SUBSETS[-1]]
+        is_mixed = bool(folder and (folder / "valid_diagnostic.scp").exists() and not (folder / valid).exists())
+        names = _INFO if is_mixed else [*_INFO, valid]
         require_files(inputs, "--egs.dir" if inputs.options.egs_dir else "--dir", folder, names, "the egs to be reused")
         archives = whole_number(folder / _INFO[0], MOST_ARCHIVES) if folder else None
         if folder and archives and not is_mixed and (stored := _stored(inputs, folder, archives, everything)):
             inputs.corpus = replace(inputs.corpus, stored_egs=stored)
             return
         if archives:
-            inputs.options = replace(inputs.options, frames_per_iter=inputs.corpus.num_frames // archives + 1)
+            frames = inputs.corpus.num_frames // archives + 1
+            inputs.options = replace(inputs.options, frames_per_iter=frames, samples_per_iter=None)
             inputs.require(f"the egs in {folder}, which could not be counted, fill their minibatches")
     inputs.assume("the egs to be reused are those that these options would make", "everything")
 
 
 def _stored(inputs: RunInputs, folder: Path, archives: int, everything: bool) -> StoredEgs | None:
-    names = [*_SUBSETS, *(f"cegs.{number}.ark" for number in range(1, archives + 1))]
+    suffix = inputs.options.layout.egs_suffix
+    subsets = [f"{name}.{suffix}" for name in _SUBSETS]
+    names = [*subsets, *(f"{suffix}.{number}.ark" for number in range(1, archives + 1))]
     sizes = {name: (folder / name).stat().st_size for name in names if (folder / name).is_file()}
     files: dict[str, EgsFile] = {}
     spent, last = 0, None
     for name, size in sizes.items():
         if everything or spent < _ARCHIVE_BYTES_COUNTED or last is None:
-            files[name] = count_egs(folder / name, inputs.options.subsampling)
-            if name not in _SUBSETS and size:
+            files[name] = count_egs(folder / name, suffix, inputs.options.subsampling)
+            if name not in subsets and size:
                 spent, last = spent + size, name
         else:
             scaled = {kind: count * size // sizes[last] for kind, count in files[last].counts.items()}
@@ -93,7 +97,7 @@ def check_reused_egs(inputs: RunInputs, frames_per_eg: str | None) -> None:
         inputs.stop("setup", EGS_DIR_MISMATCH.finding(message, file=folder / "info"))
     stored, pdfs = inputs.corpus.stored_egs, inputs.corpus.pdfs
     if stored and pdfs and stored.pdfs != pdfs:
-        message = f"the egs to be reused are for a tree of {stored.pdfs:,} pdfs, where this run's has {pdfs:,}"
+        message = f"the egs to be reused are for {stored.pdfs:,} pdfs or targets, where this run has {pdfs:,}"
         inputs.stop("train", EGS_DIR_MISMATCH.finding(message, file=folder))
     if stored and not inputs.context_known:
         inputs.require("the egs have the context that the network needs")
@@ -113,7 +117,7 @@ def _differences(inputs: RunInputs, info: Path, frames_per_eg: str | None) -> It
     ]
     edges = options.chunk_left_context_initial, options.chunk_right_context_final
     for (name, edge_name, model, extra), edge in zip(sides, edges):
-        base, stated = (model or 0) + options.subsampling // 2, _stated(info / name)
+        base, stated = (model or 0) + options.shift_context, _stated(info / name)
         if inputs.context_known and stated.isdecimal() and float(stated) < base + extra:
             yield f"{name} {quoted(stated)}, where this run needs at least {base + extra}"
         equal[f"{name}_{edge_name}"] = -1 if edge < 0 else base + edge if inputs.context_known else None
@@ -126,3 +130,13 @@ def _differences(inputs: RunInputs, info: Path, frames_per_eg: str | None) -> It
 
 def _stated(path: Path) -> str:
     return next(iter(read_table(path).rows), "").strip() if path.is_file() else ""
+
+
+def refuse_xvector_egs(inputs: RunInputs) -> None:
+    """Their counts follow from options that train_raw_dnn.py's command line does not have."""
+    folder = inputs.options.egs_dir
+    if folder and (folder / "info/num_diagnostic_archives").exists():
+        raise DoctorError(
+            f"{folder}: holds the egs of sid/nnet3/xvector/get_egs.sh; give --trainer-script xvector, with the options "
+            "of that script too"
+        )

@@ -33,11 +33,16 @@ class TableOrder(NamedTuple):
 class RunInputs:
     directory: Path
     utts: Column
+    speakers: Column
+    """The names behind the corpus's `speaker_of`."""
     corpus: Corpus
     options: ChainOptions
+    length_source: str
     feat_dim: int | None
     ivector_dim: int | None = None
     context_known: bool = False
+    is_made_later: bool = False
+    """Whether the lengths are those of a directory that is still to be made from this one."""
     findings: list[Finding] = field(default_factory=list)
     about_data: list[Finding] = field(default_factory=list)
     """Findings about the data directory itself, which `check` makes in its own way."""

@@ -1,14 +1,13 @@
 """Whether the tree, its model and the denominator graph are whole, and fit each other and the lattices."""
 
-import gzip
-import struct
-import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from kaldi_doctor.core.rules import Rule
+from kaldi_doctor.forecasting.inputs.alignments import read_alignment_archive
+from kaldi_doctor.forecasting.inputs.fst_archives import PATHS_SAMPLED
 from kaldi_doctor.forecasting.inputs.models import MODEL_DAMAGED, Transitions, read_transitions, tree_leaves
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE, PHONE_LM_STAGE
@@ -17,7 +16,6 @@ from kaldi_doctor.tables.fst import OtherFstType, UnreadableFst, read_fst
 T = TypeVar("T")
 
 _GMM_PHONE_FRAMES = 3
-_ALIGNMENT_BYTES_SAMPLED = 1 << 16
 
 MODEL_MISMATCH = Rule(
     "model-mismatch",
@@ -35,7 +33,7 @@ TREE_TOPOLOGY = Rule(
 )
 
 
-def _read(inputs: RunInputs, path: Path, read: Callable[[Path], T], step: str = "setup") -> T | None:
+def _read(inputs: RunInputs, path: Path, read: Callable[[Path], T], step: str) -> T | None:
     if not path.is_file():
         return None
     try:
@@ -58,25 +56,43 @@ def read_tree(inputs: RunInputs) -> Transitions | None:
     """Once the denominator graph is made, the run works with the copies of the tree and its model in --dir."""
     options, copies = inputs.options, inputs.options.exp_dir
     if copies and options.stage > DENOMINATOR_STAGE and (copies / "den.fst").is_file():
-        _read(inputs, copies / "den.fst", _fst, "train")
+        check_graph(inputs, copies / "den.fst", "train")
         if not options.makes_egs and options.stage >= 0:
             model = _read(inputs, copies / f"{options.stage}.mdl", read_transitions, "train")
             inputs.corpus = replace(inputs.corpus, pdfs=model.pdfs if model else None)
             return None
         tree, path = copies / "tree", copies / "0.trans_mdl"
         if options.makes_egs:
-            _read(inputs, copies / "normalization.fst", _fst, "get_egs")
+            check_graph(inputs, copies / "normalization.fst", "get_egs")
     elif options.tree_dir:
         tree, path = options.tree_dir / "tree", options.tree_dir / "final.mdl"
-        _read(inputs, options.tree_dir / "phone_lm.fst", _fst)
+        check_graph(inputs, options.tree_dir / "phone_lm.fst", "setup")
     else:
         return None
-    leaves, model = _read(inputs, tree, tree_leaves), _read(inputs, path, read_transitions)
+    return read_tree_and_model(inputs, tree, path, "setup")
+
+
+def check_graph(inputs: RunInputs, path: Path, step: str) -> None:
+    _read(inputs, path, _fst, step)
+
+
+def read_aligner(inputs: RunInputs, folder: Path, ids: list[int]) -> None:
+    """The tree and the model in --ali-dir. `ids` are those of the first alignments."""
+    step = "get_egs" if inputs.options.makes_egs else "setup"
+    if model := read_tree_and_model(inputs, folder / "tree", folder / "final.mdl", step, is_mismatch_fatal=False):
+        _check_ids(inputs, folder / "ali.1.gz", ids, model, step)
+
+
+def read_tree_and_model(
+    inputs: RunInputs, tree: Path, path: Path, step: str, *, is_mismatch_fatal: bool = True
+) -> Transitions | None:
+    """`step` is the first that reads them."""
+    leaves, model = _read(inputs, tree, tree_leaves, step), _read(inputs, path, read_transitions, step)
     inputs.corpus = replace(inputs.corpus, pdfs=model.pdfs if model else leaves)
     if model and leaves and model.pdfs != leaves:
         finding = MODEL_MISMATCH.finding(f"has {model.pdfs:,} pdfs, but {tree} has {leaves:,}", file=path)
-        if model.pdfs < leaves:
-            inputs.stop("setup", finding)
+        if model.pdfs < leaves and is_mismatch_fatal:
+            inputs.stop(step, finding)
         else:
             inputs.require(f"{path} is the model of {tree}", replace(finding, severity="warning"), "everything")
     return model
@@ -87,7 +103,7 @@ def check_alignments(inputs: RunInputs, model: Transitions | None) -> None:
     folder = inputs.options.tree_dir
     if not (folder and model and inputs.options.stage <= PHONE_LM_STAGE and (folder / "ali.1.gz").is_file()):
         return
-    if ids := _first_alignments(folder / "ali.1.gz"):
+    if ids := read_alignment_archive(folder / "ali.1.gz", most_listed=PATHS_SAMPLED).ids:
         _check_ids(inputs, folder / "ali.1.gz", ids, model, "setup")
     else:
         finding = MODEL_DAMAGED.finding(
@@ -97,22 +113,6 @@ def check_alignments(inputs: RunInputs, model: Transitions | None) -> None:
             effect="the phone language model lacks these alignments; without any, the run stops",
         )
         inputs.require(f"the alignments in {folder} can be read", finding, "everything")
-
-
-def _first_alignments(path: Path) -> list[int]:
-    ids: list[int] = []
-    try:
-        with gzip.open(path) as file:
-            content, end = file.read(_ALIGNMENT_BYTES_SAMPLED), 0
-    except (OSError, EOFError, zlib.error):
-        return ids
-    if b"\0B" not in content:
-        return [int(word) for line in content.splitlines() for word in line.split()[1:] if word.isdigit()]
-    while (start := content.find(b" \0B\x04", end) + 8) >= 8:
-        end = start + 5 * int.from_bytes(content[start - 4 : start], "little")
-        values = content[start:end]
-        ids += (number for (number,) in struct.iter_unpack("<xi", values[: len(values) // 5 * 5]))
-    return ids
 
 
 def _check_ids(inputs: RunInputs, path: Path, ids: list[int], model: Transitions, step: str) -> None:
@@ -131,11 +131,11 @@ def check_lattice_model(inputs: RunInputs, chain_model: Transitions | None, ids:
     model = _read(inputs, folder / "final.mdl", read_transitions, "get_egs") if folder else None
     if folder and model:
         _check_ids(inputs, folder / "lat.1.gz", ids, model, "get_egs")
-    if not (chain_model and options.tree_dir):
+    if not (chain_model and (home := options.tree_dir or options.exp_dir)):
         return
-    lists = [_phones(each / "phones.txt") for each in (folder, options.tree_dir) if each]
+    lists = [_phones(each / "phones.txt") for each in (folder, home) if each]
     if (model and not model.phones <= chain_model.phones) or (all(lists) and lists[0] != lists[-1]):
-        message = f"has other phones than {options.tree_dir}"
+        message = f"has other phones than {home}"
         finding = MODEL_MISMATCH.finding(message, file=folder, severity="warning")
         inputs.require("the lattices and the tree have the same phones", finding, "everything")
     needed, given = chain_model.fewest_frames, model.fewest_frames if model else _GMM_PHONE_FRAMES
@@ -144,7 +144,7 @@ def check_lattice_model(inputs: RunInputs, chain_model: Transitions | None, ids:
             f"in its topology a phone takes at least {needed} output frames, or "
             f"{needed * options.alignment_subsampling} frames of the lattices, where a phone may have {given}"
         )
-        finding = TREE_TOPOLOGY.finding(message, file=options.tree_dir / "final.mdl")
+        finding = TREE_TOPOLOGY.finding(message, file=home / "final.mdl" if options.tree_dir else home)
         inputs.require("the tree has a chain topology", finding, "everything")
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from kaldi_doctor.core.errors import DoctorError
@@ -33,7 +33,7 @@ _MOST_CALLS = 100
 
 
 class TrainerCall(NamedTuple):
-    """A call of a training script, with what the recipe has done up to there."""
+    """A call of a training script or of an egs script, with what the recipe has done up to there."""
 
     call: Call
     folder: str
@@ -46,6 +46,9 @@ class TrainerCall(NamedTuple):
     lost_options: list[Remark]
     """Options that are cut off from their call, the trainer's own among them."""
     alignments: list[AlignmentStep]
+    trainer: str = ""
+    places: Mapping[str, tuple[Place, str]] = {}
+    """Where several calls make one run: for an option of a shell script, its call and its name there."""
 
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.folder, name))

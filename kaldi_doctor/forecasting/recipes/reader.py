@@ -11,6 +11,7 @@ from pathlib import Path
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting.recipes.data_steps import AlignmentStep, DataVersion
+from kaldi_doctor.forecasting.recipes.joint_calls import whole_runs
 from kaldi_doctor.forecasting.recipes.kaldi_programs import TrainerCall
 from kaldi_doctor.forecasting.recipes.lineage import nearest_on_disk
 from kaldi_doctor.forecasting.recipes.recipe import Recipe, RecipeGap, RecipeValue
@@ -18,15 +19,20 @@ from kaldi_doctor.forecasting.recipes.shell.machine import Call
 from kaldi_doctor.forecasting.recipes.shell.values import Place, ShellValue, is_known, known_parts
 from kaldi_doctor.forecasting.recipes.tracing import Trace, trace_recipe
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.forecasting.trainers import TRAINERS
+from kaldi_doctor.forecasting.trainers import TRAINERS, trainers_running
 
 _DECIDES_COUNTS = re.compile(
-    r"--(egs\.(chunk|opts)|trainer\.(num-|frames|srand|optimization\.(num-jobs|do-))|.*subsampling)"
+    r"--(egs\.(chunk|opts|frames)|trainer\.(num-(epochs|chunk)|frames|samples|srand|optimization\.(num-jobs|do-))"
+    r"|.*subsampling|.*minibatch|(min-|max-)?frames-per|num-(epochs|jobs|repeats|blocks|utts|heldout|diag)|raw-srand)"
 )
 """Without these a forecast would be that of another run."""
-_CHANGES_COUNTS = ("--feat.online-ivector-dir", "--egs.dir", "--stage", "--egs.stage", "--exit-stage")
-_SETTLED_WITH_EGS = re.compile(r"--(stage|egs\.|trainer\.(frames|srand))")
-_IS_PATH = re.compile(r"--(.*dir|trainer\.input-model)")
+_CHANGES_COUNTS = re.compile(
+    r"--(.*online-ivector-dir|egs\.dir|(egs\.|exit-)?stage|.*-context-(initial|final)|process-.*)"
+)
+_PREFERRED = ("chain", "e2e")
+"""A recipe that trains other networks too is mostly about these."""
+_SETTLED_WITH_EGS = re.compile(r"--(stage|egs\.|trainer\.(frames|samples|srand))")
+_IS_PATH = re.compile(r"--(.*dir|targets-scp|trainer\.input-model)")
 _CONTEXTS = ("--model-left-context", "--model-right-context")
 
 
@@ -36,7 +42,8 @@ def options_from_recipe(
     """`beside` are options in the form --name=value, which win. `parse` reads a trainer's command line."""
     reading = _Reading(trace_recipe(command, _is_trainer), dict(word.partition("=")[::2] for word in beside))
     recipe = reading.recipe()
-    script, args = reading.found.call.name, [*reading.args(), *beside]
+    beside = [word for word in beside if not word.startswith("--trainer-script=")]
+    script, args = f"--trainer-script={reading.found.trainer}", [*reading.args(), *beside]
     try:
         options = parse([script, *args])
     except DoctorError as error:
@@ -49,7 +56,7 @@ def options_from_recipe(
 def _is_trainer(call: Call) -> bool:
     """Other programs are called train.py too."""
     is_chain = "chain/" in call.program or any(word.startswith("--tree-dir") for word in call.args)
-    return is_chain and any(call.name == trainer.script for trainer in TRAINERS.values())
+    return bool(trainers_running(call.program)) and (is_chain or call.name != TRAINERS["chain"].script)
 
 
 def _located(
@@ -87,17 +94,29 @@ def _paired(call: Call) -> Iterator[tuple[str, ShellValue]]:
             raise DoctorError(f"{word.place}: {name} gets no value, so {call.name} stops; {question}")
 
 
+def _wanted(runs: list[TrainerCall], beside: dict[str, str]) -> list[TrainerCall]:
+    if asked := beside.get("--trainer-script"):
+        names = [asked, *(trainer.name for trainer in trainers_running(asked))]
+        return [each for each in runs if each.trainer in names]
+    return runs if "--dir" in beside else [each for each in runs if each.trainer in _PREFERRED] or runs
+
+
 class _Reading:
     def __init__(self, trace: Trace, beside: dict[str, str]) -> None:
+        runs = (whole_runs(calls, trace.with_every_stage) for calls in (trace.calls, trace.with_every_stage))
+        trace = trace._replace(calls=_wanted(next(runs), beside), with_every_stage=_wanted(next(runs), beside))
+        if not (trace.calls or trace.with_every_stage):
+            which = f" for --trainer-script {beside['--trainer-script']}" if "--trainer-script" in beside else ""
+            raise DoctorError(f"{trace.script}: reaches no call of a trainer{which}")
         self.trace, self.beside = trace, beside
-        if "--nj" in beside:
-            beside["--lat-nj"] = beside["--nj"]
         self.values: list[RecipeValue] = []
         self.kept: dict[str, ShellValue] = {}
         self.gaps: list[RecipeGap] = []
         self.premises: set[str] = set()
         self.calls = trace.calls or trace.with_every_stage
         self.found = self._with_later_parts(self._chosen())
+        if "--nj" in beside and "nj" not in TRAINERS[self.found.trainer].options:
+            beside["--lat-nj"] = beside["--nj"]
         same = (each for each in trace.with_every_stage if _is_same_run(each, self.found))
         self.history = next(same, self.found)
 
@@ -146,6 +165,7 @@ class _Reading:
             changes_network=self._changes_network(),
             alignments=self._alignments(),
             shared=self._shared(),
+            places=self.found.places,
         )
 
     def _alignments(self) -> list[AlignmentStep]:
@@ -190,7 +210,7 @@ class _Reading:
             raise DoctorError(f"{value.place}: blanks after the backslash end the trainer's call here; remove them")
         if value.known and not option:
             raise DoctorError(f"{value.place}: {quoted(value.text)} is neither an option nor the value of one")
-        if option == "--feat.online-ivector-dir" and any(known_parts(value.text)) and option not in self.beside:
+        if option.endswith("online-ivector-dir") and any(known_parts(value.text)) and option not in self.beside:
             self._keep("--ivectors", value._replace(text="true"))
         if value.known:
             is_elsewhere = value.text.strip() and _IS_PATH.fullmatch(option) and self.found.folder != os.getcwd()
@@ -203,7 +223,8 @@ class _Reading:
         elif _DECIDES_COUNTS.match(option) and option not in self.beside:
             raise DoctorError(f"{value.place}: the value of {option} is unknown: {why}; give {option} beside --recipe")
         else:
-            self._unresolved(value.place, f"the value of {option} is unknown: {why}", option, option in _CHANGES_COUNTS)
+            changes_counts = bool(_CHANGES_COUNTS.fullmatch(option))
+            self._unresolved(value.place, f"the value of {option} is unknown: {why}", option, changes_counts)
 
     def _made_file(self, option: str, name: str) -> tuple[str | None, ShellValue | None]:
         """The path of a file in an option's directory, and what the recipe writes there if that counts."""

@@ -1,7 +1,7 @@
 """What was read from a recipe."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -81,6 +81,8 @@ class Recipe(RecipeLine):
     """Those that run before the trainer, apart from the one that makes its lattices."""
     shared: dict[str, Place] = field(repr=False)
     """The line of use for each option whose variable also feeds another value."""
+    places: Mapping[str, tuple[Place, str]] = field(repr=False)
+    """For an option of a shell script that the recipe calls itself: that call, and the option's name there."""
 
     def edits_for(self, args: Sequence[str]) -> list[LineEdit]:
         """Where each option of some advice is to be set."""
@@ -91,11 +93,12 @@ class Recipe(RecipeLine):
         return edits
 
     def _edit(self, option: str, value: str) -> LineEdit:
+        call, name = self.places.get(option, ((self.file, self.line), option))
         if setter := next((each for each in reversed(self.values) if each.option == option), None):
             file, line = self.shared.get(option) or (setter.file, setter.line)
-            return LineEdit(file, line, option, value, False)
+            return LineEdit(file, line, name, value, False)
         if option == "--lat-nj":
             return LineEdit("the step that makes the lattices", None, option, value, False)
         if option in self.beside:
             return LineEdit("the command line", None, option, value, False)
-        return LineEdit(self.file, self.line, option, value, True)
+        return LineEdit(*call, name, value, True)

@@ -105,5 +105,5 @@ def _follow(
         problem = f"{place}: no call of a trainer is reached, and {what}"
     if not problem and programs.every_stage:
         ending = f"; it exits at line {shell.exited_at.line}" if shell.exited_at else ""
-        problem = f"{call.place}: reaches no call of steps/nnet3/chain/train.py{ending}"
+        problem = f"{call.place}: reaches no call of steps/nnet3/chain/train.py or of another trainer{ending}"
     return programs.trainer_calls, problem

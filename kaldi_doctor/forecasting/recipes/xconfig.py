@@ -86,6 +86,9 @@ def _own_offsets(kind: str, settings: dict[str, str]) -> tuple[int, int]:
     if "attention" in parts:
         left, right = (_attended(settings, side) for side in ("left", "right"))
         return -left, right
+    if kind == "stats-layer" and (window := re.search(r"\((-?\d+):1:1:(\d+)\)", settings["config"])):
+        # Any one frame of the window is enough.
+        return int(window[2]), int(window[1])
     if kind == "delta-layer":
         return -_DELTA_REACH, _DELTA_REACH
     is_padded = kind in ("res-block", "res2-block") and settings.get("allow-zero-padding", "true").lower() == "true"

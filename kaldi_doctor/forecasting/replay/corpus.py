@@ -8,6 +8,7 @@ import numpy as np
 from kaldi_doctor.forecasting.replay.eg_types import StoredEgs
 from kaldi_doctor.forecasting.replay.network import Network
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.tables.column import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +23,12 @@ class Corpus:
     """The true durations, in which amounts of speech are reported; 0 where unknown."""
     seconds_left_out: float = 0.0
     """The speech of the directory's other utterances, from which no features can be made."""
+    ids: Column | None = None
+    """Only for a script whose counts depend on their spelling."""
     group_of: Ints | None = None
     """The utt2uniq group, if there is such a table."""
     lattice_job: Ints | None = None
-    """The job that holds the lattice or training graph, counted from 1; 0 if none does. None if not known."""
+    """The job that holds the lattice or other supervision, counted from 1; 0 if none does. None if not known."""
     lattice_frames: Ints | None = None
     """None if the lattices are taken to fit the features."""
     lattice_jobs: tuple[int, bool] | None = None
@@ -41,7 +44,7 @@ class Corpus:
     feat_dim: int | None = None
     ivector_dim: int | None = None
     pdfs: int | None = None
-    """Of the tree."""
+    """The dimension of the targets: the tree's pdfs, or the speakers of x-vector training."""
     estimates_lda: bool = False
     """Whether the trainer feeds egs to the network before training, to estimate an LDA-like transform."""
     stored_egs: StoredEgs | None = None
@@ -59,7 +62,7 @@ class Corpus:
 
     @cached_property
     def speakers_in_order(self) -> Ints:
-        return _by_first_appearance(self.speaker_of)
+        return by_first_appearance(self.speaker_of)
 
     @cached_property
     def num_speakers(self) -> int:
@@ -72,14 +75,14 @@ class Corpus:
 
     @cached_property
     def groups_in_order(self) -> Ints | None:
-        return None if self.group_of is None else _by_first_appearance(self.group_of)
+        return None if self.group_of is None else by_first_appearance(self.group_of)
 
 
 def usual_ratio(frames: Ints, lattice_frames: Ints) -> int:
     return max(round(float(np.median(frames / np.maximum(lattice_frames, 1)))), 1)
 
 
-def _by_first_appearance(labels: Ints) -> Ints:
+def by_first_appearance(labels: Ints) -> Ints:
     """The same grouping, numbered from 0 in the order in which Kaldi's scripts meet the groups."""
     rows = np.arange(len(labels))
     first = np.empty(int(labels.max()) + 1, rows.dtype)

@@ -1,18 +1,21 @@
-"""Cutting utterances into egs: what every cutter offers, and the chunks of nnet3-chain-get-egs."""
+"""Cutting utterances into egs: what every cutter offers, and the chunks of nnet3-chain-get-egs and nnet3-get-egs."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.forecasting.replay.chunk_splits import ChunkSplit, best_splits
+from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.replay.eg_types import EgType
 from kaldi_doctor.forecasting.replay.generators import rand
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Flags, Ints
 
 MOST_EGS_IN_JOB = 100_000_000
+_MOST_EGS = 2_000_000_000
 
 
 class Cut(NamedTuple):
@@ -20,8 +23,10 @@ class Cut(NamedTuple):
     """The type of each eg, in the order written."""
     chunk_frames: Ints
     """For each utterance that the program got to, the frames in its egs; 0 if it is too short."""
+    chunks: Ints
+    """For each utterance that yields egs, how many."""
     draws: Ints
-    """The first random numbers of the job's seed, at least one for each eg."""
+    """The first random numbers of the job's seed."""
 
 
 class LengthIndex(NamedTuple):
@@ -54,29 +59,18 @@ class Cutter(ABC):
         """One run of the program, on utterances that are given by their `places` in the LengthIndex."""
 
 
-def eg_contexts(options: ChainOptions) -> tuple[list[int], list[int]]:
-    """An eg's left and right contexts, followed by those at an utterance's edge where they differ."""
-
-    def side(model: int | None, inner: int, edge: int) -> list[int]:
-        extras = [inner] if edge == inner or edge < 0 else [inner, edge]
-        return [(model or 0) + extra + options.subsampling // 2 for extra in extras]
-
-    return (
-        side(options.model_left_context, options.chunk_left_context, options.chunk_left_context_initial),
-        side(options.model_right_context, options.chunk_right_context, options.chunk_right_context_final),
-    )
-
-
 class Chunker(Cutter):
     """Cuts utterances of the given distinct lengths into chunks.
 
     Several splits may fit a length equally well, and Kaldi draws one. A "choice" is one length with one such split.
     """
 
-    def __init__(self, lengths: Ints, options: ChainOptions, overlap: int, *, gaps_draw: bool) -> None:
-        """`gaps_draw` says whether placing the gaps between chunks uses up seeded random numbers."""
+    def __init__(
+        self, lengths: Ints, options: ChainOptions, overlap: int, *, gaps_draw: bool, checks_draw: bool = True
+    ) -> None:
+        """The flags say whether placing gaps, and checking a chunk's supervision, use up seeded random numbers."""
         self._widths = list(dict.fromkeys(options.rounded_widths))
-        self._lefts, self._rights = eg_contexts(options)
+        self._lefts, self._rights = options.eg_contexts()
         self.types = [EgType(w, left, right) for w in self._widths for left in self._lefts for right in self._rights]
         ties = best_splits(lengths, options.rounded_widths, overlap)
         self._ties = ties.counts
@@ -90,7 +84,7 @@ class Chunker(Cutter):
         # An utterance uses one random number to pick its split, if several tie, and one for the order of its chunks.
         # Each chunk then uses one to decide on a self-check, one to pick an ivector, and one to place a gap.
         has_gaps = self._frames < lengths[length_of] + options.subsampling
-        per_chunk = 1 + bool(options.ivectors) + (has_gaps & gaps_draw)
+        per_chunk = checks_draw + bool(options.ivectors) + (has_gaps & gaps_draw)
         self._draws = self._chunks * per_chunk + np.minimum(ties.counts[length_of], 2)
         self._fewest_draws: Ints = np.zeros(len(lengths), np.int64)
         self._most_draws: Ints = np.zeros(len(lengths), np.int64)
@@ -123,7 +117,7 @@ class Chunker(Cutter):
         choices = self._first_choice[lengths] + draws[first_draws] % ties
         ascending = draws[first_draws + (ties > 1)] & 1 == 1
         chunk_frames[fits] = self._frames[choices]
-        return Cut(self._laid_out(choices, ascending), chunk_frames, draws)
+        return Cut(self._laid_out(choices, ascending), chunk_frames, self._chunks[choices], draws)
 
     def _first_draws(self, lengths: Ints, draws: Ints) -> Ints:
         """The index of each utterance's first random number.
@@ -160,3 +154,16 @@ class Chunker(Cutter):
         if len(self._rights) > 1:
             egs[ends - 1] += 1
         return egs
+
+
+def chunkers(
+    lengths: LengthIndex, corpus: Corpus, options: ChainOptions, *, checks_draw: bool = True
+) -> tuple[Cutter, Cutter]:
+    """The egs scripts let chunks overlap in the training jobs, but not in the two subsets."""
+    if (about := int(lengths.frames.sum()) // (options.rounded_widths[0] - options.overlap)) > _MOST_EGS:
+        raise DoctorError(f"these lengths and chunk widths give about {about:,} egs; the limit is {_MOST_EGS:,}")
+    chunker = partial(
+        Chunker, lengths.distinct, options, gaps_draw=options.has_seeded_shuffles, checks_draw=checks_draw
+    )
+    plain = chunker(0)
+    return chunker(options.overlap) if options.overlap else plain, plain

@@ -1,5 +1,6 @@
 """The replay of an egs script such as get_egs.sh: its jobs, its subsets and the archives that it writes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -7,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.forecasting.replay.archives import Archives
-from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour
+from kaldi_doctor.forecasting.replay.archives import Archives, count_archives
+from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour, given_or
 from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, length_index
 from kaldi_doctor.forecasting.replay.eg_types import EgType, StoredEgs
-from kaldi_doctor.forecasting.replay.generators import subset
+from kaldi_doctor.forecasting.replay.generators import rand, subset
 from kaldi_doctor.forecasting.replay.partition import HoldOut
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Ints, flags_at
 
-_SUPERVISION_TOLERANCE = 1
+SHUFFLE_GUESS = "one outcome of Kaldi's shuffle; each real archive gets as many egs, but another mix of widths"
 
 
 class Fate(IntEnum):
@@ -50,7 +51,7 @@ class EgsJob(NamedTuple):
         return self.utts[self.fates == fate]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Egs:
     """An egs directory. Its archives are counts, with a column for each type."""
 
@@ -59,36 +60,56 @@ class Egs:
     valid_job: EgsJob
     train_subset_job: EgsJob
     archives: Ints
-    multiple: int
-    """Into how many final archives each archive that the jobs write is divided."""
-    repeatable: bool
-    """Whether two real runs would put the same numbers of each type in each archive."""
     combine: Ints
     train_diagnostic: Ints
     valid_diagnostic: Ints
-
-    @cached_property
-    def fates(self) -> Ints:
-        """For each utterance of the corpus."""
-        fates = np.full(sum(len(job.utts) for job in self.jobs) + len(self.valid_job.utts), Fate.HELD_OUT, np.int8)
-        for job in self.jobs:
-            fates[job.utts] = job.fates
-        return fates
+    fates: Ints
+    """For each utterance of the corpus."""
+    covered: float
+    """The share of the used utterances' frames that lie in an eg."""
+    planned_frames: int
+    """The frames from which the script works out the number of archives."""
+    multiple: int = 1
+    """Into how many final archives each archive that the jobs write is divided."""
+    guess: str = ""
+    """What had to be assumed to fill the archives, if their counts are not exact."""
+    is_sample: bool = False
+    """Whether the egs are drawn at random, and so are not meant to cover the speech."""
 
     @cached_property
     def too_short(self) -> Ints:
         """The utterances that a job or the validation set finds too short."""
-        return np.sort(np.concatenate([job.having(Fate.TOO_SHORT) for job in (*self.jobs, self.valid_job)]))
+        is_short = self.fates == Fate.TOO_SHORT
+        is_short[self.valid_job.having(Fate.TOO_SHORT)] = True
+        return np.flatnonzero(is_short)
 
 
-def _supervised_frames(corpus: Corpus, options: ChainOptions) -> tuple[Ints, Ints]:
+def fates_in(jobs: list[EgsJob], utts: int) -> Ints:
+    """An utterance that none of the jobs has is held out."""
+    fates = np.full(utts, Fate.HELD_OUT, np.int8)
+    for job in jobs:
+        fates[job.utts] = job.fates
+    return fates
+
+
+def covered_by(jobs: list[EgsJob]) -> float:
+    return sum(job.covered_frames for job in jobs) / max(sum(job.used_frames for job in jobs), 1)
+
+
+def drawn_job(utts: Ints, egs: int) -> EgsJob:
+    """For a job or subset of which only the utterances and the number of egs matter."""
+    return EgsJob(utts, np.full(len(utts), Fate.USED, np.int8), egs, 0, 0)
+
+
+def _supervised_frames(corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour) -> tuple[Ints, Ints]:
     """Each utterance's length as the program sees it, and its fate if something that the program needs is missing."""
     frames = corpus.frames
     fates = np.zeros(len(corpus), np.int8)
     if corpus.lattice_frames is not None:
         supervised = -(-corpus.lattice_frames // options.alignment_subsampling)
-        fates[np.abs(supervised + (-frames // options.subsampling)) > _SUPERVISION_TOLERANCE] = Fate.OTHER_LENGTH
-        frames = np.minimum(frames, supervised * options.subsampling)
+        fates[np.abs(supervised + (-frames // options.subsampling)) > behaviour.length_tolerance] = Fate.OTHER_LENGTH
+        if behaviour.trims_to_supervision:
+            frames = np.minimum(frames, supervised * options.subsampling)
     if corpus.ivector_fits is not None:
         fates[~corpus.ivector_fits] = Fate.NO_IVECTOR
     if corpus.lattice_job is not None:
@@ -106,61 +127,77 @@ def _as_far_as_sorted(corpus: Corpus, utts: Ints, fates: Ints, offered: Ints) ->
     return np.where(flags_at(found, len(corpus))[utts] | (fates == Fate.NO_FEATURES), fates, Fate.NO_LATTICE)
 
 
-def make_egs(
-    corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour, held: HoldOut, members: list[Ints]
-) -> Egs:
-    """`members` are the utterances of each job."""
-    frames, fates = _supervised_frames(corpus, options)
-    lengths = length_index(frames)
-    cutter, subset_cutter = behaviour.cutters(lengths, corpus, options)
-    if cutter.too_short is not None:
-        fates[cutter.too_short & (fates == Fate.USED)] = Fate.TOO_SHORT
+class EgsProgram:
+    """The runs of the program that cuts utterances into egs."""
 
-    def run(using: Cutter, utts: Ints, own_fates: Ints, seed: int) -> tuple[EgsJob, Cut]:
-        rows = np.flatnonzero(own_fates == Fate.USED)
-        cut = using.cut(lengths.places[utts[rows]], seed)
+    def __init__(self, corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour) -> None:
+        self._corpus, self._behaviour, self._srand = corpus, behaviour, options.srand
+        self._frames, self._fates = _supervised_frames(corpus, options, behaviour)
+        self._lengths = length_index(self._frames)
+        self._cutter, self._subset_cutter = behaviour.cutters(self._lengths, corpus, options)
+        self.types = self._cutter.types
+        if self._cutter.too_short is not None:
+            self._fates[self._cutter.too_short & (self._fates == Fate.USED)] = Fate.TOO_SHORT
+
+    def _run(self, cutter: Cutter, utts: Ints, fates: Ints, seed: int) -> tuple[EgsJob, Cut]:
+        rows = np.flatnonzero(fates == Fate.USED)
+        cut = cutter.cut(self._lengths.places[utts[rows]], given_or(self._behaviour.cutting_seed, seed))
         reached = rows[: len(cut.chunk_frames)]
         if len(reached) < len(rows):
-            own_fates[rows[len(reached)] :] = Fate.NOT_REACHED
-        own_fates[reached[cut.chunk_frames == 0]] = Fate.TOO_SHORT
-        used = np.where(cut.chunk_frames > 0, frames[utts[reached]], 0)
+            fates[rows[len(reached)] :] = Fate.NOT_REACHED
+        fates[reached[cut.chunk_frames == 0]] = Fate.TOO_SHORT
+        used = np.where(cut.chunk_frames > 0, self._frames[utts[reached]], 0)
         covered = np.minimum(cut.chunk_frames, used)
-        return EgsJob(utts, own_fates, len(cut.egs), int(used.sum()), int(covered.sum())), cut
+        return EgsJob(utts, fates, len(cut.egs), int(used.sum()), int(covered.sum())), cut
 
-    archives = Archives(corpus.num_frames, options, behaviour.most_open_archives, len(cutter.types))
-    # A job reads only the lattice archive of its own number. If the options ask for other jobs than the lattices
-    # have, the lattices are going to be made again, so it does not matter which archive holds them now.
-    own_archive_only = behaviour.jobs_from_lattices and corpus.lattice_jobs == (behaviour.jobs, behaviour.per_utt)
-    jobs = []
-    for number, offered in enumerate(members, 1):
-        utts = offered[~held.is_valid[offered]]
-        own_fates = fates[utts]
-        if own_archive_only and corpus.lattice_job is not None:
-            own_fates[(corpus.lattice_job[utts] != number) & (own_fates != Fate.NO_FEATURES)] = Fate.NO_LATTICE
-        own_fates = _as_far_as_sorted(corpus, utts, own_fates, offered)
-        job, cut = run(cutter, utts, own_fates, number + options.srand)
-        archives.add(cut)
+    def training_jobs(self, held: HoldOut, members: list[Ints]) -> Iterator[tuple[EgsJob, Cut]]:
+        """`members` are the utterances of each job."""
+        corpus, behaviour = self._corpus, self._behaviour
+        # A job reads only the lattice archive of its own number. If the options ask for other jobs than the lattices
+        # have, the lattices are going to be made again, so it does not matter which archive holds them now.
+        own_archive_only = behaviour.jobs_from_lattices and corpus.lattice_jobs == (behaviour.jobs, behaviour.per_utt)
+        for number, offered in enumerate(members, 1):
+            utts = offered[~held.is_valid[offered]]
+            fates = self._fates[utts]
+            if own_archive_only and corpus.lattice_job is not None:
+                fates[(corpus.lattice_job[utts] != number) & (fates != Fate.NO_FEATURES)] = Fate.NO_LATTICE
+            yield self._run(self._cutter, utts, _as_far_as_sorted(corpus, utts, fates, offered), number + self._srand)
+
+    def subset_job(self, utts: Ints) -> tuple[EgsJob, Cut]:
+        fates = _as_far_as_sorted(self._corpus, utts, self._fates[utts], utts)
+        return self._run(self._subset_cutter, utts, fates, self._srand)
+
+
+def dealt_egs(
+    corpus: Corpus, options: ChainOptions, behaviour: ScriptBehaviour, held: HoldOut, members: list[Ints]
+) -> Egs:
+    """As get_egs.sh makes them: the jobs deal their egs to the archives at random, and the subsets are cut apart."""
+    program, jobs = EgsProgram(corpus, options, behaviour), []
+    groups = behaviour.archive_groups(count_archives(corpus.num_frames, options.archive_frames))
+    archives = Archives(*groups, options, len(program.types))
+    for number, (job, cut) in enumerate(program.training_jobs(held, members), 1):
+        # Where the copy program has the seed of the program that cut the egs, it draws alike.
+        archives.add(cut.egs, cut.draws if behaviour.cutting_seed is None else rand(number + options.srand, job.egs))
         jobs.append(job)
-
-    (valid_job, valid), (train_job, train) = (
-        run(subset_cutter, utts, _as_far_as_sorted(corpus, utts, fates[utts], utts), options.srand)
-        for utts in (held.valid, held.train_subset)
-    )
+    (valid_job, valid), (train_job, train) = map(program.subset_job, (held.valid, held.train_subset))
 
     def kept(cut: Cut, most: int) -> Ints:
-        return np.bincount(subset(cut.egs, most), minlength=len(cutter.types))[None]
+        return np.bincount(subset(cut.egs, most), minlength=len(program.types))[None]
 
     return Egs(
-        types=cutter.types,
+        types=program.types,
         jobs=jobs,
         valid_job=valid_job,
         train_subset_job=train_job,
         archives=archives.final(),
-        multiple=archives.multiple,
-        repeatable=archives.repeatable,
-        combine=kept(valid, options.num_valid_egs_combine) + kept(train, behaviour.train_combine_egs),
+        combine=kept(valid, behaviour.valid_combine_egs) + kept(train, behaviour.train_combine_egs),
         train_diagnostic=kept(train, behaviour.diagnostic_egs),
         valid_diagnostic=kept(valid, behaviour.diagnostic_egs),
+        fates=fates_in(jobs, len(corpus)),
+        covered=covered_by(jobs),
+        planned_frames=corpus.num_frames,
+        multiple=archives.multiple,
+        guess="" if archives.is_exact else SHUFFLE_GUESS,
     )
 
 
@@ -171,19 +208,16 @@ def reused_egs(corpus: Corpus, stored: StoredEgs, held: HoldOut) -> Egs:
     used = int(corpus.frames[utts[is_used]].sum())
     covered = min(int((stored.archives @ widths).sum()), used)
     job = EgsJob(utts, np.where(is_used, Fate.USED, Fate.TOO_SHORT), int(stored.archives.sum()), used, covered)
-
-    def subset_job(rows: Ints, counts: Ints) -> EgsJob:
-        return EgsJob(rows, np.full(len(rows), Fate.USED), int(counts.sum()), 0, 0)
-
     return Egs(
         types=stored.types,
         jobs=[job],
-        valid_job=subset_job(held.valid, stored.valid_diagnostic),
-        train_subset_job=subset_job(held.train_subset, stored.combine),
+        valid_job=drawn_job(held.valid, int(stored.valid_diagnostic.sum())),
+        train_subset_job=drawn_job(held.train_subset, int(stored.combine.sum())),
         archives=stored.archives,
-        multiple=1,
-        repeatable=True,
         combine=stored.combine,
         train_diagnostic=stored.train_diagnostic,
         valid_diagnostic=stored.valid_diagnostic,
+        fates=fates_in([job], len(corpus)),
+        covered=covered_by([job]),
+        planned_frames=corpus.num_frames,
     )

@@ -63,7 +63,7 @@ def shuffled_head(lines: int, wanted: int) -> Ints:
     tiny = sorted(np.flatnonzero(keys < _PRINTED_WITH_EXPONENT), key=lambda line: f"{keys[line]:.15g}")
     keys[tiny] = 1 + np.arange(len(tiny))
     head = np.argpartition(keys, wanted)[:wanted] if wanted < lines else np.arange(lines)
-    return head[np.argsort(keys[head], kind="stable")]
+    return head[np.argsort(keys[head])]
 
 
 def _drand48(count: int) -> NDArray[np.float64]:
@@ -100,3 +100,13 @@ def seeded_shuffle(egs: Ints, seed: int) -> Ints:
     for place, other in enumerate(others.tolist(), 1):
         order[place], order[other] = order[other], order[place]
     return np.array(order, egs.dtype)
+
+
+def buffered_shuffle(egs: Ints, size: int, seed: int) -> Ints:
+    """A shuffle with --buffer-size. Each eg waits in a random slot until another takes it, or the input ends."""
+    slots = rand(seed, len(egs)) % size
+    by_slot = np.argsort(slots.astype(np.min_scalar_type(size)), kind="stable")
+    is_replaced = np.append(np.diff(slots[by_slot]) == 0, False)[: len(egs)]
+    pushed_out = np.full(len(egs), -1)
+    pushed_out[by_slot[1:][is_replaced[:-1]]] = by_slot[is_replaced]
+    return egs[np.append(pushed_out[pushed_out >= 0], by_slot[~is_replaced])]

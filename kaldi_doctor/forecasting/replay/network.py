@@ -15,6 +15,8 @@ class Network(NamedTuple):
     outputs: dict[str, NetworkNode]
     least_context: tuple[int, int] = (0, 0)
     """The frames to the left and right that the output certainly needs."""
+    widest_span: int = 0
+    """The most frames that lie between the first and the last input frame of any node."""
     files: tuple[Path, ...] = ()
     """The matrices that it is initialized from."""
     flaw: tuple[str, int | None] | None = None

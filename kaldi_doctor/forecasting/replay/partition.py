@@ -9,33 +9,40 @@ from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.forecasting.replay.generators import shuffled_head
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
 
-HoldOutMethod = Literal["long-utterances", "utterances", "groups-in-order", "groups"]
-"""How the validation set is drawn. The groups are those of utt2uniq."""
+HoldOutMethod = Literal["long-utterances", "utterances", "groups-in-order", "groups", "no-groups", "in-name-only"]
+"""How the validation set is drawn. The groups are those of utt2uniq.
+
+"no-groups" ignores that table. "in-name-only" draws as "groups" does, but leaves what it draws in the training data.
+"""
 
 
 class HoldOut(NamedTuple):
     is_valid: Flags
+    """Whether each utterance is kept out of training."""
     valid: Ints
     train_subset: Ints
     candidates: int
     """How many utterances the validation set and the training subset were drawn from."""
 
 
-def hold_out(corpus: Corpus, method: HoldOutMethod, size: int, widths: tuple[int, ...]) -> HoldOut:
+def hold_out(corpus: Corpus, method: HoldOutMethod, size: int, train_size: int, widths: tuple[int, ...]) -> HoldOut:
     """The validation set, and the subset of the training data that diagnostics and combine use."""
     eligible = _long_enough(corpus, widths) if method == "long-utterances" else np.ones(len(corpus), bool)
-    groups = corpus.groups_in_order
+    groups = None if method == "no-groups" else corpus.groups_in_order
     if groups is None:
         is_valid = flags_at(_draw(eligible, size), len(corpus))
     else:
         sizes = np.bincount(groups)
-        if method in ("groups", "groups-in-order"):
-            chosen = shuffled_head(len(sizes), size) if method == "groups" else np.arange(len(sizes))
+        if method in ("groups", "groups-in-order", "in-name-only"):
+            chosen = np.arange(len(sizes)) if method == "groups-in-order" else shuffled_head(len(sizes), size)
             chosen = chosen[: np.searchsorted(np.cumsum(sizes[chosen]), size) + 1]
         else:
             chosen = groups[_draw(eligible, size)]
         is_valid = flags_at(chosen, len(sizes))[groups]
-    return HoldOut(is_valid, np.flatnonzero(is_valid), _draw(eligible & ~is_valid, size), int(eligible.sum()))
+    valid = np.flatnonzero(is_valid)
+    if method == "in-name-only":
+        is_valid[:] = False
+    return HoldOut(is_valid, valid, _draw(eligible & ~is_valid, train_size), int(eligible.sum()))
 
 
 def _draw(eligible: Flags, size: int) -> Ints:

@@ -4,22 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
-from kaldi_doctor.forecasting.replay.behaviour import DIAGNOSTIC_RULE, ScriptBehaviour
+import numpy as np
+
+from kaldi_doctor.forecasting.minibatch_rule import MinibatchRule
+from kaldi_doctor.forecasting.replay.behaviour import DIAGNOSTIC_RULE, PriorJobs, ScriptBehaviour, given_or
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, make_egs, reused_egs
+from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, reused_egs
 from kaldi_doctor.forecasting.replay.merging import Merged, merge
 from kaldi_doctor.forecasting.replay.partition import HoldOut, hold_out, split_jobs
 from kaldi_doctor.forecasting.replay.schedule import TrainJob
 from kaldi_doctor.forecasting.replay.speech_use import SpeechUse, speech_use
-from kaldi_doctor.forecasting.stages import LDA_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.tables.arrays import flags_at
+from kaldi_doctor.tables.arrays import Ints, flags_at
 
-_NO_EFFECT_ON_EGS = """
-    minibatch_rule num_epochs num_jobs_initial num_jobs_final first_split_jobs stage proportional_shrink xent_regularize
-    momentum
-"""
-"""Of the options that advice may change, those that leave the egs as they are."""
+PRIOR_RULE = MinibatchRule.parse("128")
 
 
 class Training:
@@ -34,6 +32,9 @@ class Training:
         self.combine_rule = behaviour.fixed_combine_rule or options.minibatch_rule
         combines = behaviour.combines and self.schedule.reaches_combine
         self.combine = merge(egs.combine, egs.types, self.combine_rule) if combines else None
+        priors = behaviour.priors if self.schedule.reaches_priors else None
+        self.priors = merge(_prior_egs(egs.archives, priors), egs.types, PRIOR_RULE) if priors else None
+        """With a row for each archive that the jobs for the priors read."""
         per_archive = self.first_iteration.minibatches.sum(axis=1), self.archives.minibatches.sum(axis=1)
         self.starved: TrainJob | None = self.schedule.first_starved(*per_archive)
         """The first job that gets no minibatch."""
@@ -46,6 +47,13 @@ class Training:
     @property
     def valid_diagnostic(self) -> Merged:
         return merge(self.egs.valid_diagnostic, self.egs.types, DIAGNOSTIC_RULE)
+
+
+def _prior_egs(archives: Ints, priors: PriorJobs) -> Ints:
+    """A job that takes only a part of its archive is given the same share of each type."""
+    read = archives[: priors.jobs if priors.jobs <= len(archives) else 1]
+    totals = np.maximum(read.sum(axis=1, keepdims=True), 1)
+    return read * np.minimum(totals, priors.egs) // totals
 
 
 class ReplayedRun:
@@ -66,10 +74,12 @@ class ReplayedRun:
 
     @property
     def can_split(self) -> bool:
-        return self.behaviour.jobs <= self.most_jobs
+        return not self.behaviour.splits_data or self.behaviour.jobs <= self.most_jobs
 
     @property
     def can_hold_out(self) -> bool:
+        if self.behaviour.fewest_utts is not None:
+            return len(self.corpus) >= self.behaviour.fewest_utts
         return len(self.held.train_subset) == self.behaviour.subset_utts
 
     @property
@@ -79,7 +89,7 @@ class ReplayedRun:
 
     @property
     def estimates_lda(self) -> bool:
-        return self.corpus.estimates_lda and self.options.stage <= LDA_STAGE
+        return self.corpus.estimates_lda and self.options.stage <= self.options.layout.lda_stage
 
     @property
     def job_without_egs(self) -> EgsJob | None:
@@ -99,7 +109,13 @@ class ReplayedRun:
 class Replayer:
     """Replays one corpus under many options, doing each costly step once for all the options that share it."""
 
-    def __init__(self, corpus: Corpus, behaviour_of: Callable[[ChainOptions], ScriptBehaviour]) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        behaviour_of: Callable[[ChainOptions], ScriptBehaviour],
+        make_egs: Callable[[ReplayedRun, list[Ints]], Egs],
+    ) -> None:
+        self._make_egs = make_egs
         self._corpus = corpus
         self._behaviour_of = behaviour_of
         self._hold_out = cache(partial(hold_out, corpus))
@@ -117,12 +133,13 @@ class Replayer:
             run.training = Training(reused_egs(self._corpus, stored, held), options, behaviour)
             return run
         widths = options.chunk_widths if behaviour.hold_out == "long-utterances" else ()
-        held = self._hold_out(behaviour.hold_out, behaviour.subset_utts, widths)
+        train_size = given_or(behaviour.train_subset_utts, behaviour.subset_utts)
+        held = self._hold_out(behaviour.hold_out, behaviour.subset_utts, train_size, widths)
         run = ReplayedRun(self._corpus, options, behaviour, held)
         if run.can_split and run.can_hold_out:
             if (key := _egs_key(options)) not in self._egs:
-                members = self._split(behaviour.jobs, behaviour.per_utt)
-                self._egs[key] = make_egs(self._corpus, options, behaviour, held, members)
+                members = self._split(behaviour.jobs, behaviour.per_utt) if behaviour.splits_data else []
+                self._egs[key] = self._make_egs(run, members)
             run.training = Training(self._egs[key], options, behaviour)
         return run
 
@@ -132,4 +149,4 @@ def same_egs(one: ChainOptions, other: ChainOptions) -> bool:
 
 
 def _egs_key(options: ChainOptions) -> ChainOptions:
-    return replace(options, **{name: getattr(ChainOptions, name) for name in _NO_EFFECT_ON_EGS.split()})
+    return replace(options, **{name: getattr(type(options), name) for name in options.no_effect_on_egs.split()})

@@ -1,4 +1,4 @@
-"""train.py's iterations, and the archive that each of their jobs reads."""
+"""A trainer's iterations, and the archive that each of their jobs reads."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,11 +22,11 @@ class TrainJob(NamedTuple):
 class Schedule:
     """Training jobs take the archives in rotation. A job's "turn" is its number among all the jobs of the run."""
 
-    def __init__(self, options: ChainOptions, archives: int) -> None:
+    def __init__(self, options: ChainOptions, archives: int, *, halves_first: bool = True) -> None:
         initial, final, step = options.num_jobs_initial, options.num_jobs_final, options.num_jobs_step
         self.archives = archives
-        self.first_iteration_rule = options.minibatch_rule.halved()
-        self._turns = int(options.num_epochs * (archives * options.subsampling))
+        self.first_iteration_rule = options.minibatch_rule.halved() if halves_first else options.minibatch_rule
+        self._turns = int(options.num_epochs * (archives * options.passes))
         self.num_iters = self._turns * 2 // (initial + final)
         if self.num_iters > MOST_ITERATIONS:
             raise DoctorError(f"these options give {self.num_iters:,} iterations; the limit is {MOST_ITERATIONS:,}")
@@ -37,6 +37,7 @@ class Schedule:
         self._end = (options.exit_stage or 0) if exits else self.num_iters
         self._start = min(max(options.stage, 0), self._end)
         self.reaches_combine = not exits and options.stage <= self.num_iters
+        self.reaches_priors = not exits and options.stage <= self.num_iters + 1
 
     @property
     def iterations(self) -> range:
@@ -59,8 +60,13 @@ class Schedule:
         iteration = int(np.searchsorted(self._first_turn, turn, side="right")) - 1
         return TrainJob(iteration, turn - int(self._first_turn[iteration]) + 1, turn % self.archives)
 
+    @property
+    def turns(self) -> range:
+        """Those that this run carries out."""
+        return range(self._first_turn[self._start], self._first_turn[self._end])
+
     def jobs(self) -> Iterator[TrainJob]:
-        return map(self._job, range(self._first_turn[self._start], self._first_turn[self._end]))
+        return map(self._job, self.turns)
 
     def first_starved(self, first: Ints, later: Ints) -> TrainJob | None:
         """The first job without a minibatch, given each archive's minibatches in iteration 0 and after it."""

@@ -22,6 +22,8 @@ class SpeechUse:
     gaps: float
     discarded: float
     trained: float
+    not_drawn: float = 0.0
+    """Where egs are drawn at random, as for x-vectors: what none of them covers."""
 
     @property
     def kept(self) -> float:
@@ -33,7 +35,7 @@ class SpeechUse:
     @property
     def wasteful(self) -> bool:
         """More may be discarded by merging than lost in other ways, because each epoch discards different egs."""
-        available, never_seen = self.total - self.held_out, self.skipped + self.too_short + self.gaps
+        available, never_seen = self.total - self.held_out - self.not_drawn, self.skipped + self.too_short + self.gaps
         return never_seen > 0.1 * available or self.trained < 0.75 * available or self.kept < 0.5
 
 
@@ -41,8 +43,8 @@ def speech_use(corpus: Corpus, egs: Egs, merged: Merged) -> SpeechUse:
     """An unused utterance counts with its duration. The duration of the used ones is divided as their frames are."""
     hours = np.bincount(egs.fates, corpus.seconds, len(Fate)) / 3600
     left_out = corpus.seconds_left_out / 3600
-    used_frames = sum(job.used_frames for job in egs.jobs)
-    covered = hours[Fate.USED] * (sum(job.covered_frames for job in egs.jobs) / max(used_frames, 1))
+    covered = hours[Fate.USED] * egs.covered
+    uncovered = float(hours[Fate.USED] - covered)
     widths = np.array([eg_type.width for eg_type in egs.types])
     discarded = covered * (float((merged.discarded @ widths).sum()) / max(float((merged.egs @ widths).sum()), 1))
     return SpeechUse(
@@ -50,7 +52,8 @@ def speech_use(corpus: Corpus, egs: Egs, merged: Merged) -> SpeechUse:
         held_out=float(hours[Fate.HELD_OUT]),
         skipped=float(hours[Fate.NO_FEATURES :].sum() + left_out),
         too_short=float(hours[Fate.TOO_SHORT]),
-        gaps=float(hours[Fate.USED] - covered),
+        gaps=0.0 if egs.is_sample else uncovered,
         discarded=float(discarded),
         trained=float(covered - discarded),
+        not_drawn=uncovered if egs.is_sample else 0.0,
     )

@@ -2,49 +2,32 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
-from pathlib import Path
-
-import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
-from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.forecasting import failures, network_faults, option_faults, resuming
-from kaldi_doctor.forecasting.cost import SupervisionBytes
+from kaldi_doctor.forecasting.cost import SupervisionBytes, chain_supervision_bytes
+from kaldi_doctor.forecasting.egs_logs import CHUNK_WARNINGS, chunk_lines, dealt_logs
 from kaldi_doctor.forecasting.inputs.lattices import LATTICES_UNREADABLE, read_lattices
 from kaldi_doctor.forecasting.inputs.required_files import (
     refuse_copies_onto_themselves,
     require_files,
+    require_harmless_additions,
     require_skipped_steps,
 )
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS
-from kaldi_doctor.forecasting.program_options import program_settings
-from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour, given_or, has_seeded_shuffles
-from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.cutting import Chunker, Cutter, LengthIndex
-from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
+from kaldi_doctor.forecasting.replay.behaviour import ScriptBehaviour, given_or
+from kaldi_doctor.forecasting.replay.egs_dir import Egs, Fate
 from kaldi_doctor.forecasting.replay.partition import HoldOutMethod
-from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.schedule import Schedule
 from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE, MODEL_STAGE, PHONE_LM_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.forecasting.trainer import RunContext, Trainer
-from kaldi_doctor.forecasting.waste import lattice_of_other_length, missing_supervision
+from kaldi_doctor.forecasting.trainer import JobLog, RunContext, Trainer
+from kaldi_doctor.forecasting.waste import LATTICE_FINDINGS
+from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.tables.arrays import Ints
-
-_MOST_EGS = 2_000_000_000
-_HARMLESS_ADDITIONS = (
-    "optimization.memory-",
-    "cuda-",
-    "compiler.",
-    "verbose",
-    "print-",
-    "out-of-range",
-)
-"""The options of nnet3-chain-train, or their beginnings, that change nothing of what the forecast checks."""
 
 # The days on which get_egs.sh changed.
 _JOBS_FROM_LATTICES = date(2018, 3, 28)
@@ -59,13 +42,6 @@ ALIGNMENTS_FOR_LATTICES = Rule(
     effect="train.py stops at once",
     advice="make lattices with steps/align_fmllr_lats.sh, and give their directory as --lat-dir",
 )
-
-_SKIP_WARNINGS = {
-    Fate.TOO_SHORT: "Not producing egs for utterance {utt} because it is too short: {frames} frames.",
-    Fate.NO_LATTICE: "No pdf-level posterior for key {utt}",
-    Fate.NO_IVECTOR: "No usable iVectors for utterance {utt}",
-    Fate.OTHER_LENGTH: "Supervision does not have expected length for utterance {utt}",
-}
 
 
 class ChainTrainer(Trainer):
@@ -92,8 +68,8 @@ class ChainTrainer(Trainer):
         option_faults.SHRINKAGE,
         option_faults.DROPOUT,
         option_faults.TRAINING_OPTIONS,
-        option_faults.ADDED_OPTIONS,
-        option_faults.BACKSTITCH,
+        option_faults.added_options("nnet3-chain-train"),
+        option_faults.backstitch(first_iteration=1),
         option_faults.SINGLE_FRAMES,
         resuming.LOST_MODEL,
         network_faults.WRONG_INPUT,
@@ -108,7 +84,7 @@ class ChainTrainer(Trainer):
     estimates_lda = True
     other_rules = (ALIGNMENTS_FOR_LATTICES, LATTICES_UNREADABLE)
     widths_name = "chunk widths"
-    skip_warnings = _SKIP_WARNINGS
+    skip_warnings = CHUNK_WARNINGS
 
     def validate(self, options: ChainOptions) -> None:
         if options.overlap >= options.rounded_widths[0]:
@@ -144,15 +120,13 @@ class ChainTrainer(Trainer):
             products.append(("0.trans_mdl", DENOMINATOR_STAGE))
         require_skipped_steps(inputs, products)
         refuse_copies_onto_themselves(
-            inputs, ["phones.txt", "tree"] if options.stage <= DENOMINATOR_STAGE else ["phones.txt"]
+            inputs, options.tree_dir, ["phones.txt", "tree"] if options.stage <= DENOMINATOR_STAGE else ["phones.txt"]
         )
         if 1 < options.subsampling == min(options.rounded_widths):
             inputs.require("every chunk width gives at least two output frames")
-        for option, text in options.added_to_training:
-            if not all(name.startswith(_HARMLESS_ADDITIONS) for name in program_settings(text)):
-                inputs.require(f"the training jobs work with --{option} {quoted(text)}")
+        require_harmless_additions(inputs)
 
-    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+    def read_supervision(self, inputs: RunInputs, reader: MediaReader | None, *, everything: bool) -> None:
         ids = [] if inputs.corpus.stored_egs else read_lattices(inputs, everything=everything)
         if inputs.options.tree_dir or inputs.options.lat_dir or inputs.options.exp_dir:
             from kaldi_doctor.forecasting.inputs.tree import check_alignments, check_lattice_model, read_tree
@@ -170,11 +144,10 @@ class ChainTrainer(Trainer):
         return ScriptBehaviour(
             hold_out=_hold_out_method(options.kaldi_date),
             subset_utts=given_or(options.num_utts_subset, 300),
+            valid_combine_egs=options.num_valid_egs_combine,
             train_combine_egs=given_or(options.num_train_egs_combine, 1000),
             diagnostic_egs=given_or(options.num_egs_diagnostic, 400),
             jobs=(options.nj or 1) if from_lattices else options.egs_script_jobs,
-            most_open_archives=508,
-            cutters=_chunkers,
             fewest_frames=min(options.rounded_widths),
             schedule=Schedule,
             combines=options.final_combination,
@@ -183,36 +156,13 @@ class ChainTrainer(Trainer):
         )
 
     def supervision_bytes(self, options: ChainOptions) -> SupervisionBytes:
-        if options.constrained:
-            return SupervisionBytes(on_disk=88, in_memory=415, extra_before_shuffle=122)
-        return SupervisionBytes(on_disk=32, in_memory=125)
-
-    def eg_widths(self, run: ReplayedRun) -> tuple[int, ...]:
-        return run.options.rounded_widths
-
-    def stated_widths(self, run: ReplayedRun) -> tuple[int, ...]:
-        return run.options.chunk_widths
-
-    def too_short_for(self, run: ReplayedRun) -> str:
-        return f"the narrowest chunk ({run.behaviour.fewest_frames} frames)"
-
-    def hint_for_short_utterances(self, context: RunContext) -> Hint:
-        run, directory = context.run, context.inputs.directory
-        seconds = f"{(max(run.options.rounded_widths) + 5) * run.corpus.frame_shift:.2f}"
-        return Hint(
-            "add a narrower chunk width, or join short utterances and then align the result again",
-            ["utils/data/combine_short_segments.sh", directory, seconds, Path(f"{directory}_comb")],
-        )
+        return chain_supervision_bytes(options)
 
     def skip_findings(self) -> Mapping[Fate, Callable[[RunContext, Ints], Finding]]:
-        return {Fate.NO_LATTICE: _no_lattice, Fate.OTHER_LENGTH: lattice_of_other_length}
+        return LATTICE_FINDINGS
 
-    def last_log_lines(self, context: RunContext, job: EgsJob) -> Iterator[tuple[str, str]]:
-        if errors := np.count_nonzero(np.isin(job.fates, list(self.skip_warnings))):
-            yield "WARNING", f"{errors} utterances had errors and could not be processed."
-        split = context.run.corpus.frames[job.utts[np.isin(job.fates, (Fate.USED, Fate.TOO_SHORT))]]
-        length = f"{split.sum()} frames ({split.sum() / 360000:g} hours assuming 100 frames per second)"
-        yield "LOG", f"Split {len(split)} utts, with total length {length} into {job.egs} chunks."
+    def egs_logs(self, context: RunContext, egs: Egs) -> Iterator[JobLog]:
+        return dealt_logs(context, egs, chunk_lines)
 
 
 def _hold_out_method(day: date) -> HoldOutMethod:
@@ -223,19 +173,4 @@ def _hold_out_method(day: date) -> HoldOutMethod:
     return "groups-in-order" if day < _GROUPS_SHUFFLED else "groups"
 
 
-def _chunkers(lengths: LengthIndex, corpus: Corpus, options: ChainOptions) -> tuple[Cutter, Cutter]:
-    """get_egs.sh lets chunks overlap in its training jobs, but not in the two subsets."""
-    if (about := int(lengths.frames.sum()) // (options.rounded_widths[0] - options.overlap)) > _MOST_EGS:
-        raise DoctorError(f"these lengths and chunk widths give about {about:,} egs; the limit is {_MOST_EGS:,}")
-    gaps_draw = has_seeded_shuffles(options)
-    plain = Chunker(lengths.distinct, options, 0, gaps_draw=gaps_draw)
-    if not options.overlap:
-        return plain, plain
-    return Chunker(lengths.distinct, options, options.overlap, gaps_draw=gaps_draw), plain
-
-
-def _no_lattice(context: RunContext, rows: Ints) -> Finding:
-    return missing_supervision(context, rows, "lattice", context.run.options.lat_dir)
-
-
-TRAINER = ChainTrainer()
+TRAINERS = [ChainTrainer()]

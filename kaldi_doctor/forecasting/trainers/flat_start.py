@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting import failures, network_faults, option_faults, resuming
 from kaldi_doctor.forecasting.cost import SupervisionBytes
+from kaldi_doctor.forecasting.egs_logs import dealt_logs, skip_lines
 from kaldi_doctor.forecasting.inputs.data_needs import DATA_UNFIT
 from kaldi_doctor.forecasting.inputs.number_files import whole_numbers
 from kaldi_doctor.forecasting.inputs.required_files import (
@@ -23,18 +25,20 @@ from kaldi_doctor.forecasting.inputs.required_files import (
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.inputs.training_graphs import read_training_graphs
 from kaldi_doctor.forecasting.option_tables import GET_EGS_OPTIONS, TRAIN_PY_OPTIONS, boolean
+from kaldi_doctor.forecasting.replay.archives import rounded_down_groups
 from kaldi_doctor.forecasting.replay.behaviour import DIAGNOSTIC_RULE, ScriptBehaviour, given_or
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, LengthIndex, eg_contexts
+from kaldi_doctor.forecasting.replay.cutting import Cut, Cutter, LengthIndex
 from kaldi_doctor.forecasting.replay.eg_types import EgType
-from kaldi_doctor.forecasting.replay.egs_dir import EgsJob, Fate
+from kaldi_doctor.forecasting.replay.egs_dir import Egs, EgsJob, Fate
 from kaldi_doctor.forecasting.replay.generators import rand
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.schedule import Schedule
 from kaldi_doctor.forecasting.stages import DENOMINATOR_STAGE
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext, Trainer
+from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, JobLog, LogLine, RunContext, Trainer
 from kaldi_doctor.forecasting.waste import amount_skipped, missing_supervision
+from kaldi_doctor.media.reader import MediaReader
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.reader import read_table
 
@@ -83,7 +87,7 @@ class WholeUtterances(Cutter):
         lengths = index.distinct
         allowed = lengths.tolist() if corpus.allowed_lengths is None else corpus.allowed_lengths
         widths, rank = np.unique([options.rounded(length) for length in allowed], return_index=True)
-        lefts, rights = eg_contexts(options)
+        lefts, rights = options.eg_contexts()
         self.types = [EgType(width, lefts[-1], rights[-1]) for width in widths.tolist()]
         above = np.minimum(np.searchsorted(widths, lengths), len(widths) - 1)
         below = np.maximum(above - 1, 0)
@@ -99,7 +103,7 @@ class WholeUtterances(Cutter):
     def cut(self, places: Ints, seed: int) -> Cut:
         if (stops := self._stops[places]).any():
             places = places[: np.argmax(stops)]
-        return Cut(self._nearest[places], self._widths[places], rand(seed, len(places)))
+        return Cut(self._nearest[places], self._widths[places], np.ones(len(places), np.int64), rand(seed, len(places)))
 
 
 def _cutters(lengths: LengthIndex, corpus: Corpus, options: ChainOptions) -> tuple[Cutter, Cutter]:
@@ -166,7 +170,7 @@ class FlatStartTrainer(Trainer):
     egs_program = "nnet3-chain-e2e-get-egs"
     options = _OPTIONS
     egs_options = _EGS_OPTIONS
-    never_advised = ("egs.chunk-width", "egs.nj")
+    never_advised = ("chunk_widths",)
     failure_modes = (
         failures.FIRST_SPLIT,
         FailureMode(
@@ -205,7 +209,7 @@ class FlatStartTrainer(Trainer):
     def require_inputs(self, inputs: RunInputs) -> None:
         options = inputs.options
         require_files(inputs, "--tree-dir", options.tree_dir, _TREE_FILES, "the tree and the training graphs")
-        refuse_copies_onto_themselves(inputs, ["tree", "phones.txt", "phone_lm.fst", "0.trans_mdl"])
+        refuse_copies_onto_themselves(inputs, options.tree_dir, ["tree", "phones.txt", "phone_lm.fst", "0.trans_mdl"])
         graphs = ["den.fst", "normalization.fst"] if options.makes_egs else ["den.fst"]
         require_skipped_steps(inputs, [(name, DENOMINATOR_STAGE) for name in graphs])
         # The egs script draws its subsets from this list, and makes it only if it is absent.
@@ -215,7 +219,7 @@ class FlatStartTrainer(Trainer):
             finding = DATA_UNFIT.finding("lists other utterances than utt2spk", file=path, hint=hint)
             inputs.require(f"{path} is removed", finding, "everything")
 
-    def read_supervision(self, inputs: RunInputs, *, everything: bool) -> None:
+    def read_supervision(self, inputs: RunInputs, reader: MediaReader | None, *, everything: bool) -> None:
         from kaldi_doctor.forecasting.inputs.tree import read_tree
 
         read_tree(inputs)
@@ -233,10 +237,11 @@ class FlatStartTrainer(Trainer):
         return ScriptBehaviour(
             hold_out="utterances",
             subset_utts=given_or(options.num_utts_subset, 1400),
+            valid_combine_egs=options.num_valid_egs_combine,
             train_combine_egs=given_or(options.num_train_egs_combine, combine_egs),
             diagnostic_egs=given_or(options.num_egs_diagnostic, diagnostic_egs),
             jobs=options.egs_script_jobs,
-            most_open_archives=496,
+            archive_groups=partial(rounded_down_groups, 496),
             cutters=_cutters,
             fewest_frames=1,
             schedule=Schedule,
@@ -265,9 +270,15 @@ class FlatStartTrainer(Trainer):
     def skip_findings(self) -> Mapping[Fate, Callable[[RunContext, Ints], Finding]]:
         return {Fate.NO_LATTICE: _no_graph, Fate.NOT_REACHED: _not_reached}
 
-    def last_log_lines(self, context: RunContext, job: EgsJob) -> Iterator[tuple[str, str]]:
-        if len(unreached := job.having(Fate.NOT_REACHED)):
-            yield "ERROR", f"Too much length difference for utterance {context.inputs.utts[unreached[0]]}"
+    def egs_logs(self, context: RunContext, egs: Egs) -> Iterator[JobLog]:
+        return dealt_logs(context, egs, _job_lines)
 
 
-TRAINER = FlatStartTrainer()
+def _job_lines(context: RunContext, job: EgsJob) -> Iterator[LogLine]:
+    yield from skip_lines(context, job)
+    if len(unreached := job.having(Fate.NOT_REACHED)):
+        message = f"Too much length difference for utterance {context.inputs.utts[unreached[0]]}"
+        yield LogLine(context.trainer.egs_program, message, "ERROR")
+
+
+TRAINERS = [FlatStartTrainer()]

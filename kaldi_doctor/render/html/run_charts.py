@@ -26,7 +26,11 @@ def shares(speech: SpeechUse, finishes: bool) -> list[SpeechPart]:
     for name, label in {"trained": "trained on" if finishes else "would be trained on", **LOSS_LABELS}.items():
         hours = getattr(speech, name)
         if hours or name == "trained":
-            parts.append(SpeechPart(name, label, amounts[name], start, 100 * speech.share(hours)))
+            parts.append(
+                SpeechPart(
+                    "gaps" if name == "not_drawn" else name, label, amounts[name], start, 100 * speech.share(hours)
+                )
+            )
             start += parts[-1].percent
     return parts
 
@@ -50,7 +54,7 @@ def jobs_chart(forecast: Forecast) -> Plot:
     places = shown_jobs(forecast)
     jobs = [forecast.jobs[place] for place in places]
     plot = Plot(
-        "Egs made by each job of get_egs.sh",
+        f"Egs made by each job of {forecast.context.trainer.egs_script}",
         column_axis("get_egs job", [place + 1 for place in places]),
         linear_axis("egs", max(job.egs for job in jobs)),
     )
