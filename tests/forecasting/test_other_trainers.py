@@ -9,7 +9,7 @@ import pytest
 from chain_support import lengths, network_config, text_model, text_tree, write_data, write_matrices
 from support import ask, codes, run, write_tables
 
-from kaldi_doctor import DoctorError, forecast
+from kaldi_doctor import DoctorError, ReadSettings, forecast
 
 FRAMES = lengths(240, median=220, speakers=12)
 JOBS = "--trainer.optimization.num-jobs-final"
@@ -107,9 +107,11 @@ def test_the_speech_adds_up_and_every_output_is_written(args):
 
 @pytest.mark.parametrize("args", [XVECTOR, RNN, CHAIN2])
 def test_the_report_charts_a_perturbed_run(args):
-    run("report", "data", *shlex.split(args), "--speed-perturb=0.9,1.0,1.1", "-o", "page.html")
+    run("report", "data", *shlex.split(args), "--speed-perturb=0.9,1.0,1.1", "--out=page.html")
     page = Path("page.html").read_text()
-    assert "Egs in each archive" in page and "Where the hours go" in page and "720 utterances" in page
+    assert "Egs in each archive" in page and "Where the hours go" in page
+    eg_count = sum(job.egs for job in forecast("data", args, ReadSettings(speed_perturb=("0.9", "1.0", "1.1"))).jobs)
+    assert f"{eg_count:,} egs from" in page
 
 
 def test_the_speakers_that_hang_are_named_and_the_offered_filter_cures_it():
@@ -220,13 +222,14 @@ def test_chain2_says_that_it_trains_on_its_held_out_egs():
 
 def test_scripts_can_be_named_with_their_own_options_and_operands():
     status, pasted = ask(
-        *shlex.split("""egs steps/chain2/get_raw_egs.sh --srand 2 --frames-per-chunk 60,42 data exp lats exp/raw
+        *shlex.split("""egs steps/chain2/get_raw_egs.sh --srand 2 --frames-per-chunk 60,42 --left-context 1
+        data exp lats exp/raw
         steps/chain2/process_egs.sh --nj 3 --stage 0 exp/raw exp/processed
         steps/chain2/randomize_egs.sh --num-blocks 9 --frames-per-job 20000 --srand 5 exp/processed exp/egs
         steps/chain2/train.sh --num_epochs 2 --minibatch-size 32 exp/egs exp""")
     )
     joint = "--raw-srand 2 --frames-per-chunk 60,42 --process-nj 3 --num-blocks 9 --frames-per-job 20000 --num-epochs 2"
-    same = forecast("data", f"--trainer-script chain2 {joint}")
+    same = forecast("data", f"--trainer-script chain2 --left-context 1 {joint}")
     assert (status, pasted["verdict"].partition(":")[2]) == (0, same.verdict.partition(":")[2])
     assert not any("written" in condition for condition in pasted["conditions"])
     both = "sid/nnet3/xvector/get_egs.sh --num-repeats 3 data egs steps/nnet3/train_raw_dnn.py --dir exp"

@@ -31,6 +31,7 @@ from kaldi_doctor.tables.arrays import Ints
 
 _DRAWS_AGAIN = date(2021, 1, 4)
 """Before this day, allocate_egs.py stopped when it drew an utterance shorter than the chunk."""
+_MOST_EGS_TRIED = 500_000
 _FOR_OTHER_EGS = ("egs.opts", "feat.cmvn-opts", "targets-scp", "trainer.samples-per-iter")
 
 SPEAKER_HELD_OUT = Rule(
@@ -144,7 +145,9 @@ class XvectorTrainer(FrameLevelTrainer):
 
     def against_waste(self, run: ReplayedRun) -> Iterator[Adjustment]:
         yield from super().against_waste(run)
-        if run.speech and run.speech.share(run.speech.not_drawn) > 0.25:
+        # Twice the repeats make twice the archives too, and so four times the egs to replay.
+        is_quick = run.training and 4 * run.training.egs.archives.sum() <= _MOST_EGS_TRIED
+        if is_quick and run.speech and run.speech.share(run.speech.not_drawn) > 0.25:
             yield from xvector_faults.more_repeats(run)
 
     def eg_widths(self, run: ReplayedRun) -> tuple[int, ...]:
