@@ -1,4 +1,4 @@
-"""Replay a failed chain run from the arguments in its log, to find a change that makes it finish."""
+"""Replay a failed training run from the arguments in its log, to find a change that makes it finish."""
 
 import os
 import shlex
@@ -9,7 +9,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.forecasting.stages import EGS_STAGE, MODEL_STAGE
+from kaldi_doctor.forecasting.stages import MODEL_STAGE
 from kaldi_doctor.logs.all_signatures import CAUGHT_BY
 from kaldi_doctor.logs.find_logs import LogSet, bases_of
 from kaldi_doctor.logs.scanner import Log
@@ -17,7 +17,7 @@ from kaldi_doctor.logs.scanner import Log
 REPLAYED = Rule(
     "log-forecast",
     "note",
-    "the failed chain run was replayed from train.py's arguments in its log",
+    "the failed run was replayed from the trainer's arguments in its log",
     effect="the replay is of the inputs as they are now, and knows nothing of the machines that ran the jobs",
     advice="`kaldi-doctor egs` with the same arguments gives the counts of every job",
 )
@@ -29,7 +29,7 @@ _TOO_VAGUE = ("log-cause-elsewhere", "log-command-failed", "log-subset-without-e
 class ArgumentChange:
     message: str
     args: list[str]
-    """Appended to train.py's command line, they make the replay finish."""
+    """Appended to the trainer's command line, they make the replay finish."""
 
 
 def with_forecast(
@@ -39,7 +39,8 @@ def with_forecast(
 
     `stage` is where the run could go on with its options unchanged.
     """
-    log = next((log for log in log_set.logs if log.train_arguments and log.failed), None)
+    with_errors = {finding.file for finding in findings if finding.severity == "error"}
+    log = next((log for log in log_set.logs if log.train_arguments and (log.failed or log.name in with_errors)), None)
     if log is None:
         return findings, []
     try:
@@ -72,13 +73,18 @@ def _replayed(
     def resumed(keeps: str) -> list[str]:
         if stage is None:
             return []
-        return ["--stage", str(min(stage, {"models": stage, "egs": MODEL_STAGE, "nothing": EGS_STAGE}[keeps]))]
+        # chain2 writes its schedule in the stage before the first model.
+        start = options.layout.egs_stage or MODEL_STAGE - 1
+        earliest = {"models": stage, "egs": MODEL_STAGE if options.layout.egs_stage else start, "nothing": start}
+        return ["--stage", str(min(stage, earliest[keeps]))]
 
     changes = [
         ArgumentChange(advice.message, advice.args + ([] if "--stage" in advice.args else resumed(advice.keeps)))
         for advice in result.advice
     ]
-    hint = f"add {shlex.join(changes[0].args)} to train.py's arguments: {changes[0].message}" if changes else None
+    trainer = result.context.trainer
+    whose = "the scripts'" if trainer.shell_scripts else f"{trainer.script}'s"
+    hint = f"add {shlex.join(changes[0].args)} to {whose} arguments: {changes[0].message}" if changes else None
     shortcuts = [change for change, advice in zip(changes, result.advice) if advice.keeps == "models"]
     if hint and stage and stage > 0 and shortcuts and shortcuts[0] is not changes[0]:
         hint += f" To keep the training that is done, add {shlex.join(shortcuts[0].args)} instead."

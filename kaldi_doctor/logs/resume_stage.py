@@ -16,6 +16,8 @@ from kaldi_doctor.forecasting.stages import (
 from kaldi_doctor.logs.scanner import Log
 
 _ITERATION_LOG = re.compile(r"(?:train\.(\d+)\.\d+|(?:average|select)\.(\d+))\.log")
+_FAULTS_OF_THE_NETWORK = ("output-dimension",)
+"""Mending one of these takes a new first model."""
 _CHAIN_STEPS = {
     "make_phone_lm": PHONE_LM_STAGE,
     "make_den_fst": DENOMINATOR_STAGE,
@@ -34,17 +36,37 @@ def resume_stage(logs: list[Log]) -> int | None:
     if not stages:
         # The trainer itself died, between two jobs.
         runs = {Path(log.name).parent for log in logs if log.train_arguments and log.failed}
-        stages = {run: max(_models(run)) for run in runs if _models(run) and not (run / "final.mdl").exists()}
+        stages = {run: max(_models(run)) for run in runs if _models(run) and not _final_model(run)}
     if len(stages) != 1:
         return None
     ((folder, stage),) = stages.items()
+    if any(signature.name in _FAULTS_OF_THE_NETWORK for log in logs for signature in log.sightings):
+        stage = min(stage, MODEL_STAGE)
     has_lost_egs = (folder / "egs/info").is_dir() and not any(folder.glob("egs/*egs.*.ark"))
-    return min(stage, EGS_STAGE) if has_lost_egs and (folder / "den.fst").exists() else stage
+    is_remade = any((folder / name).exists() for name in ("den.fst", "egs/combine.egs"))
+    return min(stage, stage_for_new_egs(logs)) if has_lost_egs and is_remade else stage
+
+
+def stage_for_new_egs(logs: list[Log]) -> int:
+    """The --stage from which the run goes on if its egs have to change."""
+    for folder in {Path(log.name).absolute().parent.parent for log in logs}:
+        if _is_chain2(folder):
+            return MODEL_STAGE - 1
+        if (folder / "egs/combine.egs").exists() and (folder / "tree").exists():
+            return EGS_STAGE - 1
+    return EGS_STAGE
+
+
+def _is_chain2(folder: Path) -> bool:
+    return (folder / "init/info.txt").exists()
+
+
+def _final_model(folder: Path) -> Path | None:
+    return next((path for name in ("final.mdl", "final.raw") if (path := folder / name).is_file()), None)
 
 
 def _finished_since(folder: Path, logs: list[Path]) -> bool:
-    final = folder / "final.mdl"
-    if not final.is_file() or not final.stat().st_size:
+    if not (final := _final_model(folder)) or not final.stat().st_size:
         return False
     return all(log.stat().st_mtime < final.stat().st_mtime for log in logs if log.is_file())
 
@@ -56,10 +78,11 @@ def _stages(paths: list[Path]) -> Iterator[tuple[int, Path]]:
         iteration = _ITERATION_LOG.fullmatch(path.name)
         if path.absolute().parent.name != "log":
             continue
-        if iteration or path.name == "combine.log":
+        if iteration or step in ("combine", "get_post"):
             last = int(iteration[1] or iteration[2]) if iteration else _planned_iterations(folder)
             if models := [number for number in _models(folder) if number <= last]:
-                yield max(models), folder
+                # chain2 can combine only after it has run an iteration.
+                yield max(models) - (not iteration and _is_chain2(folder)), folder
             elif (folder / "0.trans_mdl").exists():
                 yield MODEL_STAGE, folder
         elif folder.name == "egs" and (folder.parent / "den.fst").exists():
@@ -75,5 +98,8 @@ def _planned_iterations(folder: Path) -> float:
 
 
 def _models(folder: Path) -> list[int]:
-    whole = (path for path in folder.glob("*.mdl") if path.is_file() and path.stat().st_size)
+    # The trainers of acoustic models leave a raw model too, but only the first.
+    is_raw = _is_chain2(folder) or not any((folder / name).exists() for name in ("tree", "0.trans_mdl", "0.mdl"))
+    paths = list(folder.glob("*.raw")) if is_raw else []
+    whole = (path for path in paths or folder.glob("*.mdl") if path.is_file() and path.stat().st_size)
     return [int(path.stem) for path in whole if path.stem.isdecimal()]

@@ -1,6 +1,7 @@
 """Advice from replaying the run that a log describes."""
 
 import pytest
+from chain_support import lengths, write_data
 from logs_support import job, joined, kaldi, wrapped
 from support import codes, speaker_tables, write_tables
 
@@ -50,3 +51,28 @@ def test_arguments_that_cannot_be_read_leave_the_cause_standing(tmp_path):
     result = failed_run(tmp_path, "many", f"nnet3-chain-combine\n{STARVED}")
     assert codes(result) == ["log-combine-no-minibatch"]
     assert "could not be replayed" in result.having("note")[0].message
+
+
+_XVECTOR_OUTPUT = """sid/nnet3/xvector/get_egs.sh --cmd queue.pl --mem 4G --nj 2 --max-frames-per-chunk 900 data exp/egs
+sid/nnet3/xvector/get_egs.sh: Allocating training examples
+run.pl: job failed, log is in exp/egs/log/allocate_examples_train.log
+"""
+_CHAIN2_OUTPUT = """steps/chain2/get_raw_egs.sh --cmvn-opts  --left-context 2 data exp lats exp/raw
+steps/chain2/process_egs.sh exp/raw exp/processed
+steps/chain2/randomize_egs.sh --frames-per-job 9000 exp/processed exp/egs
+You are splitting into too many pieces! [reduce $nj (9) to be smaller than the number of lines (4) in train.1.scp]
+"""
+_DNN_OUTPUT = """['steps/nnet3/train_dnn.py', '--feat-dir', 'data', '--trainer.optimization.num-jobs-final=1']
+steps/nnet3/get_egs.sh: number of utterances 500 in your training data is too small versus --num-utts-subset=300
+"""
+
+
+@pytest.mark.parametrize(
+    ("output", "option"),
+    [(_XVECTOR_OUTPUT, "--max-frames-per-chunk"), (_CHAIN2_OUTPUT, "--frames-per-job"), (_DNN_OUTPUT, "--egs.opts")],
+)
+def test_the_other_trainers_are_replayed_from_what_their_scripts_print(tmp_path, monkeypatch, output, option):
+    monkeypatch.chdir(tmp_path)
+    write_data("data", lengths(500))
+    write_tables(".", {"run.log": output})
+    assert option in explain("run.log").advice[0].args

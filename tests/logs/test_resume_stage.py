@@ -63,3 +63,16 @@ def test_a_crashed_job_is_blamed_before_the_file_that_it_did_not_write(last_word
     missing = job(kaldi("ERROR", "Error opening input stream exp/5.1.raw"), 255)
     result = explain(write_tables("exp", {"log/train.4.1.log": job(last_words, 134), "log/select.4.log": missing}))
     assert [finding.file for finding in result.having("error")] == ["exp/log/train.4.1.log"]
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "stage"),
+    [
+        (["0.raw", "3.raw", "4.1.raw"], "train.3.1.log", 3),
+        (["0.raw", "3.mdl", "tree"], "get_post.combined.1.log", 3),
+        (["3.raw", "4.raw", "0_trans.mdl", "init/info.txt"], "combine.log", 3),
+    ],
+)
+def test_the_other_trainers_go_on_from_their_own_models(files, name, stage):
+    folder = write_tables("other", {**dict.fromkeys(files, "model"), f"log/{name}": ERROR})
+    assert explain(folder).resume_stage == stage

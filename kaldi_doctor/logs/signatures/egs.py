@@ -4,7 +4,7 @@ from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Fields
 
 _SPLIT = ["Split {total:n} utts, with total length"]
-FORECAST = "`kaldi-doctor egs {dir}` with train.py's options"
+FORECAST = "`kaldi-doctor egs {dir}` with the trainer's options"
 
 
 def _length_ratio(fields: Fields) -> Fields:
@@ -46,7 +46,7 @@ SIGNATURES = [
         ["Not producing egs for utterance {id} because it is too short: {frames:n} frames"],
         "utterances are too short for the smallest chunk width[ in {widths}] and give no egs[, such as {id} with "
         "{frames} frames]",
-        "add a smaller width to --egs.chunk-width, or combine short segments with "
+        "add a smaller width to --egs.chunk-width or its like in other trainers, or combine short segments with "
         f"utils/data/combine_short_segments.sh; {FORECAST} shows how much each width keeps",
         role=MessageRole.LOSS,
         caught_by="too-short-for-chunk",

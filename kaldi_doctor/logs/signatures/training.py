@@ -7,18 +7,18 @@ from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.egs import FORECAST
 from kaldi_doctor.logs.template import Fields
 
-_NO_MINIBATCH = "Processed {egs:n} egs of avg. size {:n} into 0 minibatches"
-_MERGING = ["--minibatch-size={sizes}", "PrintSpecificStats():{}) {:n}={{,d={counts:t}"]
+NO_MINIBATCH = "Processed {egs:n} egs of avg. size {:n} into 0 minibatches"
+MERGING = ["--minibatch-size={sizes}", "PrintSpecificStats():{}) {:n}={{,d={counts:t}"]
 _SMALLER = (
     "add smaller sizes to --trainer.num-chunk-per-minibatch[, as in --trainer.num-chunk-per-minibatch {smaller}], "
 )
 
 
-def _has_egs(fields: Fields) -> bool:
+def has_egs(fields: Fields) -> bool:
     return fields.get("egs") != "0"
 
 
-def _merging(fields: Fields) -> Fields:
+def merging(fields: Fields) -> Fields:
     """Count the egs of each chunk width, and add halved minibatch sizes until the rarest width can fill one."""
     counts = [int(count) for count in re.findall(r"(?:^|d=)(\d{1,9})}", fields.get("counts", ""))]
     derived = {"by_type": ", ".join(map(str, counts))} if counts else {}
@@ -33,7 +33,7 @@ def _merging(fields: Fields) -> Fields:
 SIGNATURES = [
     Signature(
         "combine-no-minibatch",
-        [_NO_MINIBATCH, "!egs.empty()"],
+        [NO_MINIBATCH, "!egs.empty()"],
         "the[ {egs}] egs for the final combination fill no minibatch[ of size {sizes}], so all are discarded[ (there "
         "are {by_type} of each chunk width)]; they come only from the small subset set by --num-utts-subset, "
         "where utterances too short for a chunk give none",
@@ -42,34 +42,35 @@ SIGNATURES = [
         effect="no final.mdl is written, although all iterations are done",
         caught_by="combine-without-minibatch",
         needs=["nnet3-chain-combine", "nnet3-combine"],
-        when=_has_egs,
-        details=_MERGING,
-        derive=_merging,
+        when=has_egs,
+        details=MERGING,
+        derive=merging,
         hides=["no-minibatch"],
     ),
     Signature(
         "no-minibatch",
-        [_NO_MINIBATCH],
+        [NO_MINIBATCH],
         "the archive's[ {egs}] egs fill no minibatch[ of size {sizes}], so all are discarded: only egs of one chunk "
         "width merge, and there are too few of each[ ({by_type})]",
         _SMALLER + f"or raise --trainer.frames-per-iter; iteration 0 halves the sizes. {FORECAST} tests a change "
         "beforehand",
         effect="the trainer gets no input and aborts",
         caught_by="training-without-minibatch",
-        when=_has_egs,
-        details=_MERGING,
-        derive=_merging,
+        when=has_egs,
+        details=MERGING,
+        derive=merging,
     ),
     Signature(
         "more-jobs-than-archives",
-        ["num_jobs_final cannot exceed the expanded", "num-jobs-final cannot exceed"],
-        "--trainer.optimization.num-jobs-final exceeds the number of egs archives[ ({archives})] times the subsampling "
-        "factor: there is too little data for so many jobs",
-        "lower --trainer.optimization.num-jobs-final and num-jobs-initial, or lower --trainer.frames-per-iter to get "
-        f"more archives; {FORECAST} finds values that work",
-        effect="train.py stops after writing the egs",
+        ["num_jobs_final cannot exceed the", "num-jobs-final cannot exceed"],
+        "--trainer.optimization.num-jobs-final exceeds the number of egs archives[ ({archives})], which chain training "
+        "multiplies by the subsampling factor: there is too little data for so many jobs",
+        "lower --trainer.optimization.num-jobs-final and num-jobs-initial, or get more archives with a lower "
+        "--trainer.frames-per-iter (for plain nnet3, --trainer.samples-per-iter); "
+        f"{FORECAST} finds values that work",
+        effect="the trainer stops after writing the egs",
         caught_by="too-many-training-jobs",
-        details=["creating {archives:n} archives"],
+        details=["creating {archives:n} archives", "Producing {archives:n} archives"],
     ),
     Signature(
         "no-iterations",
@@ -95,8 +96,12 @@ SIGNATURES = [
     ),
     Signature(
         "egs-other-width",
-        ["assert(args.chunk_width == frames_per_eg_str)"],
-        "the egs to be reused were made with another --egs.chunk-width",
+        [
+            "assert(args.chunk_width == frames_per_eg_str)",
+            "assert str(args.frames_per_eg) == frames_per_eg_str",
+            "mismatch between --egs.chunk-width and the frames_per_eg",
+        ],
+        "the egs to be reused were made with another --egs.chunk-width or --egs.frames-per-eg; x-vector egs need 1",
         "give the width in the egs' info/frames_per_eg, or make new egs: drop --egs.dir, and start from --stage -10",
         effect="train.py stops before the first iteration",
         caught_by="egs-dir-mismatch",
