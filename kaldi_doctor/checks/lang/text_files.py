@@ -25,6 +25,7 @@ class TextFiles:
 
     def __init__(self, data: DataDir, effect: str) -> None:
         self.data = data
+        data.uses_all_fields = True
         self.path = data.path
         self.effect = effect
         self._subject = Subject(Measurements(data), CheckOptions())

@@ -82,8 +82,8 @@ class Lang(TextFiles):
         """For each row of words.txt, whether it is a word that needs a pronunciation."""
         if not (words := self.words):
             return np.zeros(0, bool)
-        markers = words.names.find(stacked(Column.of(["<s>", "</s>", "#0"]), self.listed("disambig")))
-        return (words.ids > 0) & ~flags_at(markers, len(words.ids)) & ~words.names.starts_with(b"#nonterm")
+        markers = stacked(Column.of(["<s>", "</s>", "#0"]), self.listed("disambig"))
+        return (words.ids > 0) & (markers.find(words.names) < 0) & ~words.names.starts_with(b"#nonterm")
 
     @cached_property
     def aligned_ids(self) -> Ints | None:

@@ -102,8 +102,11 @@ def _stray_spacing(lang: Lang, name: str) -> Iterator[Finding]:
 
 
 def _matters(name: str, code: str) -> bool:
+    """Kaldi reads some of these files field by field, and then passes over how their lines end."""
     if code == "no-final-newline":
         return name.endswith(".txt") and name != "phones/wdisambig.txt"
+    if code == "crlf" and name.endswith(".int"):
+        return name.startswith(("oov", "phones/wdisambig", "phones/word_boundary"))
     return not (name == "topo" and code == "blank-line")
 
 
