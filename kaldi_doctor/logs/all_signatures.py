@@ -19,6 +19,7 @@ from kaldi_doctor.logs.signatures import (
     lhotse,
     machine,
     neural,
+    other_trainers,
     pipes,
     rates,
     segments,
@@ -31,7 +32,7 @@ from kaldi_doctor.logs.signatures import (
 
 _TOPICS = (
     *(tables, characters, audio, pipes, rates, segments, archives, features, dimensions),
-    *(lang, graphs, alignment, decoding, speakers, egs, training),
+    *(lang, graphs, alignment, decoding, speakers, egs, training, other_trainers),
     *(espnet, lhotse, wenet, neural, toolkits, machine, installation, jobs, knock_ons),
 )
 SIGNATURES = [signature for topic in _TOPICS for signature in topic.SIGNATURES]

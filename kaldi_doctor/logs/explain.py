@@ -10,11 +10,10 @@ from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.results import Result
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, listed
-from kaldi_doctor.forecasting.stages import EGS_STAGE
 from kaldi_doctor.logs.causes import UNFINISHED, Diagnosis, failures, find_causes, unfinished, visible_signatures
 from kaldi_doctor.logs.chain_replay import ArgumentChange, with_forecast
 from kaldi_doctor.logs.find_logs import read_logs
-from kaldi_doctor.logs.resume_stage import resume_stage
+from kaldi_doctor.logs.resume_stage import resume_stage, stage_for_new_egs
 from kaldi_doctor.logs.scanner import Log
 from kaldi_doctor.logs.signature import MessageRole
 from kaldi_doctor.logs.signature_findings import signature_finding
@@ -97,7 +96,7 @@ def explain(*paths: str | os.PathLike[str]) -> Explanation:
     findings = ranked(findings)
     # If the replay has put its advice in the place of the hint, that names a stage of its own.
     if stage is not None and first_cause and findings[0] is first_cause[0]:
-        findings[0] = _with_stage(findings[0], stage)
+        findings[0] = _with_stage(findings[0], stage, stage_for_new_egs(log_set.logs))
     return Explanation(
         findings,
         num_logs=len(log_set.logs),
@@ -122,11 +121,11 @@ def _caught_by(findings: list[Finding], logs: list[Log]) -> dict[str, str]:
     }
 
 
-def _with_stage(finding: Finding, stage: int) -> Finding:
+def _with_stage(finding: Finding, stage: int, egs_stage: int) -> Finding:
     """The sentence comes first if the hint leads into commands."""
     hint, resume = finding.next_step, f"resume the trainer with `--stage {stage}`"
-    if stage > EGS_STAGE:
-        resume += f", or with `--stage {EGS_STAGE}` if the egs have to change"
+    if stage > egs_stage:
+        resume += f", or with `--stage {egs_stage}` if the egs have to change"
     if hint.commands:
         return replace(finding, next_step=Hint(f"mend this, then {resume}. To mend it, {hint.text}", *hint.commands))
     return replace(finding, next_step=Hint(f"{hint.text}. Then {resume}"))

@@ -15,11 +15,11 @@ from kaldi_doctor.logs.prefilter import TemplatePrefilter
 from kaldi_doctor.logs.sighting import LONGEST_EVIDENCE, MOST_TRIES, Quote, Sighting, first_hits, has_any, quote_of
 from kaldi_doctor.logs.signature import Signature
 from kaldi_doctor.logs.template import Hit, Template, template
+from kaldi_doctor.logs.trainer_calls import CALLS, with_call
 
 MOST_IDS = 20_000
 """How many ids are kept per signature. Counts go on beyond it."""
 _MOST_POINTERS = 100
-_LONGEST_COMMAND = 8000
 
 
 def _templates(*texts: str) -> list[Template]:
@@ -46,7 +46,6 @@ _PERHAPS_FATAL = _templates(
 )
 _CRASHES = _templates("Traceback (most recent call last)", "terminate called", "stack traceback:", "core dumped")
 _MERGED = template("Processed {egs:n} egs of avg. size {:n} into {:n} minibatches, discarding {percent:n}% of egs")
-_TRAIN_ARGUMENTS = _templates("chain/train.py', '", "e2e/train_e2e.py', '")
 DIAGNOSTIC_LOG = re.compile(r"(.*/)?analyze_(alignments|lattice_depth_stats)\.log")
 """Recipes go on when these jobs fail."""
 _VALIDATED = template("Successfully validated data-directory {dir}")
@@ -91,7 +90,7 @@ def _index() -> tuple[dict[Template, list[Signature]], set[Template], TemplatePr
         for each in signature.templates:
             owners[each].append(signature)
     totals = {template(text) for signature in SIGNATURES for text in signature.out_of}
-    general = [_MERGED, *_TRAIN_ARGUMENTS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
+    general = [_MERGED, *CALLS, *_TRAILERS, *_POINTERS, *_FATAL, *_PERHAPS_FATAL, *_CRASHES]
     return owners, totals, TemplatePrefilter([*owners, *totals, *general])
 
 
@@ -141,8 +140,8 @@ class _BlockScan:
             path = f"{hit.fields.get('path')}.log"
             if len(log.pointers) < _MOST_POINTERS and "path" in hit.fields and not DIAGNOSTIC_LOG.fullmatch(path):
                 log.pointers.setdefault(path, quote_of(hit))
-        for hit in self._hits(_TRAIN_ARGUMENTS, MOST_TRIES):
-            log.train_arguments = _train_arguments(hit)
+        for hit in sorted(self._hits(CALLS, MOST_TRIES), key=lambda hit: hit.match.start()):
+            log.train_arguments = with_call(log.train_arguments, hit)
 
     def totals(self, templates: set[Template]) -> None:
         for hit in self._hits(templates & self.candidates):
@@ -212,14 +211,6 @@ def _with_assertion(quote: Quote, hit: Hit) -> Quote:
     if quote.text != "AssertionError" or not statements:
         return quote
     return quote._replace(text=shortened(f"AssertionError in {statements[-1].strip()}", LONGEST_EVIDENCE))
-
-
-def _train_arguments(hit: Hit) -> list[str]:
-    """Read the list that train.py prints. The date on the line before it tells how new that Kaldi can be."""
-    printed = hit.block.after(hit.match.end(), _LONGEST_COMMAND).partition("']")[0]
-    days = re.findall(r"(20(?:1[7-9]|[2-9]\d)-\d\d-\d\d) \d\d:", hit.block.before(hit.match.start(), _LONGEST_COMMAND))
-    script = hit.match[0].decode().partition("'")[0]
-    return [script, *re.split(r"',\s*'", printed), *(f"--kaldi-date={day}" for day in days[-1:])]
 
 
 def _is_known(hit: Hit, known: list[Template]) -> bool:
