@@ -10,6 +10,7 @@ from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import LONGEST_LIST_LINE, UnreadableTable, read_table
+from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 
@@ -26,7 +27,7 @@ class IdFinder:
         # A directory under check may see `text` with its odd spaces made plain, which would hide that fault.
         if (data := self._directories.get(path.parent)) and path.name in data.names and path.name != "text":
             return data.get(path.name)
-        if path.name != finding.table or not finding.line:
+        if path.name not in (finding.table, *KNOWN) or not finding.line:
             return None
         if path not in self._others:
             try:
