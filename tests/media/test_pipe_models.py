@@ -96,6 +96,15 @@ def test_a_doubt_or_a_missing_program_inside_wav_reverberate_shows():
     assert (faults(audio), audio.samples[2]) == ([Fault.UNCHECKED, Fault.NO_PROGRAM, Fault.NONE], 35999)
 
 
+def test_nothing_is_refused_at_a_rate_that_is_unknown():
+    Path("a.webm").write_bytes(b"\x1a\x45\xdf\xa3" + bytes(99))
+    Path("a.ul").write_bytes(bytes(99))
+    for program in ("sox", "ffmpeg"):
+        stand_in(f"bin/{program}")
+    filtered = "bin/ffmpeg -i a.webm -f wav - | bin/sox -t wav - -t wav - lowpass 3k"
+    assert faults(read(filtered, "bin/ffmpeg -ar 8000 -i a.ul -f wav -")) == [Fault.UNCHECKED] * 2
+
+
 def test_placeholders_for_audio_are_passed_over_only_beside_features():
     directory({"wav.scp": numbered(["<DUMMY>"] * 2)})
     assert "error" in [severity for severity, _, _ in found()]

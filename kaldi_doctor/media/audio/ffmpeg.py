@@ -12,6 +12,7 @@ from kaldi_doctor.media.faults import Fault, Unusable, not_understood
 
 _DEMUXERS = {"wav": "WAV", "flac": "FLAC", "mp3": "MP3", "ogg": "Ogg"}
 _SOUGHT_EXACTLY = ("WAV", "FLAC", "SPHERE", "AIFF", "MP3", "Ogg", "raw")
+_KNOWN = (*_SOUGHT_EXACTLY, "shorten SPHERE", "RF64", "Wave64", "AU", "CAF", "MP4", "WebM", "AAC", "WMA")
 _MOST_MIXED = 8
 """ffmpeg knows where up to so many channels stand, and so how to mix them."""
 _TAPS = 32
@@ -31,9 +32,8 @@ def ffmpeg(words: list[str], load: Load) -> Sound:
     rate, samples, doubt = _decoded(sound, is_piped)
     channels = _channels(sound, job, words[0])
     if job.input_cut:
-        samples = _cut(
-            samples, rate, job.input_cut, sound.coding.delay if sound.encoding == "MP3" and sound.coding else 0
-        )
+        delay = sound.coding.delay if sound.coding and sound.encoding == "MP3" else 0
+        samples = _cut(samples, rate, job.input_cut, delay)
         if job.input_cut.start and is_piped:
             samples, doubt = -1, doubt or "ffmpeg seeking in a pipe"
         elif job.input_cut.start and sound.container not in _SOUGHT_EXACTLY:
@@ -58,7 +58,7 @@ def _as_read(sound: Sound, job: Job) -> Sound:
         if not job.input_rate or not sound.size or sound.size % (2 * channels):
             raise not_understood("ffmpeg reading raw samples")
         return Sound("raw", "PCM", 16, job.input_rate, channels, sound.size // (2 * channels), sound.source)
-    if not sound.container or (job.demuxer and _DEMUXERS.get(job.demuxer) != sound.container):
+    if sound.container not in _KNOWN or (job.demuxer and _DEMUXERS.get(job.demuxer) != sound.container):
         raise not_understood(f"ffmpeg reading {sound.kind}" + (f" as {job.demuxer}" if job.demuxer else ""))
     if job.input_rate:
         raise sure_to_fail(f"ffmpeg takes -ar before -i only for raw samples, and its input is {sound.kind}")

@@ -66,6 +66,8 @@ def sox(words: list[str], load: Load) -> Sound:
     if wanted.type not in _WRITTEN or wanted.byte_order not in ("", "little"):
         raise not_understood("sox with an unusual output")
     sound = _as_read(sound, name, given, words[0])
+    if effects and not sound.rate:
+        raise not_understood(sound.doubt or "sox effects on audio of unknown rate")
     signal = Signal(sound)
     signal.run(effects, wanted.rate, wanted.channels)
     container, (encoding, bits) = _WRITTEN[wanted.type], _written_as(sound.encoding, sound.bits, wanted)
