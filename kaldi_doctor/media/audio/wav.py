@@ -46,11 +46,13 @@ def read_wav(read: Reader, size: int | None, *, in_archive: bool = False) -> Sou
         raise Unusable(Fault.DAMAGED, "the file ends inside its WAV header")
     if head[8:] != b"WAVE":
         raise Unusable(Fault.DAMAGED, "a RIFF file that is not WAVE audio")
-    form, start, declared, quirk = _chunks(read, order)
+    form, start, declared, quirk, lacks_pad = _chunks(read, order)
     encoding, channels, rate, bits, form_quirk = _format(form, order)
     sound = Sound(
         "WAV", encoding, bits, rate, channels, start=start, big_endian=order == ">", quirk=quirk or form_quirk
     )
+    if lacks_pad:
+        sound = sound._replace(doubt="a WAV with an odd-sized chunk and no pad byte, which sox and ffmpeg misread")
     if encoding not in _FIXED_SIZE:
         return sound
     block = channels * -(-bits // 8)
@@ -78,9 +80,10 @@ def with_samples_present(sound: Sound, present: int) -> Sound:
     return sound._replace(samples=min(declared, present), damage=damage, detail=detail)
 
 
-def _chunks(read: Reader, order: str) -> tuple[bytes, int, int, str]:
-    """The format chunk, where the samples start, their declared bytes, and what Kaldi would stumble over."""
-    place, form, quirk = 12, None, ""
+def _chunks(read: Reader, order: str) -> tuple[bytes, int, int, str, bool]:
+    """The format chunk, where the samples start, their declared bytes, what Kaldi would stumble over, and whether a
+    pad byte is missing."""
+    place, form, quirk, lacks_pad = 12, None, "", False
     for _ in range(_MOST_CHUNKS):
         chunk = read(place, 48)
         if len(chunk) < 8:
@@ -88,13 +91,15 @@ def _chunks(read: Reader, order: str) -> tuple[bytes, int, int, str]:
         name, size = struct.unpack_from(order + "4sI", chunk)
         place += 8
         if name == b"data" and form is not None:
-            return form, place, size, quirk
+            return form, place, size, quirk, lacks_pad
         if name == b"fmt " and form is None:
             form = chunk[8 : 8 + size]
         place += size
         if size % 2 and not _CHUNK_NAME.fullmatch(read(place, 4)):
             place += 1
             quirk = f"an odd-sized {name.decode('latin-1')!r} chunk before the samples, whose pad byte Kaldi misreads"
+        elif size % 2:
+            lacks_pad = True
     raise Unusable(Fault.DAMAGED, "its WAV header leads to no samples")
 
 
