@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -25,12 +26,14 @@ _FIELDS = 'give each line the strings "key", "wav" and "txt", and for a segment 
 
 
 class _Entry(Struct, gc=False):
-    key: str | int
+    """WeNet skips a line of which these do not hold. It fails later if `txt` is not text, and ignores `duration`."""
+
+    key: Any
     wav: str
-    txt: str | None = None
+    txt: Any = None
     start: float = math.nan
     end: float = math.nan
-    duration: float = math.nan
+    duration: Any = None
 
 
 _NOT_JSON, _MISFIT = _Entry("", "", ""), _Entry("", "", "")
@@ -39,6 +42,10 @@ _NOT_JSON, _MISFIT = _Entry("", "", ""), _Entry("", "", "")
 def lists_shards(path: Path) -> bool:
     first = next(line_blocks(path), b"").partition(b"\n")[0].strip()
     return first.endswith((b".tar", b".tar.gz", b".tgz"))
+
+
+def _seconds(duration: Any) -> float:
+    return duration if isinstance(duration, int | float) and 0 < duration <= LARGEST_NUMBER else math.nan
 
 
 def read_data_list(path: Path, options: WenetOptions, builder: ForecastBuilder) -> WenetList:
@@ -56,11 +63,12 @@ def read_data_list(path: Path, options: WenetOptions, builder: ForecastBuilder) 
     numbers = [np.zeros((4, 0))]
     for block in record_blocks(decoded_blocks(path, builder), _Entry, misfit, bad, _FIELDS):
         keys += [str(entry.key) for entry in block]
-        texts += [entry.txt for entry in block]
+        texts += [entry.txt if type(entry.txt) is str else None for entry in block]
         if options.level != "tables":
             wavs += [entry.wav for entry in block]
         starts, ends = [entry.start for entry in block], [entry.end for entry in block]
-        numbers.append(np.array([starts, ends, [e.duration for e in block], [e is _NOT_JSON for e in block]]))
+        durations = [_seconds(entry.duration) if entry.duration else math.nan for entry in block]
+        numbers.append(np.array([starts, ends, durations, [entry is _NOT_JSON for entry in block]]))
     for finding in bad.findings(effect):
         builder.add(finding)
     start, end, stated, not_json = np.clip(np.concatenate(numbers, axis=1), -LARGEST_NUMBER, LARGEST_NUMBER)
@@ -73,14 +81,15 @@ def read_data_list(path: Path, options: WenetOptions, builder: ForecastBuilder) 
     def stated_seconds() -> Floats:
         if not np.isnan(stated).any() or not (table := DataDir(path.parent).get_readable("utt2dur")):
             return stated
-        return np.where(np.isnan(stated), picked(table.numbers(), table.keys.find(Column.of(keys)), np.nan), stated)
+        rows = table.keys.find(Column.of(key.encode(errors="replace") for key in keys))
+        return np.where(np.isnan(stated), picked(table.numbers(), rows, np.nan), stated)
 
     examples = Examples.numbered(path, len(keys), keys)
     lines = ListedAudio(examples, ~bad.among(len(keys)), audio, files, start, end, stated_seconds)
     loaded, samples, rate = decoded(lines, path, options, builder)
     if None in texts:
         if (untranscribed := loaded & np.array([text is None for text in texts])).any():
-            message = f'no "txt" on {counted(int(untranscribed.sum()), "line")}'
+            message = f'"txt" is absent or is not a string on {counted(int(untranscribed.sum()), "line")}'
             builder.add_fatal(examples.finding(MALFORMED, untranscribed, message, hint=_FIELDS))
         loaded &= ~untranscribed
     return WenetList(examples, [text or "" for text in texts], loaded, samples, rate, not_json > 0)

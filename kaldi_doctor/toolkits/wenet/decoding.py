@@ -12,9 +12,7 @@ from kaldi_doctor.toolkits.batching.audio_files import AudioFiles
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
 from kaldi_doctor.toolkits.batching.common_rules import AUDIO_UNUSABLE
 from kaldi_doctor.toolkits.batching.examples import Examples
-from kaldi_doctor.toolkits.batching.utterance_seconds import (
-    completed,
-)
+from kaldi_doctor.toolkits.batching.utterance_seconds import completed
 from kaldi_doctor.toolkits.wenet.wenet_options import WenetOptions
 
 SKIPPED = "WeNet logs a warning and skips them"
@@ -67,9 +65,9 @@ def decoded(
         builder.add(
             examples.finding(AUDIO_UNUSABLE, backwards, message, hint=_REAL_TIMES, effect=effect, severity="warning")
         )
-    to_the_end, length = ~(last >= first), audio.seconds[files]
-    length = np.where(to_the_end, completed(length, loaded & to_the_end, lines.stated_seconds, source, builder), length)
-    samples = np.maximum(np.fmin(np.where(to_the_end, np.nan, last), np.rint(length * rate)) - np.nan_to_num(first), 0)
+    first, last = np.nan_to_num(first), np.where(last >= first, last, np.nan)
+    seconds = (np.fmin(last, np.rint(audio.seconds[files] * rate)) - first) / rate
+    samples = np.rint(rate * completed(seconds, loaded, lambda: lines.stated_seconds() - first / rate, source, builder))
     channels = audio.channels[files]
     if (narrow := loaded & (channels > 0) & (channels <= options.channel)).any():
         message = f"{counted(int(narrow.sum()), 'utterance')} without the channel {options.channel}, counting from 0"

@@ -130,9 +130,7 @@ class _ListReplay:
             message = (
                 f"a line that is not JSON ends its worker's epoch, which loses {counted(int(lost.sum()), 'example')}"
             )
-            builder.add(
-                self.examples.finding(DROPPED, lost, message, hint="correct or delete that line"), knock_on=True
-            )
+            builder.add(self.examples.finding(DROPPED, lost, message, hint="correct or delete that line"))
         return kept & read
 
     def _report_short(self, trained: Flags, batches: Batches, options: WenetOptions, builder: ForecastBuilder) -> None:
@@ -143,10 +141,8 @@ class _ListReplay:
         elif subsampling:
             builder.add_fatal(subsampling.too_short(self.frames, batches, self.examples, hint))
         if subsampling and options.ctc_weight and self.labels:
-            loss, remark = (
-                CtcLoss(subsampling, options.ctc_weight, zeroed=True),
-                " at speed 1.1" if options.speed_perturb else "",
-            )
+            loss = CtcLoss(subsampling, options.ctc_weight, zeroed=True)
+            remark = f" at speed {max(SPEEDS)}" if options.speed_perturb else ""
             frames, needed = subsampling.frames(self.fewest_frames), self.labels.ctc_frames
             builder.add(loss.too_few_frames(self.examples, trained & ~frameless, frames, needed, remark))
 
