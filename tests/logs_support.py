@@ -12,13 +12,6 @@ SAMPLES = [
 ]
 """The name of a signature and a log that shows it."""
 
-DICTIONARY = {
-    "silence_phones.txt": ["SIL"],
-    "optional_silence.txt": ["SIL"],
-    "nonsilence_phones.txt": ["N", "Y"],
-    "lexicon.txt": ["no N", "yes Y"],
-}
-ARPA = "\\data\\\nngram 1=4\n\n\\1-grams:\n-1 no\n-1 yes\n-99 <s>\n-1 </s>\n\n\\end\\\n"
 HEADER = "# some-program\n# Started at Mon Mar  4 10:00:00 UTC 2024\n#\n"
 
 

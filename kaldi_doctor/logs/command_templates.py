@@ -13,6 +13,8 @@ PLACEHOLDERS = {"dir": "DATA_DIR", "new_dir": "NEW_DIR", "lang": "LANG_DIR", "di
 
 _DOCTOR = "kaldi-doctor"
 _REPAIRS = (f"{_DOCTOR} fix {{dir}}", f"{_DOCTOR} filter {{dir}}")
+_WITH_PROFILE = (f"{_DOCTOR} check {{dir}}", *_REPAIRS)
+_PROFILES = {"ESPnet": "espnet", "WeNet": "wenet", "WeSpeaker": "wespeaker", "FunASR": "funasr", "icefall": "lhotse"}
 _TABLES = ("utt2spk", "spk2utt", "wav.scp", "text", "feats.scp")
 _DICTIONARY_FILES = ("lexicon.txt", "lexiconp.txt", "nonsilence_phones.txt")
 MOST_LOST = "most_lost"
@@ -39,7 +41,8 @@ class CommandTemplate(NamedTuple):
         if recipe is None or "dir" not in fields or not self.line.startswith(_REPAIRS):
             return True
         folder = recipe / fields["dir"]
-        return _has_any(folder, ("utt2spk", "spk2utt", "data.list", *_DICTIONARY_FILES))
+        needs_none = fields.get("toolkit") in ("WeNet", "FunASR")
+        return needs_none or not folder.is_dir() or _has_any(folder, ("utt2spk", "spk2utt", *_DICTIONARY_FILES))
 
     def described(self, fields: Fields) -> str:
         """A sentence for a command that cannot be offered, in which the user fills in the rest."""
@@ -58,11 +61,17 @@ class CommandTemplate(NamedTuple):
 
     def _arguments(self, fields: Fields) -> list[str]:
         known = PLACEHOLDERS | fields
-        return [_never_an_option(known[word[1:-1]]) if word.startswith("{") else word for word in self.line.split()]
+        words = [_never_an_option(known[word[1:-1]]) if word.startswith("{") else word for word in self.line.split()]
+        profile = _PROFILES.get(fields.get("toolkit", "")) if self.line.startswith(_WITH_PROFILE) else None
+        return [*words, "--toolkit", profile] if profile else words
 
 
 def check_command(does: str, options: str = "") -> CommandTemplate:
     return CommandTemplate(f"{_DOCTOR} check {{dir}} {options}", does)
+
+
+def lang_command(does: str) -> CommandTemplate:
+    return CommandTemplate(f"{_DOCTOR} check {{lang}}", does)
 
 
 def fix_command(does: str, options: str = "") -> CommandTemplate:

@@ -8,7 +8,7 @@ _REACH = 4000
 _DATA_DIR = re.compile(r"(?<![\w./-])(?:data|dump/(?:raw|fbank)(?:/org)?)/(?!lang|local)[\w+-]+(?:\.\d[\w+-]*)?")
 _LANG_DIR = re.compile(r"(?<![\w./-])data/lang[\w+-]*")
 _TABLE_DIR = re.compile(r"([\w./+-]+)/(?:utt2spk|spk2utt|text|segments|utt2dur|(?:wav|feats|cmvn)\.scp)\b")
-_KALDI_LINE = re.compile(r"(?:WARNING|ERROR|LOG|ASSERTION_FAILED) \([\w.-]+[\[:]")
+_KALDI_LINE = re.compile(r"(?:WARNING|ERROR|LOG|ASSERTION_FAILED) \([\w.-]*[\[:]|(?:utils|steps)/\S+: ")
 # A toolkit that builds on another comes before it. All of them may use Kaldi's scripts.
 _TOOLKIT_MARKS = {
     "FunASR": (b"funasr/", b"funasr\\", b"funasr."),
@@ -19,11 +19,10 @@ _TOOLKIT_MARKS = {
     "PyTorch": (b"torch/", b"torch.", b"torch\\"),  # any other trainer
     "Kaldi": (b"steps/", b"kaldi::", b"LOG(", b"nnet3"),
 }
-TOOLKITS = tuple(_TOOLKIT_MARKS)
 
 
 def toolkit(hit: Hit) -> Fields:
-    """A message of Kaldi's own programs is Kaldi's, whichever recipe ran them."""
+    """A message of Kaldi's own programs and scripts is Kaldi's, whichever recipe ran them."""
     if _KALDI_LINE.match(hit.record):
         return {"toolkit": "Kaldi"}
     text = hit.block.squeezed
@@ -42,7 +41,7 @@ def data_dir(hit: Hit) -> Fields:
 
 
 def lang_dir(hit: Hit) -> Fields:
-    named = _LANG_DIR.findall(hit.block.before(hit.match.start(), _REACH) + hit.record)
+    named = _LANG_DIR.findall(hit.block.before(hit.match.start(), _REACH) + " " + hit.record)
     return {"lang": named[-1]} if named else {}
 
 

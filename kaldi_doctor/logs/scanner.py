@@ -13,7 +13,7 @@ from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import Block, read_blocks, squeeze
 from kaldi_doctor.logs.prefilter import TemplatePrefilter
 from kaldi_doctor.logs.sighting import LONGEST_EVIDENCE, MOST_TRIES, Quote, Sighting, first_hits, has_any, quote_of
-from kaldi_doctor.logs.signature import Signature
+from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.template import Hit, Template, template
 from kaldi_doctor.logs.trainer_calls import CALLS, with_call
 
@@ -181,7 +181,8 @@ class _BlockScan:
 
     def _mended(self, hit: Hit, sighting: Sighting) -> bool:
         """Whether the directory passed validation later. Recipes often validate, repair and validate again."""
-        if not _VALIDATED.occurs_in(self.block.squeezed) or "validate_" not in hit.record:
+        is_failure = sighting.signature.role is not MessageRole.CAUTION
+        if not (is_failure and _VALIDATED.occurs_in(self.block.squeezed) and "validate_" in hit.record):
             return False
         later = itertools.islice(_VALIDATED.hits(self.block), _MOST_POINTERS)
         last = max(each.match.start() for each in hit.template.hits(self.block))

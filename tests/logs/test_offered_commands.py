@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from logs_support import DICTIONARY, SAMPLES, explain_text
+from lang_support import write_dictionary, write_lang
+from logs_support import SAMPLES, explain_text
 from support import codes, kaldi_recipe, need, speaker_tables, write_tables, write_wav
 
 from kaldi_doctor.logs.all_signatures import SIGNATURES
@@ -27,8 +28,9 @@ def recipe(tmp_path, monkeypatch):
         write_wav(folder / f"{utt}.wav", 16000, seed=seed)
     tables = {"wav.scp": [f"{utt} {utt}.wav" for utt in UTTS], "text": [f"{utt} yes no" for utt in UTTS]}
     write_tables(folder / "data/train", speaker_tables(UTTS) | tables)
-    write_tables(folder, {"conf/mfcc.conf": "", "data/lang/words.txt": ["<eps> 0", "no 1", "yes 2"], "path.sh": ""})
-    write_tables(folder / "data/dict", DICTIONARY)
+    write_tables(folder, {"conf/mfcc.conf": "", "path.sh": ""})
+    write_dictionary(folder / "data/dict")
+    write_lang(folder / "data/lang")
     monkeypatch.chdir(folder)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder

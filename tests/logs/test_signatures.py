@@ -7,10 +7,8 @@ import textwrap
 import pytest
 from logs_support import SAMPLES, explain_text, joined, wrapped
 
-from kaldi_doctor.catalog import all_rules
 from kaldi_doctor.logs.all_signatures import SIGNATURES
 from kaldi_doctor.logs.blocks import squeeze
-from kaldi_doctor.logs.phrases import rule_codes
 from kaldi_doctor.logs.prefilter import TemplatePrefilter
 
 each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=[name for name, _ in SAMPLES])
@@ -19,10 +17,6 @@ each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=[name for n
 def test_every_signature_has_a_sample():
     """The test of each sample below then shows that it raises its signature."""
     assert {signature.name for signature in SIGNATURES} == {name for name, _ in SAMPLES}
-
-
-def test_every_link_names_a_rule():
-    assert {rule for signature in SIGNATURES for rule in rule_codes(signature.caught_by)} <= set(all_rules())
 
 
 def test_hidden_names_are_signatures():

@@ -1,6 +1,6 @@
 """Utterances that could not be aligned, and alignments that do not fit."""
 
-from kaldi_doctor.logs.command_templates import check_command, filter_command
+from kaldi_doctor.logs.command_templates import check_command, filter_command, lang_command
 from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
@@ -78,6 +78,8 @@ SIGNATURES = [
         ["Empty decoding graph for utterance {id}", ") Empty decoding graph for {id}"],
         f"some transcripts[, such as that of {{id}},] give an empty graph: {_WORD_WITHOUT_PATH}",
         _PREPARE_LANG,
+        commands=[lang_command("lists such words")],
+        caught_by=("word-without-pronunciation", "lang-fst-other-symbols"),
         role=MessageRole.LOSS,
         out_of=["succeeded for {done:n} graphs, failed for {lost:n}", *_ALIGNED],
     ),
@@ -86,6 +88,8 @@ SIGNATURES = [
         ["Perhaps you have words missing in your lexicon?"],
         f"a transcript gives no training graph: {_WORD_WITHOUT_PATH}",
         _PREPARE_LANG,
+        commands=[lang_command("lists such words")],
+        caught_by=("word-without-pronunciation", "lang-fst-other-symbols"),
     ),
     Signature(
         "alignment-missing",

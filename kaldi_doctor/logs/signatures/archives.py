@@ -96,7 +96,7 @@ SIGNATURES = [
                 "the entries of the scp file name the archive without a byte offset",
                 "its lines end in .ark and not in .ark:NUMBER",
                 "write the scp file again, as `copy-feats ark:OLD.ark ark,scp:NEW.ark,feats.scp` does",
-                "offset-wrong",
+                "matrix-format",
                 when=lambda fields: "from_scp" in fields or "ended" not in fields,
             ),
             PossibleCause(

@@ -110,7 +110,11 @@ SIGNATURES = [
     ),
     Signature(
         "not-wav",
-        ["WaveData: expected RIFF or RIFX, got {magic}", "WaveData: expected WAVE", "File format b'{magic}' not under"],
+        [
+            "WaveData: expected RIFF or RIFX, got {magic}",
+            "WaveData: expected WAVE, got",
+            "File format b'{magic}' not under",
+        ],
         "the audio[ from {path}] is not a RIFF WAV file but another format[, {format}], whatever its name says",
         "convert it to 16-bit PCM WAV with sox or ffmpeg, or decode it in wav.scp[ with a pipe like {pipe}]",
         commands=[WRITE_PIPES],
@@ -168,7 +172,7 @@ SIGNATURES = [
         "the WAV header[ of {path}] is corrupt, cut short, or has a chunk that Kaldi cannot skip",
         "rewrite the file with sox or ffmpeg, which repairs the header, or drop it",
         commands=[LIST_FILES],
-        caught_by="audio-damaged",
+        caught_by=("audio-damaged", "audio-format"),
         details=[_LOADED],
     ),
     Signature(
@@ -229,7 +233,7 @@ SIGNATURES = [
                 "the file is corrupt, empty or no audio at all",
                 "ffprobe fails too",
                 "replace or remove it",
-                ("audio-damaged", "audio-empty"),
+                ("audio-damaged", "audio-empty", "pipe-fails"),
             ),
         ],
         commands=[check_command("lists every such file", "--level full")],

@@ -190,6 +190,7 @@ SIGNATURES = [
         "large for the window and the frequency range, or below 3][: {window} is no --window-type]",
         "correct that option in the feature config, such as conf/mfcc.conf or conf/fbank.conf",
         clues={"band": ["options: low-freq"], "ceps": ["num-ceps cannot be"], "bins": ["bins too large", "3 mel bins"]},
+        caught_by="config-refused",
     ),
     Signature(
         "features-missing",

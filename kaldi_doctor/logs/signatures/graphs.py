@@ -2,10 +2,17 @@
 
 import re
 
+from kaldi_doctor.logs.command_templates import lang_command
 from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
+from kaldi_doctor.logs.template import Fields
 
 _FORMAT_LM = "make G.fst with utils/format_lm.sh"
+
+
+def _is_of_lang(fields: Fields) -> bool:
+    return bool(re.search(r"/(G|L|L_disambig)\.fst$", fields.get("path", "")))
+
 
 SIGNATURES = [
     Signature(
@@ -92,6 +99,7 @@ SIGNATURES = [
                 "G.fst is empty or has no final state, because making the language model failed",
                 "`fstinfo G.fst` shows no arcs or no final states",
                 f"mend the language model, and {_FORMAT_LM}",
+                "lang-fst-unusable",
             ),
             PossibleCause(
                 "G.fst was made with another words.txt", "it has arcs", f"{_FORMAT_LM} from this lang directory"
@@ -102,6 +110,7 @@ SIGNATURES = [
                 "delete the folder tmp in the lang directory, and the graph directory",
             ),
         ],
+        commands=[lang_command("examines G.fst")],
         role=MessageRole.SYMPTOM,
     ),
     Signature(
@@ -114,6 +123,8 @@ SIGNATURES = [
         "an FST[, {path},] is stored as another type[, {found},] than the program reads",
         "convert it with `fstconvert --fst_type=vector`; its arc type must be standard, which `fstinfo` shows",
         details=["Could not read fst from {path}"],
+        caught_by="lang-fst-unusable",
+        caught_when=_is_of_lang,
         hides=["fst-unreadable"],
     ),
     Signature(
@@ -132,6 +143,8 @@ SIGNATURES = [
                 "compile a text FST with fstcompile, or an ARPA model with arpa2fst; check the order of the arguments",
             ),
         ],
+        caught_by="lang-fst-unusable",
+        caught_when=_is_of_lang,
         role=MessageRole.SYMPTOM,
         when=lambda fields: re.fullmatch(r"[^ |]*[./][^ |]*", fields.get("path", "")),
         downstream=True,
@@ -145,6 +158,8 @@ SIGNATURES = [
         ],
         "the arcs of an FST[, {path},] are not sorted for composition",
         "sort G.fst with `fstarcsort --sort_type=ilabel`, and a lexicon FST with `--sort_type=olabel`",
+        caught_by="lang-fst-unsorted",
+        caught_when=_is_of_lang,
         hides=["dictionary-invalid", "lang-invalid"],
     ),
     Signature(

@@ -240,6 +240,8 @@ SIGNATURES = [
         "correct the path, or make the file[ with {maker}]; if an earlier step should have written it, see that "
         "step's logs",
         when=_is_needed,
+        caught_by="cmvn-missing",
+        caught_when=lambda fields: fields.get("path", "").endswith("/cmvn.scp"),
         derive=_maker,
         role=MessageRole.SYMPTOM,
         downstream=True,

@@ -1,10 +1,11 @@
 """Dictionaries, lang directories, and the words of transcripts that they lack."""
 
-from kaldi_doctor.logs.command_templates import check_command
+from kaldi_doctor.logs.command_templates import CommandTemplate, check_command, lang_command
 from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 
-_DICTIONARY = "ERROR validating dictionary directory {dict} (see"
+_DICTIONARY = ["ERROR validating dictionary directory {dict} (see", "*Error validating directory {dict}*"]
+_CHECK_DICTIONARY = CommandTemplate("kaldi-doctor check {dict}", "lists all faults of the dictionary, with their lines")
 
 SIGNATURES = [
     Signature(
@@ -61,6 +62,9 @@ SIGNATURES = [
         "the dictionary has two lexicons that differ[, {one}.txt and {other}.txt]: utils/prepare_lang.sh wrote one "
         "from the other, and only one has been edited since",
         "delete the stale one, which is usually lexiconp.txt, and run utils/prepare_lang.sh again",
+        commands=[_CHECK_DICTIONARY],
+        caught_by="dict-lexicons-differ",
+        details=_DICTIONARY,
         hides=["dictionary-invalid"],
     ),
     Signature(
@@ -79,6 +83,9 @@ SIGNATURES = [
                 "correct that line; a lexicon with probabilities must be called lexiconp.txt",
             ),
         ],
+        commands=[_CHECK_DICTIONARY],
+        caught_by="dict-phone-unknown",
+        details=_DICTIONARY,
         hides=["dictionary-invalid"],
     ),
     Signature(
@@ -86,7 +93,8 @@ SIGNATURES = [
         ["--> ERROR: {fault:t}", "--> ERROR validating dictionary directory"],
         "the dictionary[ in {dict}] is invalid[: {fault}]",
         "correct what that line names, delete lexiconp.txt if utils/prepare_lang.sh wrote it, and run it again",
-        details=[_DICTIONARY],
+        commands=[_CHECK_DICTIONARY, CommandTemplate("kaldi-doctor fix {dict}", "mends the mechanical ones")],
+        details=_DICTIONARY,
     ),
     Signature(
         "lang-invalid",
@@ -94,6 +102,7 @@ SIGNATURES = [
         "the lang directory is invalid[: {fault}]",
         "make it again in an empty folder with utils/prepare_lang.sh, and G.fst with utils/format_lm.sh; its files "
         "must not be edited or copied one by one. If Kaldi's programs are not on PATH, the validator's checks fail too",
+        commands=[lang_command("lists all its faults")],
         needs=["validate_lang.pl", "--> ERROR (see error messages above)", "error validating output"],
         clues={"dictionary": ["ERROR validating dictionary"]},
         confirmed_by=lambda fields: "dictionary" not in fields,

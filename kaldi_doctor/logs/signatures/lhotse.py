@@ -112,6 +112,7 @@ SIGNATURES = [
         ["The number of buckets ({buckets:n}) must be smaller than or equal to the number of cuts ({cuts:n})"],
         "the set has fewer cuts[ ({cuts})] than the sampler has buckets[ ({buckets})]",
         "lower --num-buckets, or check whether the duration filter removes nearly everything",
+        caught_by="lhotse-buckets-refused",
     ),
     Signature(
         "lhotse-manifest-empty",

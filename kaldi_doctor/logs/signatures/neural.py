@@ -4,11 +4,18 @@ from kaldi_doctor.logs.command_templates import check_command
 from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.pipes import DECODER
+from kaldi_doctor.logs.template import Fields
 
 _FEWEST_REAL_PIECES = 15
 """SentencePiece reserves three pieces and needs one for each character, so real text allows more than this."""
 _TOO_HIGH = "Vocabulary size too high ({asked:n}). Please set it to a value <= {most:n}"
 _MORE_FRAMES = "remove or correct those utterances, or use larger tokens or less subsampling"
+
+
+def _has_batches(fields: Fields) -> bool:
+    """`batches` knows the encoder's subsampling for these toolkits."""
+    return fields.get("toolkit") in ("ESPnet", "WeNet")
+
 
 SIGNATURES = [
     Signature(
@@ -25,6 +32,8 @@ SIGNATURES = [
             "WeNet": "raise min_length under filter_conf",
             "icefall": "filter the cuts by duration, as remove_short_and_long_utt does",
         },
+        caught_by="batch-too-short",
+        caught_when=_has_batches,
     ),
     Signature(
         "ctc-target-too-long",
@@ -33,6 +42,8 @@ SIGNATURES = [
         _MORE_FRAMES,
         role=MessageRole.CAUTION,
         effect="those utterances do not train the CTC branch",
+        caught_by="ctc-too-few-frames",
+        caught_when=_has_batches,
     ),
     Signature(
         "vocabulary-size",
@@ -57,6 +68,8 @@ SIGNATURES = [
         in_toolkit={"ESPnet": "the stage of asr.sh that runs format_wav_scp.sh does that"},
         when=lambda fields: "entry" in fields or DECODER.fullmatch(fields.get("program", "")),
         hides=["audio-missing"],
+        caught_by="entry-unsupported",
+        caught_when=lambda fields: fields.get("toolkit") in ("ESPnet", "WeNet", "FunASR"),
     ),
     Signature(
         "channels-mixed",
@@ -81,6 +94,8 @@ SIGNATURES = [
         "its transcript",
         f"{_MORE_FRAMES}. CTC needs a frame for each token, and one more between equal neighbours",
         effect="such a batch gives no usable gradient, and the averaged loss is meaningless",
+        caught_by="ctc-too-few-frames",
+        caught_when=_has_batches,
     ),
     Signature(
         "bpe-text-empty",

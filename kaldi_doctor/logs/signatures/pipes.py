@@ -69,6 +69,6 @@ SIGNATURES = [
         "this sox has no support for the audio's format[, {format}]",
         "decode it with ffmpeg in wav.scp, as in `ffmpeg -v error -i FILE -f wav - |`. For MP3, Debian's package "
         "libsox-fmt-mp3 works too; audio without a header needs sox's options -t raw, -r, -b and -e",
-        caught_by="pipe-fails",
+        caught_by="program-missing",
     ),
 ]

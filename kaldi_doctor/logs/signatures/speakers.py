@@ -57,6 +57,7 @@ SIGNATURES = [
                 "the labels are spelled otherwise, such as 1 and 0, or the wrong columns were picked",
                 "the counts agree",
                 "write target or nontarget in the third column of the trials, and pass only the score and that label",
+                "scoring-bad-line",
             ),
         ],
         role=MessageRole.SYMPTOM,

@@ -203,7 +203,7 @@ SIGNATURES = [
         "{option} if it is not meant to exist yet]",
         commands=[check_command("lists all tables that are missing")],
         caught_by=("table-missing", "table-empty"),
-        caught_when=lambda fields: "/" in fields.get("table", "") and Path(fields["table"]).name in _ALWAYS_NEEDED,
+        caught_when=lambda fields: Path(fields.get("table", "")).name in _ALWAYS_NEEDED,
         downstream=True,
         hides=["file-missing"],
     ),

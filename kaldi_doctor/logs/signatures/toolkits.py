@@ -111,7 +111,7 @@ SIGNATURES = [
         _NOT_FOUND,
         "a frame folder of the source list does not exist[, {source}]; the shipped lists begin with a placeholder path",
         "write the real path of the frames into the .sign lists; `kaldi-doctor batches nslt` checks them",
-        caught_by="nslt-frames-unreadable",
+        caught_by="loader-file-missing",
         derive=_source,
         needs=["get_number_of_frames", "listdir(src)", "<PATH_TO", "IteratorGetNext"],
         hides=["file-missing", "audio-missing"],

@@ -16,6 +16,7 @@ SIGNATURES = [
         "needs exactly four fields",
         commands=[check_command("gives the lines")],
         needs=_LIST_MAKERS,
+        caught_by=("entry-unsupported", "blank-line", "field-count"),
     ),
     Signature(
         "wenet-id-missing",
@@ -23,7 +24,7 @@ SIGNATURES = [
         "an id of text or utt2spk is missing from wav.scp or segments",
         "give all tables the same ids; look for a header row, a byte-order mark or a suffix such as .wav",
         commands=[check_command("names the ids")],
-        caught_by=("ids-missing", "ids-differ"),
+        caught_by=("ids-unused", "ids-differ"),
         needs=_LIST_MAKERS,
     ),
     Signature(
@@ -61,6 +62,13 @@ SIGNATURES = [
         ],
         role=MessageRole.SYMPTOM,
         needs=["sum(total_acc) / len(total_acc)"],
+    ),
+    Signature(
+        "wenet-config-incomplete",
+        ["KeyError: 'shuffle_size'", "KeyError: 'sort_size'", "assert 'batch_size' in batch_conf"],
+        "the config lacks a size that WeNet's dataset needs",
+        "under dataset_conf, give shuffle_conf a shuffle_size, sort_conf a sort_size and batch_conf a batch_size",
+        caught_by="wenet-config-key-missing",
     ),
     Signature(
         "wenet-data-type",
