@@ -48,7 +48,7 @@ def _logged(log: Path, pattern: str) -> int:
     return int(re.findall(pattern, log.read_text(errors="replace"))[-1])
 
 
-def wrong_counts(folder: Path, result: dict[str, Any]) -> bool:
+def wrong_counts(folder: Path, result: dict[str, Any], old_logs: list[Path]) -> bool:
     """For a run that finished: the egs of each job and archive, the iterations and the minibatches."""
     args = result["trainer_args"]
     exp = folder / args[args.index("--dir") + 1]
@@ -70,7 +70,7 @@ def wrong_counts(folder: Path, result: dict[str, Any]) -> bool:
         real["widths"] = list(map(int, lengths.read_text().split()[1::2]))
         expected["widths"] = [archive["width"] for archive in result["archives"]]
     # A resumed run has the logs of the earlier one too.
-    if not (folder / "exp/stopped").samefile(exp) and not (folder / "exp/finished").samefile(exp):
+    if not any(log.parent.parent == exp for log in old_logs):
         logs, merged = list(exp.glob("log/train.*.log")), r"into (\d+) minibatches"
         real["minibatches"] = [sum(_logged(log, merged) for log in logs)]
         expected["minibatches"] = [result["num_minibatches"]]
@@ -94,9 +94,10 @@ def compare(
     """For each real run: the row of the table, whether the run finished, and whether the forecast was wrong."""
     with prepared(corpus, case.damage) as folder:
         verdict, result = forecast(folder, case.command)
+        old_logs = list(folder.glob("exp/*/log/train.0.1.log"))
         real = shell(folder, real_commands(case.command), check=False)
         finished = real.returncode == 0
-        miscounted = finished and verdict != REFUSED and result["exact"] and wrong_counts(folder, result)
+        miscounted = finished and verdict != REFUSED and result["exact"] and wrong_counts(folder, result, old_logs)
         if kept and not finished:
             (folder / "run.log").write_text(real.stdout + real.stderr)
             shutil.copytree(folder, kept / re.sub(r"\W+", "-", label)[:80], symlinks=True, dirs_exist_ok=True)

@@ -1,6 +1,7 @@
 """Seeded set-ups for x-vectors, plain nnet3 and chain2, and the real commands behind their joint command lines.
 
 The notation is that of train_setups.py. `{a|b}` is a choice, and what follows `!` is a shell command.
+`EARLIER` is the same run with further options, which is made first.
 """
 
 import random
@@ -40,6 +41,8 @@ _FOR_XVECTOR = f"""
 {_OPT}.{{proportional-shrink 2000|momentum 0.5|do-final-combination false}} --trainer.dropout-schedule 0,0.1@0.5,0
 ! {{rm|sed -i 3d|sed -i 's/ .*/ 140/'}} data/speakers/utt2num_frames
 --max-frames-per-chunk {{45|70}} --compress false ! thin data/speakers {{46,48|2,4|1~2}}
+--stage {{1|2|3}} ! EARLIER --stage -1 --{{cleanup false|exit-stage 1|exit-stage 2}}
+! sed -i '{{s/$/\\r/|$G|1s/^/\\xef\\xbb\\xbf/}}' data/speakers/{{utt2spk|spk2utt|utt2num_frames}}
 """
 _FOR_FRAME_LEVEL = f"""
 --trainer.samples-per-iter {{60|100|150|250}} --trainer.srand {{0|5}} --trainer.num-jobs-compute-prior {{1|2|10}}
@@ -49,6 +52,8 @@ MINIBATCH {{8:32|128,64|256|512|20=16/40=8|32,4:8}}
 --egs.opts '{_SUBSETS} --num-{{frames-diagnostic 4|train-frames-combine 70|valid-frames-combine 90}}'
 --dir exp/dnn_ivectors --feat.online-ivector-dir exp/iv ! {{true|sed -i 3,9d exp/iv/ivector_online.scp}}
 --{{stage -4|stage -2|trainer.num-epochs 0.01|trainer.prior-subset-size 100|exit-stage 1|dir exp/narrow}}
+--stage {{-3|-1|0|1|2}} ! EARLIER --stage -10 --{{cleanup false|exit-stage 1|cleanup.remove-egs true}}
+--stage {{-1|1}} MINIBATCH {{16|1024}} ! EARLIER --stage -10 --exit-stage 1 MINIBATCH 32
 """
 _FOR_DNN = f"""
 --egs.frames-per-eg {{4|13|30|50|140}} --trainer.num-epochs {{0.08|0.3}}
@@ -77,7 +82,9 @@ _FOR_CHAIN2 = """
 --{left|right}-context {0|1} --num-epochs {0.7|1}
 --left-context-initial {0|3} --right-context-final {-1|3} --frames-per-chunk {15,12|33,24}
 --num-repeats {2|3} --frames-per-job 3000 --num-epochs 0.3 --raw-srand {1|2} --process-srand {4|9}
---dir exp/chain2_{plain|plain --xent-regularize 0|ivectors|ivectors --xent-regularize 0 --online-ivector-dir exp/iv}
+--dir exp/chain2_{plain|plain --xent-regularize 0|ivectors|ivectors --xent-regularize 0}
+--dir exp/chain2_ivectors --xent-regularize 0 --online-ivector-dir exp/iv ! echo {1|1|} >exp/iv/final.ie.id
+--stage {1|2|3} --num-epochs 1 ! EARLIER --stage -2
 --cmvn-opts '--norm-{means=true|means=false|vars=true --norm-means=false}' ! {true|sed -i 2d data/train/cmvn.scp}
 --num-utts-subset {8|30} --frames-per-chunk 15,12 ! groups_of 3
 --{max-models-combine 0|alignment-subsampling-factor 1|constrained false|lat-dir exp/gmm|minibatch-size 128|stage -1}
@@ -110,7 +117,10 @@ def other_setup(family: str, seed: int) -> Setup:
         f"! thin data/{'speakers' if family == 'xvector' else 'train'} {rng.randrange(1, 9)}~{rng.randrange(9, 30)}"
     ]
     # The lattices' jobs are those of the whole corpus, so chain2 keeps all its utterances.
-    return changed(shlex.split(base), thinning * (family != "chain2") + [kinds[turn % len(kinds)]], rng)
+    command, damage = changed(shlex.split(base), [*thinning[: family != "chain2"], kinds[turn % len(kinds)]], rng)
+    if damage and damage[-1].startswith("EARLIER"):
+        damage[-1] = real_commands([*command, *shlex.split(damage[-1])[1:]])
+    return Setup(command, damage)
 
 
 _XVECTOR_EGS = """

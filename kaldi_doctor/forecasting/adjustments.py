@@ -10,7 +10,7 @@ import numpy as np
 from kaldi_doctor.core.wording import counted
 from kaldi_doctor.forecasting.replay.egs_dir import Fate
 from kaldi_doctor.forecasting.replay.run import ReplayedRun, Training
-from kaldi_doctor.forecasting.train_options import MOST_WIDTHS
+from kaldi_doctor.forecasting.train_options import MOST_WIDTHS, ChainOptions
 from kaldi_doctor.tables.arrays import Ints
 
 _NARROWEST_ADVISED = 30
@@ -90,7 +90,7 @@ def against_waste(run: ReplayedRun) -> Iterator[Adjustment]:
     if not (speech := run.speech):
         return
     if speech.share(speech.skipped) > 0.03:
-        yield from _fitting_alignment_factor(run)
+        yield from _fitting_supervision(run)
     if speech.share(speech.discarded) > 0.03:
         yield from smaller_minibatches(run, lambda new: 20 * new.archives.discarded.sum() <= new.archives.egs.sum())
         yield from larger_archives(run)
@@ -148,7 +148,7 @@ def egs_change(field: str, value: object, phrase: str) -> Adjustment:
 
 def _more_usable_utterances(run: ReplayedRun) -> Iterator[Adjustment]:
     assert run.job_without_egs
-    yield from _fitting_alignment_factor(run)
+    yield from _fitting_supervision(run)
     yield from narrower_width(run, run.job_without_egs.having(Fate.TOO_SHORT))
 
 
@@ -223,7 +223,11 @@ def _other_split(run: ReplayedRun, jobs: int) -> Iterator[Adjustment]:
         yield (OptionChange("nj", str(jobs), phrase, 4, last_resort=True),)
 
 
-def _fitting_alignment_factor(run: ReplayedRun) -> Iterator[Adjustment]:
+def _fitting_supervision(run: ReplayedRun) -> Iterator[Adjustment]:
+    if run.corpus.ivector_misfit is not None and run.options.ivector_tolerance < (
+        usual := ChainOptions.ivector_tolerance
+    ):
+        yield egs_change("ivector_tolerance", usual, f"let the ivectors be {usual} frames off")
     if factor := better_alignment_factor(run):
         yield (OptionChange("alignment_subsampling", str(factor), f"subsample the lattices by {factor}", 1),)
 

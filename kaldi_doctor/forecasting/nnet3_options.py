@@ -57,7 +57,6 @@ class FrameLevelOptions(ChainOptions):
     augmentation: str = ""
     valid_utts: int | None = None
     train_subset_utts: int | None = None
-    length_tolerance: int = 2
 
     @property
     def passes(self) -> int:
@@ -75,6 +74,11 @@ class FrameLevelOptions(ChainOptions):
 def frame_level(options: ChainOptions) -> FrameLevelOptions:
     assert isinstance(options, FrameLevelOptions)
     return options
+
+
+def as_raw(defaults: FrameLevelOptions) -> FrameLevelOptions:
+    """The --length-tolerance of get_egs_targets.sh holds for the ivectors, and not for the targets."""
+    return replace(defaults, layout=RAW_LAYOUT, computes_priors=False, ivector_tolerance=2)
 
 
 def _one_width(text: str) -> tuple[int]:
@@ -163,7 +167,7 @@ ALIGNED_EGS_OPTIONS: OptionTable = {**_EGS_COMMON, **picked_from(GET_EGS_OPTIONS
 TARGETS_EGS_OPTIONS: OptionTable = {
     **_EGS_COMMON,
     **dict.fromkeys(["num-targets", "target-type"]),
-    "length-tolerance": ("length_tolerance", context),
+    "length-tolerance": ("ivector_tolerance", context),
     "num-utts-subset-train": ("train_subset_utts", _size_or_default),
     "num-utts-subset-valid": ("valid_utts", _size_or_default),
 }

@@ -107,6 +107,8 @@ class ChainOptions:
     compress: bool = True
     constrained: bool = True
     online_cmvn: bool = False
+    ivector_tolerance: int = 100
+    """The most frames by which an utterance's ivectors may differ from its features."""
 
     given: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Each of the trainer's own options that was given, with its full name and its value as it was written."""

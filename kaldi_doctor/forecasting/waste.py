@@ -13,6 +13,7 @@ from kaldi_doctor.forecasting.replay.egs_dir import Fate
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.speech_use import SpeechUse
 from kaldi_doctor.forecasting.speech_wording import loss_shares, speech_amounts
+from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.forecasting.trainer import RunContext
 from kaldi_doctor.tables.arrays import Ints
 
@@ -57,7 +58,7 @@ LATTICE_LENGTH = Rule(
 IVECTOR_UNUSABLE = Rule(
     "ivector-unusable",
     "warning",
-    "Utterances have no ivectors, or ivectors that differ from their length by over 100 frames",
+    "Utterances have no ivectors, or ivectors that differ from their length by over 100 frames or --length-tolerance",
     effect="they yield no eg",
     advice="run steps/online/nnet2/extract_ivectors_online.sh again, on this data directory",
 )
@@ -131,12 +132,14 @@ def supervision_of_other_length(context: RunContext, rows: Ints, kind: str, path
 
 
 def _no_ivector(context: RunContext, rows: Ints) -> Finding:
-    _, inputs, run = context
-    assert run.options.ivector_dir
+    trainer, inputs, run = context
+    assert run.options.ivector_dir and run.corpus.ivector_misfit is not None
+    is_near = (run.corpus.ivector_misfit[rows] <= ChainOptions.ivector_tolerance).any()
     return IVECTOR_UNUSABLE.finding(
         f"has no ivectors, or ivectors of another length, for {amount_skipped(run, rows)}",
         file=run.options.ivector_dir / "ivector_online.scp",
         ids=inputs.utts.take(rows),
+        hint=f"raise {trainer.flag('ivector_tolerance')}, which applies to the ivectors" if is_near else None,
     )
 
 

@@ -214,6 +214,16 @@ def test_targets_have_to_fit_the_network():
     assert [forecast("data", args).fails_at for args in (dense, sparse)] == ["setup", "get_egs"]
 
 
+def test_the_length_tolerance_of_raw_trainers_holds_for_the_ivectors():
+    lines = write_matrices("iv.ark", {utt: -(-frames // 10) for utt, frames in FRAMES.items()})
+    write_tables("iv", {"ivector_online.scp": lines, "ivector_period": [10]})
+    result = forecast("data", f"{RAW} --feat.online-ivector-dir iv")
+    trained = set(FRAMES) - set(result.valid_utts)
+    assert sum(job.skipped for job in result.jobs) == sum(-FRAMES[utt] % 10 > 2 for utt in trained)
+    assert result.advice[0].args[-1].endswith("--length-tolerance 100")
+    assert not any(job.skipped for job in forecast("data", f"{DNN} --feat.online-ivector-dir iv").jobs)
+
+
 def test_chain2_says_that_it_trains_on_its_held_out_egs():
     result = forecast("data", f"{CHAIN2} --num-utts-subset 100")
     assert result.findings[-1].code == "validation-in-training" and result.speech.held_out == 0

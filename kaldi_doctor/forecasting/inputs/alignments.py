@@ -36,6 +36,8 @@ def read_alignment_archive(path: Path, *, most_measured: float = math.inf, most_
         archive.damage = getattr(error, "strerror", None) or str(error)
     except ValueError:
         archive.damage = "an alignment is cut off, or is something else"
+    if not (archive.keys or archive.damage):
+        archive.damage = "holds no alignment"
     return archive
 
 

@@ -60,7 +60,7 @@ def check_data(measured: Measurements, inputs: RunInputs, behaviour: ScriptBehav
     # The other tables that are split are large and change no count, so they are read only once --dir is given.
     names = ("feats.scp", "utt2spk", "utt2uniq", "utt2dur", *(_ALSO_SPLIT if inputs.options.exp_dir else ()))
     for each in filter(None, map(data.get, names)):
-        _require_tidy(inputs, each)
+        require_tidy(inputs, each)
     if inputs.corpus.stored_egs:
         return
     for each in filter(None, (table, data.get("utt2spk"))):
@@ -89,7 +89,7 @@ def check_data(measured: Measurements, inputs: RunInputs, behaviour: ScriptBehav
         _check_cmvn(measured, inputs)
 
 
-def _require_tidy(inputs: RunInputs, table: Table) -> None:
+def require_tidy(inputs: RunInputs, table: Table) -> None:
     if len(table.layout.blank_lines):
         inputs.require(f"{table.path} has no blank line")
     if len(table.layout.marks) and table.name != "text":
@@ -98,7 +98,7 @@ def _require_tidy(inputs: RunInputs, table: Table) -> None:
 
 def check_looked_up(inputs: RunInputs, table: Table) -> None:
     """For an scp table in which a program looks ids up. It may be unsorted, but the program refuses a repeated id."""
-    _require_tidy(inputs, table)
+    require_tidy(inputs, table)
     if len(repeats := np.flatnonzero(table.keys.first_rows() != np.arange(len(table)))):
         message = f"repeats the id {quoted(table.keys[repeats[0]])}"
         finding = table.finding(DATA_UNFIT, repeats, message, hint="keep one line for each id")

@@ -12,11 +12,11 @@ from kaldi_doctor.forecasting.inputs.required_files import require_files, requir
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.reader import MediaReader
-from kaldi_doctor.tables.arrays import commonest, flags_at
+from kaldi_doctor.tables.arrays import commonest
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
 
-_IVECTOR_TOLERANCE = 100
+_USUAL_PERIOD = 10
 
 IVECTORS_UNREADABLE = Rule(
     "ivectors-unreadable",
@@ -41,6 +41,7 @@ def read_ivectors(inputs: RunInputs, reader: MediaReader | None, flag: str) -> N
         _read_ivector_table(inputs, read_table(folder / "ivector_online.scp"), reader)
     else:
         inputs.assume("every utterance has ivectors")
+        _doubt_lengths(inputs)
 
 
 def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | None) -> None:
@@ -49,11 +50,12 @@ def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | N
     if not inputs.corpus.stored_egs:
         require_plain_number(inputs, table.path.with_name("ivector_period"))
         check_looked_up(inputs, table)
+    misfit = np.zeros(len(table), np.int64)
     if reader and period and len(table):
         readings = reader.read_matrices(table)
         bad = np.flatnonzero(~readings.known & (readings.fault != Fault.UNCHECKED) & (utt_of >= 0))
-        misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utt_of]) > _IVECTOR_TOLERANCE
-        utt_of[readings.known & (misfit | (readings.rows == 0))] = -1
+        misfit = np.abs(readings.rows * np.int64(period) - inputs.corpus.frames[utt_of]) * readings.known
+        utt_of[readings.known & (readings.rows == 0)] = -1
         inputs.ivector_dim = commonest(readings.columns[readings.fault == Fault.NONE])
         if readings.fault[utt_of >= 0].any():
             inputs.require("the ivectors can be read")
@@ -64,6 +66,18 @@ def _read_ivector_table(inputs: RunInputs, table: Table, reader: MediaReader | N
             inputs.findings.append(table.finding(IVECTORS_UNREADABLE, bad, message))
     else:
         inputs.assume("the ivectors are as long as their features")
+        _doubt_lengths(inputs)
         if period or not reader:
             inputs.require("the ivectors can be read")
-    inputs.corpus = replace(inputs.corpus, ivector_fits=flags_at(utt_of, len(inputs.utts)))
+    misfits = np.full(len(inputs.utts), np.inf)
+    misfits[utt_of[utt_of >= 0]] = misfit[utt_of >= 0]
+    inputs.corpus = replace(inputs.corpus, ivector_misfit=misfits)
+
+
+def _doubt_lengths(inputs: RunInputs) -> None:
+    """For ivectors that were not measured. Those of the usual period are up to 9 frames longer than their features."""
+    if (tolerance := inputs.options.ivector_tolerance) < _USUAL_PERIOD - 1 and inputs.options.makes_egs:
+        condition = (
+            f"the ivectors are within {counted(tolerance, 'frame')} of their features, or --length-tolerance is raised"
+        )
+        inputs.require(condition, doubt="everything")

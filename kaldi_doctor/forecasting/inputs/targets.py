@@ -10,6 +10,7 @@ import numpy as np
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.forecasting.inputs.alignments import sparse_target_lengths
+from kaldi_doctor.forecasting.inputs.data_needs import require_tidy
 from kaldi_doctor.forecasting.inputs.order import note_order
 from kaldi_doctor.forecasting.inputs.required_files import INPUT_MISSING
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
@@ -43,6 +44,7 @@ def read_targets(
         inputs.assume("every utterance has targets that fit its features")
         return
     table = read_table(path)
+    require_tidy(inputs, table)
     rows = inputs.utts.find(table.keys)
     note_order(inputs, path, rows[rows >= 0], "the targets")
     most = math.inf if everything else _SPARSE_ENTRIES_READ

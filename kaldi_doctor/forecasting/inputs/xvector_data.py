@@ -7,7 +7,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.forecasting.inputs.data_needs import DATA_UNFIT
+from kaldi_doctor.forecasting.inputs.data_needs import DATA_UNFIT, require_tidy
 from kaldi_doctor.forecasting.inputs.run_inputs import RunInputs
 from kaldi_doctor.forecasting.replay.corpus import Corpus
 from kaldi_doctor.lengths.measure import Measurements
@@ -52,7 +52,7 @@ def require_tables(inputs: RunInputs, measured: Measurements) -> None:
         inputs.require("feats.scp lists the utterances of utt2spk", doubt="everything")
     if (speakers := data.get("spk2utt")) is None:
         inputs.require("spk2utt exists")
-    elif not data.alignment("spk2utt").exact or len(speakers.layout.blank_lines) or len(speakers.layout.marks):
+    elif not data.alignment("spk2utt").exact:
         inputs.require("spk2utt lists just the speakers of utt2spk")
     if (table := data.get("utt2num_frames")) is None:
         hint = Hint("write it", ["utils/data/get_utt2num_frames.sh", data.path])
@@ -62,5 +62,5 @@ def require_tables(inputs: RunInputs, measured: Measurements) -> None:
         hint = Hint("write it again", ["kaldi-doctor", "frames", data.path, "--write"])
         finding = DATA_UNFIT.finding("does not give just the lengths of the features", file=table.path, hint=hint)
         inputs.require("utt2num_frames agrees with the features", finding, "everything")
-    elif len(table.layout.blank_lines) or len(table.layout.marks):
-        inputs.require(f"{table.path} has no blank line or BOM")
+    for each in filter(None, (speakers, table)):
+        require_tidy(inputs, each)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kaldi_doctor.forecasting.replay.eg_types import StoredEgs
 from kaldi_doctor.forecasting.replay.network import Network
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.tables.arrays import Floats, Ints
 from kaldi_doctor.tables.column import Column
 
 
@@ -34,7 +34,8 @@ class Corpus:
     lattice_jobs: tuple[int, bool] | None = None
     """The job count of the lattices that were read, and whether they are split by utterance."""
     tree_jobs: int | None = None
-    ivector_fits: Flags | None = None
+    ivector_misfit: Floats | None = None
+    """By how many frames the ivectors differ from the features; infinite without ivectors."""
     allowed_lengths: tuple[int, ...] | None = None
     fewest_outputs: Ints | None = None
     """In flat-start training, the subsampled frames that the utterance's phones need."""

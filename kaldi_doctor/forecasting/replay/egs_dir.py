@@ -110,8 +110,8 @@ def _supervised_frames(corpus: Corpus, options: ChainOptions, behaviour: ScriptB
         fates[np.abs(supervised + (-frames // options.subsampling)) > behaviour.length_tolerance] = Fate.OTHER_LENGTH
         if behaviour.trims_to_supervision:
             frames = np.minimum(frames, supervised * options.subsampling)
-    if corpus.ivector_fits is not None:
-        fates[~corpus.ivector_fits] = Fate.NO_IVECTOR
+    if corpus.ivector_misfit is not None:
+        fates[corpus.ivector_misfit > options.ivector_tolerance] = Fate.NO_IVECTOR
     if corpus.lattice_job is not None:
         fates[corpus.lattice_job == 0] = Fate.NO_LATTICE
     fates[corpus.frames < 0] = Fate.NO_FEATURES

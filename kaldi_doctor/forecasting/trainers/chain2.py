@@ -99,6 +99,11 @@ class Chain2Trainer(Trainer):
         names += [] if options.constrained else ["0.trans_mdl"]
         require_files(inputs, "--dir", options.exp_dir, names, "the tree, the graphs and the first model")
         require_harmless_additions(inputs)
+        if options.ivector_dir and options.ivector_dir.is_dir():
+            # Where there is no such file, the script makes one from the extractor beside it.
+            path = options.ivector_dir / "final.ie.id"
+            if not (path.read_bytes().strip() if path.is_file() else path.with_suffix("").exists()):
+                inputs.require(f"{path} names the ivector extractor")
         if options.stage > _SCHEDULE_STAGE:
             inputs.require("schedule.txt was written with these options, as --stage skips that step")
         if options.cmvn_opts.strip() and not (inputs.directory / "cmvn.scp").exists():

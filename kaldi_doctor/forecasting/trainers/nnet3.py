@@ -79,7 +79,7 @@ class FrameLevelTrainer(Trainer):
             jobs=options.egs_script_jobs,
             cutters=partial(chunkers, checks_draw=False),
             cutting_seed=1,
-            length_tolerance=options.length_tolerance,
+            length_tolerance=2,
             trims_to_supervision=False,
             archive_groups=partial(rounded_up_groups, 508),
             fewest_frames=min(options.rounded_widths),
@@ -179,7 +179,7 @@ class RawDnnTrainer(FrameLevelTrainer):
     egs_script = "get_egs_targets.sh"
     options = nnet3_options.RAW_DNN_OPTIONS
     egs_options = nnet3_options.TARGETS_EGS_OPTIONS
-    defaults = replace(nnet3_options.DNN_DEFAULTS, layout=nnet3_options.RAW_LAYOUT, computes_priors=False)
+    defaults = nnet3_options.as_raw(nnet3_options.DNN_DEFAULTS)
     failure_modes = (
         *nnet3_faults.MAKING_EGS,
         failures.TOO_FEW_ARCHIVES,
@@ -208,7 +208,7 @@ class RawRnnTrainer(RawDnnTrainer):
     name = "raw-rnn"
     script = "train_raw_rnn.py"
     options = nnet3_options.RAW_RNN_OPTIONS
-    defaults = replace(nnet3_options.RNN_DEFAULTS, layout=nnet3_options.RAW_LAYOUT, computes_priors=False)
+    defaults = nnet3_options.as_raw(nnet3_options.RNN_DEFAULTS)
 
     def require_inputs(self, inputs: RunInputs) -> None:
         super().require_inputs(inputs)

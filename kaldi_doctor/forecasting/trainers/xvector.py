@@ -31,6 +31,7 @@ from kaldi_doctor.tables.arrays import Ints
 
 _DRAWS_AGAIN = date(2021, 1, 4)
 """Before this day, allocate_egs.py stopped when it drew an utterance shorter than the chunk."""
+_OPEN_FILES = 508
 _MOST_EGS_TRIED = 500_000
 _FOR_OTHER_EGS = ("egs.opts", "feat.cmvn-opts", "targets-scp", "trainer.samples-per-iter")
 
@@ -140,6 +141,9 @@ class XvectorTrainer(FrameLevelTrainer):
         yield from super().conditions(run)
         if _lacks_last_speaker(run) and not run.corpus.network:
             yield f"the network has an output for each of the {run.corpus.num_speakers:,} speakers"
+        files = -(-len(run.training.egs.archives) // len(run.training.egs.jobs)) if run.training else 0
+        if files > _OPEN_FILES:
+            yield f"a job of get_egs.sh may keep {files:,} archives open at once"
         if run.options.kaldi_date < _DRAWS_AGAIN and run.corpus.frames.min() < xvector(run.options).most_width:
             yield "no utterance shorter than its chunk is drawn, which stops this Kaldi's allocate_egs.py"
 
