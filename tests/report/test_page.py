@@ -133,3 +133,19 @@ def test_the_histogram_follows_a_recipe_that_perturbs_the_data(tmp_path, monkeyp
     report, page = report_on(data, ["--recipe", "run.sh", "--lat-nj", "2"])
     assert sum(report.histogram.counts) == 3 * len(frames) > sum(report.histogram.too_short) > len(frames)
     assert f"The forecast is of the {3 * len(frames):,} utterances that the recipe makes" in page.text
+
+
+@pytest.mark.parametrize(
+    ("trainer", "options"),
+    [
+        ("dnn", ""),
+        ("rnn", ""),
+        ("chain2", ""),
+        ("xvector", "--num-repeats 20 --frames-per-iter 300000 --num-heldout-utts 50 --nj 2 --egs.frames-per-eg 1"),
+    ],
+)
+def test_each_trainer_gets_its_charts(tmp_path, trainer, options):
+    data = write_corpus(tmp_path / "data", lengths(1500, median=600))
+    report, page = report_on(data, f"--trainer-script {trainer} {options}")
+    assert report.forecast.headline in page.text and {"hours", "egs"} <= set(page.sections)
+    assert (f"archive 1, {report.forecast.archives[0].width} frames" in page.text) == (trainer == "xvector")
