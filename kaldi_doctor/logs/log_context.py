@@ -15,7 +15,7 @@ _TOOLKIT_MARKS = {
     "WeSpeaker": (b"wespeaker/", b"wespeaker."),
     "WeNet": (b"wenet/", b"wenet."),
     "ESPnet": (b"espnet2/", b"espnet2.", b"espnet/", b"asr.sh:"),
-    "icefall": (b"icefall/", b"icefall.", b"lhotse/", b"lhotse."),
+    "icefall": (b"icefall/", b"icefall.", b"lhotse/", b"lhotse.", b"Failingcriterion:"),
     "PyTorch": (b"torch/", b"torch.", b"torch\\"),  # any other trainer
     "Kaldi": (b"steps/", b"kaldi::", b"LOG(", b"nnet3"),
 }

@@ -47,12 +47,17 @@ def caught_phrase(rules: RuleCodes) -> str:
     return f"caught before a run by the rule {', '.join(others)}{' or ' if others else ''}{last}"
 
 
+def _capitalised(text: str) -> str:
+    """The name of a file or program, such as cmvn.scp, stays as it is."""
+    return text[0].upper() + text[1:] if text.split()[0].isalpha() else text
+
+
 def cause_sentences(causes: Sequence[PossibleCause]) -> list[str]:
     """Several causes are numbered, and each has its sign. One that the log leaves alone needs neither."""
     sentences = [f"the log allows {len(causes)} causes"] if len(causes) > 1 else []
     for number, each in enumerate(causes, 1):
         if len(causes) > 1:
-            sentences += [f"({number}) {each.cause[0].upper()}{each.cause[1:]}", f"If {each.sign}, {each.cure}"]
+            sentences += [f"({number}) {_capitalised(each.cause)}", f"If {each.sign}, {each.cure}"]
         else:
             sentences.append(f"{each.cause}: {each.cure}")
         if each.caught_by:

@@ -161,10 +161,10 @@ SIGNATURES = [
     Signature(
         "xconfig-invalid",
         ["Exception caught while parsing the following xconfig line: *** {line:t}"],
-        "a line of the network's xconfig cannot be parsed[: {line}][ ({fault})]",
+        "a line of the network's xconfig cannot be parsed[: {line}]",
         "look in that line for an empty value, which an unset variable leaves, and for a misspelled name. A layer "
         "type or option that is unknown needs a newer steps/libs",
-        details=["RuntimeError: {fault:t}"],
+        details=["RuntimeError: "],
     ),
     Signature(
         "diagnostics-failed",

@@ -18,7 +18,7 @@ _EMPTY_OR_MIXED = [
     PossibleCause(
         "some features have another dimension than the rest",
         "it shows none",
-        f"with one config for all, {EXTRACT_AGAIN}",
+        f"{EXTRACT_AGAIN}, with one config for all",
         "feature-dims",
         when=lambda fields: "id" not in fields,
     ),

@@ -144,7 +144,8 @@ SIGNATURES = [
     Signature(
         "binary-incompatible",
         [
-            "undefined symbol: {symbol}",
+            "Error: {library}: undefined symbol",
+            "symbol lookup error: {library}: undefined symbol",
             "version `GLIBC{}' not found",
             "version `CXXABI{}' not found",
             "Intel MKL FATAL ERROR: Cannot load",
@@ -156,8 +157,9 @@ SIGNATURES = [
         "environment; torchaudio, k2 and other extensions must be built for the installed version of torch",
         role=MessageRole.SYMPTOM,
         harmless_in_success=True,
-        confirmed_by=lambda fields: "fatal" in fields,
-        clues={"fatal": [*_TRACEBACK, "symbol lookup error", "not found (required by", "FATAL ERROR"]},
+        needs=[*_TRACEBACK, "symbol lookup error", "not found (required by", "FATAL ERROR"],
+        # torchaudio tries each version of FFmpeg's libraries, and logs a traceback for those that are absent.
+        when=lambda fields: not fields.get("library", "").startswith(("libav", "libsox")),
     ),
     Signature(
         "cpu-instruction",
@@ -182,10 +184,10 @@ SIGNATURES = [
         [
             "ERROR 404: Not Found",
             "ERROR 403: Forbidden",
-            "HTTP Error {:n}:",
+            "HTTPError: HTTP Error",
             "unable to resolve host address",
-            "Max retries exceeded with url",
-            "<urlopen error",
+            "exceptions.ConnectionError: ",
+            "error.URLError: <urlopen error",
             ": error executing wget",
         ],
         "a download failed: the address has changed, or this machine cannot reach it",

@@ -225,11 +225,10 @@ SIGNATURES = [
     ),
     Signature(
         "port-taken",
-        ["Address already in use", "address already in use"],
+        ["RuntimeError: Address already in use", "Error: The server socket has failed to listen"],
         "the port on which the training processes meet is taken, by another run or the remains of one",
         "end that run, or choose another port",
         in_toolkit={"icefall": "it is --master-port"},
-        needs=["torch"],
         role=MessageRole.SYMPTOM,
     ),
     Signature(

@@ -51,6 +51,7 @@ SIGNATURES = [
         "`sox FILE -t wav -r 16000 - |`; a path with spaces needs quotes",
         commands=[check_command("tries every entry", "--level full")],
         caught_by="pipe-fails",
+        when=lambda fields: "error writing" not in fields.get("fault", ""),  # the reader has closed the pipe
         hides=["wrong-arguments", "not-wav"],
     ),
     Signature(
