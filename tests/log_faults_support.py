@@ -98,6 +98,7 @@ TABLES = [
     Fault("duplicate-id", f"{segments('a-1 0 1')}; {edit('wav.scp', '1a a-1 b-1.wav')}", CUT, "conflicting-lines"),
     Fault("stale-table", edit("utt2num_frames", "2d"), VALIDATE, "ids-missing"),
     Fault("stale-table", edit("cmvn.scp", "$a c cmvn.ark:2"), VALIDATE, "ids-unused"),
+    Fault("stale-table", f"echo old 1 > {D}/reco2dur", VALIDATE, "ids-differ"),
     Fault("features-incomplete", edit("feats.scp", "2d"), VALIDATE, "ids-missing"),
     Fault("features-incomplete", edit("feats.scp", "$a c-1 feats.ark:4"), VALIDATE, "ids-unused"),
     Fault("no-common-ids", edit("text", "s/^/x/"), FIX, "ids-differ"),

@@ -5,10 +5,11 @@ The faults that `check` finds are in `log_faults_support.py`. Those that `egs` a
 
 import gzip
 import json
+import shlex
 
 import pytest
 from cases_support import doctor
-from chain_support import SMALL_RUN, lattice_bytes, lengths, write_data, write_matrices
+from chain_support import SMALL_RUN, lattice_bytes, lengths, network_config, write_data, write_matrices
 from log_faults_support import FAULTS
 from support import speaker_tables, write_tables, write_wav
 
@@ -17,6 +18,13 @@ from kaldi_doctor.logs.phrases import rule_codes
 
 FRAMES = lengths(700, median=300)
 HALF = dict(list(FRAMES.items())[::2])
+FEW_FRAMES = lengths(240, median=220)
+SIZES = "--trainer.optimization.minibatch-size"
+ONE_JOB = "--trainer.optimization.num-jobs-final 1"
+XVECTOR = f"""xvector --egs.frames-per-eg 1 {ONE_JOB} {SIZES} 16 --num-heldout-utts 12 --num-repeats 8
+    --min-frames-per-chunk 20 --max-frames-per-chunk 50 --frames-per-iter 20000"""
+DNN = f"dnn --egs.opts '--num-utts-subset 10 --nj 3' {ONE_JOB}"
+CHAIN2 = "chain2 --lat-nj 3 --left-context 2 --right-context 2"
 LATS = "--lat-dir=lats"
 SENSE_VOICE = "--dataset SenseVoiceDataset"
 
@@ -28,6 +36,29 @@ def egs(*options, files=dict):
         return ["egs", "data", *SMALL_RUN, *options]
 
     return build
+
+
+def trainer(arguments, files=dict):
+    def build():
+        write_data("data", FEW_FRAMES)
+        write_tables(".", files())
+        return ["egs", "data", "--trainer-script", *shlex.split(arguments)]
+
+    return build
+
+
+def network(outputs):
+    lines = ["model_left_context=0", "model_right_context=1"]
+    config = network_config(outputs, "Append(Offset(input, 1), input)")
+    return lambda: {"exp/configs/vars": lines, "exp/configs/final.config": config}
+
+
+def targets_without_number():
+    return network(3)() | {"targets.scp": write_matrices("targets.ark", FEW_FRAMES, 3)}
+
+
+def shorter_features():
+    return {"data/feats.scp": write_matrices("feats.ark", {utt: frames // 2 for utt, frames in FEW_FRAMES.items()})}
 
 
 def lattices(frames):
@@ -95,6 +126,29 @@ FORECASTS = {
     ("no-iterations", "no-iterations"): egs("--trainer.num-epochs=0.01"),
     ("egs-other-width", "egs-dir-mismatch"): egs("--egs.dir=egs", files=lambda: {"egs/info/frames_per_eg": [150]}),
     ("stage-skips-setup", "stage-skips-setup"): egs("--dir=exp", files=lambda: {"exp/tree": b""}),
+    ("lattices-missing", "read-out-of-order"): egs(LATS, files=lattices(dict(reversed(FRAMES.items())))),
+    ("allocation-option", "option-value"): trainer(f"{XVECTOR} --frames-per-iter-diagnostic 999"),
+    ("allocation-stopped", "speaker-without-chunk"): trainer(f"{XVECTOR} --max-frames-per-chunk 300"),
+    ("allocation-unfinished", "speaker-without-chunk"): trainer(f"{XVECTOR} --max-frames-per-chunk 300"),
+    ("chunk-longer-than-features", "data-unfit-for-egs"): trainer(XVECTOR, shorter_features),
+    ("output-dimension", "network-output"): trainer(f"{XVECTOR} --dir exp", network(11)),
+    ("plain-no-minibatch", "training-without-minibatch"): trainer(f"{XVECTOR} {SIZES} 512"),
+    ("too-few-for-nnet3", "too-few-for-subsets"): trainer(f"{DNN} --egs.opts '--num-utts-subset 60'"),
+    ("combine-refuses-sizes", "combine-refuses-sizes"): trainer(f"{DNN} {SIZES} 64:256"),
+    ("priors-no-minibatch", "priors-without-minibatch"): trainer(f"{DNN} --trainer.prior-subset-size 127"),
+    ("shrink-too-large", "shrink-too-large"): trainer(f"{DNN} --trainer.optimization.proportional-shrink 9000"),
+    ("egs-in-both-forms", "option-value"): trainer(
+        f"raw-{DNN} --egs.opts '--num-utts-subset 10 --generate-egs-scp true'"
+    ),
+    ("targets-unfit", "targets-unfit"): trainer(
+        f"raw-{DNN} --dir exp --targets-scp targets.scp", targets_without_number
+    ),
+    ("chunks-not-counted", "chunks-not-counted"): trainer(f"{CHAIN2} --frames-per-chunk 60"),
+    ("too-few-egs-to-split", "too-few-egs-to-split"): trainer(f"{CHAIN2} --process-nj 1000"),
+    ("chain2-no-minibatch", "training-without-minibatch"): trainer(f"{CHAIN2} --minibatch-size 512"),
+    ("chain2-combine-no-minibatch", "combine-without-minibatch"): trainer(f"{CHAIN2} --num-utts-subset 20"),
+    ("nothing-to-combine", "nothing-to-combine"): trainer(f"{CHAIN2} --num-epochs 0.4"),
+    ("nothing-to-combine", "no-iterations"): trainer(f"{CHAIN2} --num-epochs 0.1"),
     ("feature-pipe-failed", "cmvn-not-made"): egs(files=features),
     ("ivectors-mismatch", "ivector-unusable"): egs("--feat.online-ivector-dir=iv", files=half_the_ivectors),
     ("feature-dimension", "network-input"): egs(

@@ -84,7 +84,7 @@ SIGNATURES = [
         "it lacks",
         commands=[fix_command("measures it again or sets it aside, and keeps those utterances")],
         effect=STOPS,
-        caught_by=("ids-missing", "ids-unused"),
+        caught_by=("ids-missing", "ids-unused", "ids-differ"),
         when=lambda fields: fields.get("table") in ("utt2dur", "utt2num_frames", "reco2dur", "cmvn"),
         details=[_LENGTHS],
         derive=_stale_file,
