@@ -63,7 +63,7 @@ SIGNATURES = [
         "feats.scp. If only their order differs, sort the lattices. Otherwise align again with "
         "steps/align_fmllr_lats.sh on the same data directory, after deleting its stale split directories",
         role=MessageRole.LOSS,
-        caught_by="lattice-missing",
+        caught_by=("lattice-missing", "read-out-of-order"),
         out_of=_SPLIT,
         uncounted=True,
     ),

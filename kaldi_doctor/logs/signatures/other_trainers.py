@@ -220,6 +220,6 @@ SIGNATURES = [
         effect="no final.mdl is written",
         caught_by=("nothing-to-combine", "no-iterations"),
         needs=["nnet3-chain-combine2", "multilingual_eg_opts"],
-        hides=["wrong-arguments"],
+        hides=["wrong-arguments", "option-required"],
     ),
 ]

@@ -3,6 +3,7 @@
 import re
 
 from kaldi_doctor.logs.command_templates import check_command
+from kaldi_doctor.logs.phrases import PossibleCause
 from kaldi_doctor.logs.signature import MessageRole, Signature
 from kaldi_doctor.logs.signatures.egs import FORECAST
 from kaldi_doctor.logs.template import Fields
@@ -169,12 +170,27 @@ SIGNATURES = [
             "Too many grads were not finite",
             "The sum of module.{} is not finite",
         ],
-        "training diverged into NaN or infinite values: the learning rate is too high, or the data holds bad features "
-        "or transcripts too long for their audio",
-        "rule out faults in the data; then lower the learning rate, or train without fp16",
+        "training diverged into NaN or infinite values",
+        [
+            PossibleCause(
+                "the data holds features that are not finite",
+                "`check --level full` names utterances",
+                "remove them",
+                "matrix-not-finite",
+            ),
+            PossibleCause(
+                "some utterances are too short for their transcripts",
+                "it always fails at the same batch",
+                "remove them",
+            ),
+            PossibleCause(
+                "the learning rate is too high for this model and data",
+                "the data is sound",
+                "lower it; with mixed precision, also try training without",
+            ),
+        ],
         commands=[check_command("reads all the data", "--level full")],
         role=MessageRole.SYMPTOM,
-        caught_by="matrix-not-finite",
         harmless_in_success=True,
     ),
 ]
