@@ -4,16 +4,30 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+import msgspec
+
 from kaldi_doctor.toolkits.batching.manifest_lines import BOM_CHARACTER, BadLine, BadLines
 
 T = TypeVar("T")
 
+_decode_quickly = msgspec.json.Decoder(dict).decode
 _decode = json.JSONDecoder().raw_decode
+
+
+class MisfitLine(BadLine):
+    """A JSON object that lacks a field, or has one of the wrong type."""
 
 
 def json_object(line: str) -> dict[str, Any]:
     """Raises BadLine with the likely cause."""
-    line = line.strip()
+    try:
+        return _decode_quickly(line)
+    except (msgspec.DecodeError, RecursionError):
+        return _as_python_reads(line.strip())
+
+
+def _as_python_reads(line: str) -> dict[str, Any]:
+    """The toolkits use Python's parser, which takes a little more, such as NaN."""
     try:
         entry, end = _decode(line)
     except json.JSONDecodeError as error:
@@ -45,7 +59,6 @@ def record_blocks(
 
     A bad line is added to `bad`, and gives the record that `misfit` makes. `hint` is for JSON of another shape.
     """
-    import msgspec  # FunASR's manifests need only `json_object`
 
     def slowly(number: int, line: str) -> T:
         try:
@@ -64,7 +77,3 @@ def record_blocks(
         except (msgspec.DecodeError, RecursionError):
             yield [slowly(number, line) for number, line in enumerate(lines, done + 1)]
         done += len(lines)
-
-
-class MisfitLine(BadLine):
-    """A JSON object that lacks a field, or has one of the wrong type."""

@@ -72,7 +72,7 @@ def _tokenizer(options: FunasrOptions, builder: ForecastBuilder) -> Tokenizer | 
     if kind == _PIECES and options.bpemodel:
         return PieceModel(options.bpemodel).labels
     if kind == _PIECES:
-        message = "the frames were not compared with the CTC labels, because the config names no sentencepiece model"
+        message = "the frames were not compared with the CTC labels, because no sentencepiece model is named"
         builder.add(NOT_CHECKED.finding(message, hint="give it with --bpemodel"))
         return None
     if kind != _CHARACTERS:
@@ -86,11 +86,9 @@ def _tokenizer(options: FunasrOptions, builder: ForecastBuilder) -> Tokenizer | 
     pieces = read_word_pieces(options.seg_dict, builder)
 
     def of_unlisted(word: str) -> list[str]:
-        return (
-            [piece for letter in word for piece in pieces.get(letter, _UNKNOWN)]
-            if _SPELLED_OUT.match(word)
-            else _UNKNOWN
-        )
+        if not _SPELLED_OUT.match(word):
+            return _UNKNOWN
+        return [piece for letter in word for piece in pieces.get(letter, _UNKNOWN)]
 
     def split(text: str) -> list[str]:
         return [piece for word in text.strip().lower().split(" ") for piece in pieces.get(word) or of_unlisted(word)]
