@@ -100,7 +100,9 @@ def compare(
         miscounted = finished and verdict != REFUSED and result["exact"] and wrong_counts(folder, result, old_logs)
         if kept and not finished:
             (folder / "run.log").write_text(real.stdout + real.stderr)
-            shutil.copytree(folder, kept / re.sub(r"\W+", "-", label)[:80], symlinks=True, dirs_exist_ok=True)
+            kept.mkdir(parents=True, exist_ok=True)
+            copy = tempfile.mkdtemp(prefix=re.sub(r"\W+", "-", f"{label[:80]} "), dir=kept)
+            shutil.copytree(folder, copy, symlinks=True, dirs_exist_ok=True)
     # Advice promises no more than the forecast of the advised run does.
     row = row if row and verdict != CONDITIONAL else verdict
     is_wrong = (row, finished) in WRONG or miscounted

@@ -123,8 +123,8 @@ class _Search:
         self._options = run.options
         self._conditions = set(trainer.conditions(run))
         self._keeps_egs = not run.options.makes_egs
-        egs = int(run.training.egs.archives.sum()) if run.training else 0
-        work = len(run.corpus) + int(egs / trainer.egs_per_utterance_of_work) + _WORK_OF_A_JOB * run.behaviour.jobs
+        of_egs = trainer.work(run.training.egs) if run.training else 0
+        work = len(run.corpus) + of_egs + _WORK_OF_A_JOB * run.behaviour.jobs
         self._remakes = min(max(_WORK // work, trainer.fewest_remakes), _MOST_REMAKES)
 
     def args(self, changes: dict[str, OptionChange]) -> list[str]:
@@ -204,6 +204,9 @@ class _Search:
                 other = self._try(_with(trial, adjustment), trial.steps + 1)
                 if other and other.failures:
                     other = next(iter(self.cures(other, 1)), None)
+                # Some more speech is no reason to put other egs under a run that is resumed.
+                if other and other.run.options.stage > 0 and not same_egs(other.run.options, trial.run.options):
+                    continue
                 if other and other.kept >= trial.kept + _WORTHWHILE_GAIN:
                     gains[(other.kept - trial.kept) / max(other.size - trial.size, 1)] = other
             if not gains:

@@ -153,7 +153,8 @@ def _report_no_egs(context: RunContext) -> FailureReport:
 
 
 def _archive_size_flag(context: RunContext) -> str:
-    return context.trainer.flag("samples_per_iter" if context.run.options.samples_per_iter else "frames_per_iter")
+    trainer = context.trainer
+    return trainer.flag("samples_per_iter" if trainer.option_for("samples_per_iter") else "frames_per_iter")
 
 
 def _report_empty_archive(context: RunContext) -> FailureReport:

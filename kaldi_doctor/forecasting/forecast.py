@@ -178,7 +178,7 @@ def _with_counts(result: Forecast, training: Training) -> Forecast:
     trainer, inputs, run = result.context
     egs, doubts = training.egs, inputs.doubts
     if egs.guess:
-        inputs.assume(egs.guess)
+        inputs.assume(egs.guess, "everything" if egs.guesses_all else None)
     jobs = [] if run.corpus.stored_egs else [_job_counts(job, exact=doubts <= {"merging"}) for job in egs.jobs]
     subsets_exact = doubts <= {"jobs"}
     ivector_dim = (inputs.ivector_dim or USUAL_IVECTOR_DIM) if run.options.ivectors else 0

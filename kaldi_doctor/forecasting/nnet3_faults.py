@@ -18,6 +18,7 @@ from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunCont
 from kaldi_doctor.tables.arrays import Ints
 
 _PRIOR_MINIBATCH = PRIOR_RULE.largest
+_ENOUGH_FOR_PRIORS = 150
 
 COMBINE_REFUSES_SIZES = Rule(
     "combine-refuses-sizes",
@@ -94,7 +95,7 @@ def _report_starved_priors(context: RunContext) -> FailureReport:
 
 def _against_starved_priors(run: ReplayedRun) -> Iterator[Adjustment]:
     assert run.training
-    options, archives = frame_level(run.options), len(run.training.egs.archives)
+    options = frame_level(run.options)
     yield (OptionChange("computes_priors", "false", "leave out the average posteriors", 1, last_resort=True),)
     if options.prior_egs < _PRIOR_MINIBATCH:
         yield (OptionChange("prior_egs", "20000", "take up to 20,000 egs for the priors", 1),)
@@ -105,9 +106,14 @@ def _against_starved_priors(run: ReplayedRun) -> Iterator[Adjustment]:
     if len(widths := options.chunk_widths) > 1:
         for width in dict.fromkeys((widths[0], min(widths))):
             yield egs_change("chunk_widths", width, f"cut only chunks of {width} frames")
-    elif archives == 1 and widths[0] > 1:
-        width = max(min(widths[0] * int(run.training.egs.archives.sum()) // (_PRIOR_MINIBATCH + 16), widths[0] - 1), 1)
-        yield egs_change("chunk_widths", width, f"cut chunks of {counted(width, 'frame')}")
+    elif (commonest := int(run.training.egs.archives.sum(axis=0).max())) < _ENOUGH_FOR_PRIORS and widths[0] > 1:
+        width = max(widths[0] * commonest // _ENOUGH_FOR_PRIORS, 1)
+        narrower = egs_change("chunk_widths", width, f"cut chunks of {counted(width, 'frame')}")
+        egs = adjustments.two_digits(1.1 * run.corpus.num_frames / width + 10)
+        is_one_archive = egs <= (options.samples_per_iter or egs)
+        yield narrower + (
+            () if is_one_archive else egs_change("samples_per_iter", egs, f"put {egs:,} egs in an archive")
+        )
 
 
 def conditions(run: ReplayedRun) -> Iterator[str]:

@@ -179,8 +179,10 @@ class Trainer(ABC):
         """`members` are the utterances of each job, if the egs script splits the data."""
         return dealt_egs(run.corpus, run.options, run.behaviour, run.held, members)
 
-    egs_per_utterance_of_work: float = 8
-    """So many egs take as long to replay as one utterance does."""
+    def work(self, egs: Egs) -> int:
+        """How long these egs take to replay, in the time that one utterance takes."""
+        return int(egs.archives.sum()) // 8
+
     fewest_remakes: int = 6
     """The search for advice may replay the egs so often, however large the corpus is."""
 

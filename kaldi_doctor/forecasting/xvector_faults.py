@@ -11,6 +11,7 @@ from kaldi_doctor.core.wording import counted, listed
 from kaldi_doctor.forecasting import adjustments, failures
 from kaldi_doctor.forecasting.adjustments import Adjustment, OptionChange, egs_change, two_digits
 from kaldi_doctor.forecasting.option_faults import OPTION_VALUE, Flag, objection_mode
+from kaldi_doctor.forecasting.replay.egs_dir import Egs
 from kaldi_doctor.forecasting.replay.run import ReplayedRun
 from kaldi_doctor.forecasting.replay.xvector_egs import DrawnEgs, EndlessSearch
 from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext
@@ -18,6 +19,7 @@ from kaldi_doctor.forecasting.xvector_options import xvector
 
 _FEWEST_FRAMES_IN_ARCHIVE = 1000
 _SMALLEST_ADVISED_SUBSET = 10
+_WORK_OF_AN_ARCHIVE, _MOST_WORK_TRIED = 2_000, 1_000_000
 _PARTS = {"train": "the training data", "train_subset": "the training subset", "valid": "the validation set"}
 
 SPEAKER_WITHOUT_CHUNK = Rule(
@@ -147,9 +149,16 @@ def _too_short_to_compute(step: str) -> FailureMode:
     return objection_mode(step, CHUNKS_UNFIT_FOR_NETWORK, objections, _fitting_egs)
 
 
+def work(egs: Egs) -> int:
+    return 2 * int(egs.archives.sum()) + _WORK_OF_AN_ARCHIVE * len(egs.archives)
+
+
 def more_repeats(run: ReplayedRun, factor: float = 2) -> Iterator[Adjustment]:
+    """Twice the repeats make twice the archives too, so this is tried only where the replay stays quick."""
+    assert run.training
     repeats = int(np.ceil(xvector(run.options).num_repeats * factor))
-    yield egs_change("num_repeats", repeats, f"draw {repeats:,} chunks of each speaker for an archive")
+    if factor**2 * work(run.training.egs) <= _MOST_WORK_TRIED:
+        yield egs_change("num_repeats", repeats, f"draw {repeats:,} chunks of each speaker for an archive")
 
 
 def _against_starved_job(run: ReplayedRun) -> Iterator[Adjustment]:

@@ -24,6 +24,7 @@ from kaldi_doctor.tables.arrays import Flags, Ints
 from kaldi_doctor.tables.column import Column
 
 _LONGEST_OFFSET = 12
+_NUMBERS_GUESS = "the numeric ids of the subsets match no frame number or offset in the lines of all.scp"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -122,6 +123,8 @@ def listed_egs(
     planned = believed * dealing.repeats * (corpus.num_frames // believed)
     archives = _files(egs, len(widths), count_archives(planned, options.frames_per_iter), dealing)
     is_unseeded = not dealing.buffer and len(archives) > 1 and np.count_nonzero(archives.any(axis=0)) > 1
+    has_numbers = any(name.isdigit() and len(name) <= _LONGEST_OFFSET for name in ids.take(held.train_subset).raws())
+    may_be_larger = has_numbers and train_job.egs < len(egs)
     return ListedEgs(
         types=program.types,
         jobs=jobs,
@@ -134,8 +137,8 @@ def listed_egs(
         fates=fates,
         covered=covered_by(jobs),
         planned_frames=planned,
-        guess=SHUFFLE_GUESS if is_unseeded else "",
+        guess=_NUMBERS_GUESS if may_be_larger else SHUFFLE_GUESS if is_unseeded else "",
+        guesses_all=may_be_larger,
         counted_egs=counted,
-        subset_may_be_larger=train_job.egs < len(egs)
-        and any(name.isdigit() and len(name) <= _LONGEST_OFFSET for name in ids.take(held.train_subset).raws()),
+        subset_may_be_larger=may_be_larger,
     )

@@ -73,6 +73,8 @@ class Egs:
     """Into how many final archives each archive that the jobs write is divided."""
     guess: str = ""
     """What had to be assumed to fill the archives, if their counts are not exact."""
+    guesses_all: bool = False
+    """Whether that holds for the jobs and the subsets too."""
     is_sample: bool = False
     """Whether the egs are drawn at random, and so are not meant to cover the speech."""
 

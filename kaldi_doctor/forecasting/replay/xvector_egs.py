@@ -143,6 +143,7 @@ def drawn_egs(corpus: Corpus, options: XvectorOptions, held: HoldOut) -> DrawnEg
         covered=coverage.share_of(fates == Fate.USED),
         planned_frames=planned,
         guess="for the counts, that the script passes over a speaker instead of searching for ever" if endless else "",
+        guesses_all=bool(endless),
         is_sample=True,
         endless=endless,
         safe_width=min(int(part.allocator.longest.min()) for part in parts),

@@ -56,7 +56,6 @@ class Chain2Trainer(Trainer):
     options = CHAIN2_OPTIONS
     defaults = Chain2Options()
     cuts_subsets = False
-    egs_per_utterance_of_work = 2
     failure_modes = (
         failures.EGS_SPLIT,
         option_faults.CMVN_OPTIONS,
@@ -182,6 +181,9 @@ class Chain2Trainer(Trainer):
             options.process_jobs, options.process_buffer, process, options.num_repeats, options.num_blocks
         )
         return listed_egs(run.corpus, replace(options, srand=raw), run.behaviour, run.held, members, dealing)
+
+    def work(self, egs: Egs) -> int:
+        return int(egs.archives.sum()) // 2
 
     def supervision_bytes(self, options: ChainOptions) -> SupervisionBytes:
         return chain_supervision_bytes(options)._replace(extra_before_shuffle=0)

@@ -32,7 +32,6 @@ from kaldi_doctor.tables.arrays import Ints
 _DRAWS_AGAIN = date(2021, 1, 4)
 """Before this day, allocate_egs.py stopped when it drew an utterance shorter than the chunk."""
 _OPEN_FILES = 508
-_MOST_EGS_TRIED = 500_000
 _FOR_OTHER_EGS = ("egs.opts", "feat.cmvn-opts", "targets-scp", "trainer.samples-per-iter")
 
 SPEAKER_HELD_OUT = Rule(
@@ -69,7 +68,6 @@ class XvectorTrainer(FrameLevelTrainer):
     stand_ins = ("lengths-from-vad",)
     defaults = XvectorOptions()
     cuts_subsets = False
-    egs_per_utterance_of_work = 0.5
     fewest_remakes = 0
     failure_modes = (
         failures.SUBSETS_NOT_FILLED,
@@ -85,7 +83,7 @@ class XvectorTrainer(FrameLevelTrainer):
         *nnet3_faults.FINISHING,
     )
     other_rules = (SPEAKER_HELD_OUT,)
-    widths_name = "limits of the chunk length"
+    widths_name = "shortest and longest chunk"
     targets_phrase = "the data has {:,} speakers"
 
     def unused_options(self, options: ChainOptions) -> Iterator[str]:
@@ -134,6 +132,9 @@ class XvectorTrainer(FrameLevelTrainer):
     def make_egs(self, run: ReplayedRun, members: list[Ints]) -> Egs:
         return drawn_egs(run.corpus, xvector(run.options), run.held)
 
+    def work(self, egs: Egs) -> int:
+        return xvector_faults.work(egs)
+
     def supervision_bytes(self, options: ChainOptions) -> SupervisionBytes:
         return SupervisionBytes(on_disk=0, in_memory=0)
 
@@ -149,9 +150,7 @@ class XvectorTrainer(FrameLevelTrainer):
 
     def against_waste(self, run: ReplayedRun) -> Iterator[Adjustment]:
         yield from super().against_waste(run)
-        # Twice the repeats make twice the archives too, and so four times the egs to replay.
-        is_quick = run.training and 4 * run.training.egs.archives.sum() <= _MOST_EGS_TRIED
-        if is_quick and run.speech and run.speech.share(run.speech.not_drawn) > 0.25:
+        if run.speech and run.speech.share(run.speech.not_drawn) > 0.25:
             yield from xvector_faults.more_repeats(run)
 
     def eg_widths(self, run: ReplayedRun) -> tuple[int, ...]:
