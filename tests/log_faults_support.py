@@ -119,6 +119,7 @@ TABLES = [
     Fault("more-jobs-than-speakers", "", f"utils/split_data.sh {D} 3"),
     Fault("more-jobs-than-utterances", "", f"utils/split_scp.pl {D}/wav.scp 1 2 3 4 5"),
     Fault("subset-too-large", "", f"utils/subset_data_dir.sh {D} 9 data/some"),
+    Fault("subset-of-nothing", "", f"utils/subset_scp.pl 0 {D}/utt2spk"),
     Fault("speaker-missing", edit("utt2spk", "1d"), APPLY_CMVN, "ids-missing"),
     Fault("speaker-missing", edit("feats.scp", "$a c-1 feats.ark:4"), APPLY_CMVN, "ids-unused"),
     Fault("speaker-missing", f"mkdir -p {D}/split1/1; cp {D}/{{*.scp,spk2utt}} {D}/split1/1; sed 1d {D}/utt2spk > "
@@ -257,6 +258,8 @@ MODELS = [
     Fault("phone-unlisted", f"echo oh ow >> {DICT}/lexicon.txt", VALIDATE_DICT, "dict-phone-unknown", f"check {DICT}"),
     Fault("lexicons-differ", f"sed '1d; s/ / 1.0 /' {DICT}/lexicon.txt > {DICT}/lexiconp.txt", VALIDATE_DICT,
           "dict-lexicons-differ", f"check {DICT}"),
+    Fault("lexicon-empty", f": > {DICT}/lexicon.txt", f"utils/prepare_lang.sh {DICT} '<unk>' data/tmp data/lang_new",
+          "dict-file-missing", f"check {DICT}"),
     Fault("dictionary-invalid", f"echo n >> {DICT}/nonsilence_phones.txt", VALIDATE_DICT),
     Fault("windows-line-endings", rf"sed -i 's/$/\r/' {DICT}/lexicon.txt", VALIDATE_DICT, "crlf", f"check {DICT}"),
     Fault("lang-invalid", f"echo x 1 >> {LANG}/words.txt", f"utils/validate_lang.pl {LANG}"),

@@ -45,6 +45,7 @@ UNFINISHED = Rule(
     effect="the job is still running, or was cut off before it could say why",
     advice="if it has stopped, ask the scheduler (sacct, qacct) or dmesg whether it hit a time or memory limit",
 )
+_KALDI_ERROR = re.compile(r"ERROR \(|ASSERTION_FAILED \(|(utils|steps)/\S+: [Ee]rror:")
 _BY_HAND = "no log here names a known cause; read the lines above this one, or run the failed command by hand"
 
 
@@ -76,12 +77,12 @@ def _hides(exact: Signature, vague: Signature, log: Log) -> bool:
 def find_causes(logs: Sequence[Log]) -> Diagnosis:
     diagnosis = Diagnosis()
     for log in logs:
+        if DIAGNOSTIC_LOG.fullmatch(log.name):
+            continue
         found = visible_signatures(log)
         causes = _causes_in(log, found)
         for signature in causes:
             diagnosis.causes[signature].append(log)
-        if DIAGNOSTIC_LOG.fullmatch(log.name):
-            continue
         if log.unknown_error and (not causes or _precedes(log, causes[0])):
             diagnosis.unknown[re.sub(r"\d+", "0", log.unknown_error.text)].append((log, log.unknown_error))
         elif not causes and (log.failed or any(s.role is MessageRole.KNOCK_ON for s in found)):
@@ -108,7 +109,7 @@ def _could_be_cause(signature: Signature, log: Log) -> bool:
 def _precedes(log: Log, cause: Signature) -> bool:
     """Whether a fatal error of Kaldi's comes before the known one, and so cannot follow from it."""
     error = log.unknown_error
-    is_kaldi = error is not None and error.text.startswith(("ERROR (", "ASSERTION_FAILED ("))
+    is_kaldi = error is not None and bool(_KALDI_ERROR.match(error.text))
     return error is not None and is_kaldi and error.position < log.sightings[cause].position
 
 

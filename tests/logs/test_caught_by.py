@@ -47,14 +47,14 @@ def trainer(arguments, files=dict):
     return build
 
 
-def network(outputs):
-    lines = ["model_left_context=0", "model_right_context=1"]
+def network(outputs, *variables):
+    lines = ["model_left_context=0", "model_right_context=1", *variables]
     config = network_config(outputs, "Append(Offset(input, 1), input)")
     return lambda: {"exp/configs/vars": lines, "exp/configs/final.config": config}
 
 
-def targets_without_number():
-    return network(3)() | {"targets.scp": write_matrices("targets.ark", FEW_FRAMES, 3)}
+def other_targets():
+    return network(2, "num_targets=2")() | {"targets.scp": write_matrices("targets.ark", FEW_FRAMES, 3)}
 
 
 def shorter_features():
@@ -140,9 +140,7 @@ FORECASTS = {
     ("egs-in-both-forms", "option-value"): trainer(
         f"raw-{DNN} --egs.opts '--num-utts-subset 10 --generate-egs-scp true'"
     ),
-    ("targets-unfit", "targets-unfit"): trainer(
-        f"raw-{DNN} --dir exp --targets-scp targets.scp", targets_without_number
-    ),
+    ("targets-unfit", "targets-unfit"): trainer(f"raw-{DNN} --dir exp --targets-scp targets.scp", other_targets),
     ("chunks-not-counted", "chunks-not-counted"): trainer(f"{CHAIN2} --frames-per-chunk 60"),
     ("too-few-egs-to-split", "too-few-egs-to-split"): trainer(f"{CHAIN2} --process-nj 1000"),
     ("chain2-no-minibatch", "training-without-minibatch"): trainer(f"{CHAIN2} --minibatch-size 512"),

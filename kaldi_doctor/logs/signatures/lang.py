@@ -89,6 +89,17 @@ SIGNATURES = [
         hides=["dictionary-invalid"],
     ),
     Signature(
+        "lexicon-empty",
+        ["found no pronunciations in lexicon file"],
+        "the lexicon is empty, which the validator does not notice",
+        "read the output of the step that writes lexicon.txt. Once that has words, delete lexiconp.txt, and run "
+        "utils/prepare_lang.sh again",
+        commands=[_CHECK_DICTIONARY],
+        caught_by="dict-file-missing",
+        details=["validating dictionary directory {dict}]"],
+        hides=["word-undefined"],
+    ),
+    Signature(
         "dictionary-invalid",
         ["--> ERROR: {fault:t}", "--> ERROR validating dictionary directory"],
         "the dictionary[ in {dict}] is invalid[: {fault}]",
