@@ -234,7 +234,7 @@ SIGNATURES = [
         "subset-of-nothing",
         ["reducing #utt from 0 to", 'subset_scp.pl must be an integer, got "0"'],
         "a subset of 0 utterances is asked for, as happens when the data directory is empty",
-        "count the lines of its utt2spk. If there are none, data preparation did not find the corpus, so check its path",
+        "count the lines of its utt2spk. If there are none, preparation did not find the corpus, so check its path",
     ),
     Signature(
         "speaker-missing",
