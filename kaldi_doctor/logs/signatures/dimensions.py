@@ -9,7 +9,8 @@ from kaldi_doctor.logs.template import Fields
 _PITCH_DIMS = 3
 _WITH_DELTAS = 3
 _LDA_DIM = 40
-_FEATURE_DIMS = range(12, 130)
+_FEATURE_DIMS = (13, 16, 20, 23, 24, 26, 30, 40, 43, 64, 80, 83)
+"""Those that recipes use. With every number allowed, nearly any two sizes would fit some explanation."""
 _WINDOWS = range(1, 22, 2)
 _SHOW_DIM = "`feat-to-dim scp:{dir}/feats.scp -`"
 
@@ -125,7 +126,7 @@ SIGNATURES = [
                 "against {frames} frames of dimension {dim}]",
                 "the command's splice options differ from the splice_opts or splice.conf beside final.mat",
                 "use that file's --left-context and --right-context",
-                when=lambda fields: "spliced" in fields or "found" not in fields,
+                when=lambda fields: "spliced" in fields or not fields.keys() & {"trained_dim", "square"},
             ),
             PossibleCause(
                 "the features were made with another config than the transform's, such as 13 MFCCs against 40 "

@@ -30,7 +30,7 @@ SIGNATURES = [
         commands=[CommandTemplate("utils/data/resample_data_dir.sh {wanted} {dir}", "adds resampling to wav.scp")],
         effect="these utterances get no features",
         caught_by=("audio-rate", "config-rate"),
-        details=["Failed to compute features for utterance {id}"],
+        details=["Failed to compute features for utterance {id}", "Missing utt {id} from input"],
         clues={"pitch": ["kaldi-pitch-feats"], "can_resample": ["use --allow{}sample=true", "options --allow_"]},
         derive=_resampling_option,
         out_of=["Done {:n} out of {total:n} utterances"],
