@@ -11,6 +11,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import sys
 import tempfile
 from collections import Counter
@@ -127,6 +128,8 @@ def main() -> None:
     options = parser.parse_args()
     if "KALDI_ROOT" not in os.environ:
         parser.error("set KALDI_ROOT to a Kaldi checkout")
+    # The trainers stop at a failed job by interrupting themselves. A background job would inherit that this is ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     table: Counter[tuple[str, bool]] = Counter()
     wrong = 0
     with tempfile.TemporaryDirectory() as scratch:

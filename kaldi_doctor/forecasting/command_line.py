@@ -35,7 +35,7 @@ def split_command_line(words: Sequence[str], other_options: Collection[str] = ()
     options = [written for spelling, _, written in _paired(words) if spelling]
     # What the script would refuse stays as it was written, so that it can be reported.
     args = [
-        written if any(_misspelt(written, trainer)) else [f"--{name}={value}"]
+        written if name in trainer.options and any(_misspelt(written, trainer)) else [f"--{name}={value}"]
         for written, (name, value) in zip(options, given)
     ]
     return paths, [word for arg in args for word in arg]
@@ -118,9 +118,13 @@ def _read(
         if value is not None and _name(spelling) == "trainer-script":
             candidates = _trainers_called(value)
             trainer = trainer if trainer in candidates else candidates[0]
+    # Which trainer a recipe calls is known only once it has been read, so any trainer's option may stand beside it.
+    foreign = _ALL_OPTIONS if any(spelling == "--recipe" for spelling, _ in pairs) else ()
     paths, given = [], []
     for spelling, value in pairs:
-        name = _full_name(spelling, trainer, other_options) if spelling else ""
+        name = _name(spelling)
+        if spelling and f"--{name}" not in foreign:
+            name = _full_name(spelling, trainer, other_options)
         if value is None:
             raise DoctorError(f"--{name} needs a value")
         if name:

@@ -1,6 +1,6 @@
 """The interface of a trainer: all that sets one family of Kaldi's training scripts apart from the others.
 
-The trainers themselves are in trainers/. No other code asks which of them it is working for.
+The trainers themselves are in trainers/. The shared code never asks which of them it is working for.
 """
 
 from abc import ABC, abstractmethod
@@ -144,7 +144,6 @@ class Trainer(ABC):
 
     estimates_lda: bool = False
     """Whether it computes the transform that a network's init.config asks for."""
-
     cuts_subsets: bool = True
     """Whether the egs of the two subsets come from runs of the egs program of their own."""
 
@@ -179,12 +178,12 @@ class Trainer(ABC):
         """`members` are the utterances of each job, if the egs script splits the data."""
         return dealt_egs(run.corpus, run.options, run.behaviour, run.held, members)
 
+    fewest_remakes: int = 6
+    """The search for advice may replay the egs so often, however large the corpus is."""
+
     def work(self, egs: Egs) -> int:
         """How long these egs take to replay, in the time that one utterance takes."""
         return int(egs.archives.sum()) // 8
-
-    fewest_remakes: int = 6
-    """The search for advice may replay the egs so often, however large the corpus is."""
 
     def cost(self, egs: Egs, options: ChainOptions, feat_dim: int, ivector_dim: int) -> EgsCost:
         return estimate_cost(egs, options, self.supervision_bytes(options), feat_dim, ivector_dim)

@@ -288,6 +288,7 @@ def test_a_recipes_calls_are_joined_and_advice_names_the_line_and_the_scripts_ow
     result = forecast(None, "--recipe local/xvector.sh")
     assert result.findings[0].code == "speaker-without-chunk"
     assert (result.advice[0].edits[0].option, result.advice[0].edits[0].line) == ("--max-frames-per-chunk", 2)
+    assert run("egs", "--recipe", "local/xvector.sh", *result.advice[0].args).returncode == 0
     result = forecast("data", "--recipe 'local/chain2.sh --stage 2' --model-left-context 5 --model-right-context 0")
     assert len(result.jobs) == 3 and [mode.rule.code for mode in result.failures] == ["too-few-egs-to-split"]
     assert str(result.advice[0].edits[0]) == "change --nj to `1` at local/chain2.sh:6"
