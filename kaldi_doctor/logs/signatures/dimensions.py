@@ -122,15 +122,15 @@ SIGNATURES = [
         "features[, {found}]",
         [
             PossibleCause(
-                "the features are spliced with another context than the transform was trained with[: {spliced} "
-                "against {frames} frames of dimension {dim}]",
-                "the command's splice options differ from the splice_opts or splice.conf beside final.mat",
-                "use that file's --left-context and --right-context",
+                "the features are spliced with another context than the transform was trained with[ ({spliced} "
+                "against {frames} frames of dimension {dim})]",
+                "the command's splice options differ from those of training",
+                "use the --left-context and --right-context in the splice_opts or splice.conf beside final.mat",
                 when=lambda fields: "spliced" in fields or not fields.keys() & {"trained_dim", "square"},
             ),
             PossibleCause(
                 "the features were made with another config than the transform's, such as 13 MFCCs against 40 "
-                "(hires), or with and without pitch[; here they fit dimension {found_dim} against {trained_dim}]",
+                "(hires), or with and without pitch[ (here {found_dim} against {trained_dim})]",
                 f"{_SHOW_DIM} gives another number than for the training data",
                 "use features made with the config of the training data",
                 when=lambda fields: "trained_dim" in fields or not fields.keys() & {"spliced", "square"},
@@ -138,7 +138,7 @@ SIGNATURES = [
             PossibleCause(
                 "the transform belongs to another system, or a step before it, such as add-deltas or LDA, is missing",
                 "the command's feature pipe differs from that in the log of the job that estimated the transform",
-                "use the same pipe, or the --transform-dir that was made with this model",
+                "use the feature pipe of training, and the --transform-dir that was made with this model",
                 when=lambda fields: not fields.keys() & {"spliced", "trained_dim"},
             ),
         ],
