@@ -103,7 +103,7 @@ _PROCESS: OptionTable = {
     **picked_from(GET_EGS_OPTIONS, "num-utts-subset"),
     "num-repeats": ("num_repeats", whole_between(1, 1000)),
     "process-nj": ("process_jobs", job_count),
-    "process-shuffle-buffer-size": ("process_buffer", whole_between(0)),
+    "process-shuffle-buffer-size": ("process_buffer", whole_between(0, 10**8)),
     "process-srand": ("process_srand", _seed),
 }
 _RANDOMIZE: OptionTable = {

@@ -15,7 +15,7 @@ from kaldi_doctor.forecasting.replay.allocation import Allocator
 from kaldi_doctor.forecasting.replay.archives import rounded_up_groups
 from kaldi_doctor.forecasting.replay.chain2_egs import containing_any
 from kaldi_doctor.forecasting.replay.corpus import Corpus
-from kaldi_doctor.forecasting.replay.generators import buffered_shuffle
+from kaldi_doctor.forecasting.replay.generators import buffered_shuffle, rand, shuffled_head, shuffled_list
 from kaldi_doctor.tables.column import Column
 
 
@@ -46,6 +46,16 @@ def test_ids_are_matched_anywhere_in_other_ids(seed):
     wanted = rng.sample(ids, 6)
     found = containing_any(Column.of(ids), Column.of(wanted))
     assert found.tolist() == [any(part in name for part in wanted) for name in ids]
+
+
+def test_long_lists_are_shuffled_as_short_ones_are():
+    egs = np.random.default_rng(0).integers(64, size=70_000).astype(np.int8)
+    assert (shuffled_list(egs) == egs[shuffled_head(len(egs), len(egs))]).all()
+    waiting, written = {}, []
+    for eg, slot in zip(egs.tolist(), (rand(3, len(egs)) % 900).tolist()):
+        written += [waiting[slot]] if slot in waiting else []
+        waiting[slot] = eg
+    assert buffered_shuffle(egs, 900, 3).tolist() == written + [waiting[slot] for slot in sorted(waiting)]
 
 
 @pytest.mark.parametrize("wanted", [1, 508, 509, 1015, 1016, 1017, 5000])

@@ -155,7 +155,7 @@ class _Reading:
         return Recipe(
             *self.found.call.place,
             script=self.trace.script,
-            values=self.values,
+            values=list(dict.fromkeys(self.values)),
             gaps=list(dict.fromkeys(self.gaps)),
             premises=sorted(self.premises),
             beside=frozenset(self.beside),

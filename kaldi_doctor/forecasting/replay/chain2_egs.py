@@ -17,7 +17,7 @@ from kaldi_doctor.forecasting.replay.egs_dir import (
     covered_by,
     fates_in,
 )
-from kaldi_doctor.forecasting.replay.generators import buffered_shuffle, shuffled_head
+from kaldi_doctor.forecasting.replay.generators import buffered_shuffle, shuffled_head, shuffled_list
 from kaldi_doctor.forecasting.replay.partition import HoldOut
 from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.tables.arrays import Flags, Ints
@@ -77,8 +77,7 @@ def _files(egs: Ints, types: int, files: int, dealing: Dealing) -> Ints:
     is_mixed = bool((egs != egs[:1]).any())
     if is_mixed:
         runs = enumerate(np.array_split(egs, dealing.jobs), 1 + dealing.srand)
-        egs = np.concatenate([buffered_shuffle(run, dealing.buffer or 1, seed) for seed, run in runs])
-        egs = egs[shuffled_head(len(egs), len(egs))]
+        egs = shuffled_list(np.concatenate([buffered_shuffle(run, dealing.buffer or 1, seed) for seed, run in runs]))
 
     @cache
     def first_cells(size: int) -> Ints:
@@ -88,8 +87,10 @@ def _files(egs: Ints, types: int, files: int, dealing: Dealing) -> Ints:
         cells[shuffled_head(size, size)] = file_at * types
         return cells
 
-    cells = np.concatenate([first_cells(len(block)) + block for block in np.array_split(egs, dealing.blocks)])
-    return counts + np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+    for block in np.array_split(egs, dealing.blocks):
+        if len(block):
+            counts += np.bincount(first_cells(len(block)) + block, minlength=counts.size).reshape(counts.shape)
+    return counts
 
 
 def listed_egs(

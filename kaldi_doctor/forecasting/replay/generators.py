@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Ints
+from kaldi_doctor.tables.arrays import Ints, pieces
 
 Words = NDArray[np.uint32]
 
@@ -15,6 +15,8 @@ _LANE = 384
 
 _DRAND48_START, _DRAND48_FACTOR, _DRAND48_STEP = 0x330E, 0x5DEECE66D, 0xB
 _PRINTED_WITH_EXPONENT = 1e-4
+_TYPE_BITS = 8
+_EGS_SHUFFLED_AT_ONCE = 1 << 16
 
 
 def rand(seed: int, count: int) -> Ints:
@@ -57,24 +59,43 @@ def _jump(lanes: int) -> Words:
 
 
 def shuffled_head(lines: int, wanted: int) -> Ints:
-    """The first lines that utils/shuffle_list.pl prints. It sorts by the text of one random number per line."""
-    keys = _drand48(lines)
-    # A number printed with an exponent starts with a digit above 0, so it sorts after all the others.
-    tiny = sorted(np.flatnonzero(keys < _PRINTED_WITH_EXPONENT), key=lambda line: f"{keys[line]:.15g}")
-    keys[tiny] = 1 + np.arange(len(tiny))
+    """The first lines that utils/shuffle_list.pl prints."""
+    keys = _sort_keys(lines)
     head = np.argpartition(keys, wanted)[:wanted] if wanted < lines else np.arange(lines)
     return head[np.argsort(keys[head])]
 
 
-def _drand48(count: int) -> NDArray[np.float64]:
+def shuffled_list(egs: Ints) -> Ints:
+    """The types of egs after utils/shuffle_list.pl. They fit in a key's spare bits, and sorting beats argsort."""
+    keys = _sort_keys(len(egs))
+    keys <<= _TYPE_BITS
+    keys |= egs
+    keys.sort()
+    keys &= 2**_TYPE_BITS - 1
+    return keys.astype(egs.dtype)
+
+
+def _sort_keys(lines: int) -> Ints:
+    """The script sorts by the text of one random number per line."""
+    keys = _drand48(lines)
+    # A number printed with an exponent starts with a digit above 0, so it sorts after all the others.
+    tiny = np.flatnonzero(keys < _PRINTED_WITH_EXPONENT * 2**48).tolist()
+    keys[sorted(tiny, key=lambda line: f"{int(keys[line]) / 2**48:.15g}")] = 2**48 + np.arange(len(tiny))
+    return keys
+
+
+def _drand48(count: int) -> Ints:
+    """As multiples of 2**-48."""
     states = np.empty(count + 1, np.uint64)
     states[0] = _DRAND48_START
     known, factor, step = 1, _DRAND48_FACTOR, _DRAND48_STEP
     while known <= count:
         fresh = states[known : 2 * known]
-        fresh[:] = states[: len(fresh)] * np.uint64(factor) + np.uint64(step)
+        np.multiply(states[: len(fresh)], np.uint64(factor), out=fresh)
+        fresh += np.uint64(step)
         known, factor, step = 2 * known, factor * factor % 2**48, (factor + 1) * step % 2**48
-    return (states[1:] & np.uint64(2**48 - 1)).view(np.int64) / 2.0**48
+    states &= np.uint64(2**48 - 1)
+    return states[1:].view(np.int64)
 
 
 def subset(egs: Ints, most: int) -> Ints:
@@ -104,9 +125,17 @@ def seeded_shuffle(egs: Ints, seed: int) -> Ints:
 
 def buffered_shuffle(egs: Ints, size: int, seed: int) -> Ints:
     """A shuffle with --buffer-size. Each eg waits in a random slot until another takes it, or the input ends."""
-    slots = rand(seed, len(egs)) % size
-    by_slot = np.argsort(slots.astype(np.min_scalar_type(size)), kind="stable")
-    is_replaced = np.append(np.diff(slots[by_slot]) == 0, False)[: len(egs)]
-    pushed_out = np.full(len(egs), -1)
-    pushed_out[by_slot[1:][is_replaced[:-1]]] = by_slot[is_replaced]
-    return egs[np.append(pushed_out[pushed_out >= 0], by_slot[~is_replaced])]
+    draws = rand(seed, len(egs))
+    slots = (draws - draws // size * size).astype(np.min_scalar_type(size))
+    waiting, parts = np.full(min(size, int(slots.max(initial=0)) + 1), -1, egs.dtype), []
+    # In pieces, the sorting stays inside the processor's cache.
+    for piece in pieces(len(egs), _EGS_SHUFFLED_AT_ONCE):
+        by_slot = np.argsort(slots[piece], kind="stable")
+        own_slots, arriving = slots[piece][by_slot], egs[piece][by_slot]
+        is_first = np.append(True, own_slots[1:] != own_slots[:-1])
+        pushed_out = np.empty_like(arriving)
+        pushed_out[by_slot] = np.where(is_first, waiting[own_slots], np.roll(arriving, 1))
+        is_last = np.roll(is_first, -1)
+        waiting[own_slots[is_last]] = arriving[is_last]
+        parts.append(pushed_out[pushed_out >= 0])
+    return np.concatenate([*parts, waiting[waiting >= 0]])
