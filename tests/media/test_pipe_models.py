@@ -45,7 +45,11 @@ def test_what_a_model_says_of_a_random_line_is_so(family):
         ("sox a.wav -t wav - -r 16000", "'-r' after"),
         ("sox a.wav -", "-t wav"),
         ("sox -t aiff a.wav -t wav -", "to read aiff"),
+        ("sox a.wav -r 16000 b.wav", "writes the file 'b.wav'"),
         ("ffmpeg -i a.wav -", "-f wav"),
+        ("ffmpeg -i a.wav -ar 16000 b.wav", "writes the file 'b.wav'"),
+        ("ffmpeg -i a.wav -f wav", "no output"),
+        ("ffmpeg -i a.wav -f wav /dev/stdout", "overwrite"),
         ("ffmpeg -ar 16000 -i a.wav -f wav -", "-ar before -i"),
         ("ffmpeg -i a.wav -ss 0.3 -to 0.2 -f wav -", "-to"),
         ("flac -d a.wav", "without -c"),
@@ -73,6 +77,38 @@ def test_ffmpeg_ignores_options_after_its_output():
     stand_in("bin/ffmpeg")
     audio = read("bin/ffmpeg -i a.wav -f wav - -ar 16000 -t 0.05", "bin/ffmpeg -i a.wav -f wav -ar 16000 -t 0.05 -")
     assert (list(audio.rate), list(audio.samples)) == ([44100, 16000], [4410, 800])
+
+
+@pytest.mark.parametrize(
+    ("command", "fault"),
+    [
+        ("bin/ffmpeg -y -i a.wav -f wav /dev/stdout", Fault.NONE),
+        ("bin/ffmpeg -i a.wav -f wav /dev/fd/1", Fault.UNCHECKED),
+        ("bin/sox a.wav -t wav /dev/stdout", Fault.UNCHECKED),
+        ("bin/sox a.wav b.wav | cat b.wav", Fault.UNCHECKED),
+        ("bin/ffmpeg -i a.wav b.wav | bin/sox -t wav - -t wav -", Fault.PIPE_FAILED),
+        ("bin/ffmpeg -i a.wav -f s16le - | bin/sox -t wav - -t wav -", Fault.PIPE_FAILED),
+        ("bin/ffmpeg -i a.wav -f s16le - | bin/ffmpeg -i - -f wav -", Fault.UNCHECKED),
+    ],
+)
+def test_only_an_output_that_is_sure_to_be_lost_is_a_failure(command, fault):
+    write_wav("a.wav", 4000)
+    stand_in("bin/sox"), stand_in("bin/ffmpeg")
+    assert faults(read(command)) == [fault]
+
+
+def test_raw_samples_from_ffmpeg_are_not_wav():
+    write_wav("a.wav", 4000)
+    stand_in("bin/ffmpeg")
+    read("bin/ffmpeg -i a.wav -f s16le -")
+    assert ("error", "audio-format") in [each[:2] for each in found()]
+
+
+def test_a_cut_past_the_end_is_not_blamed_on_the_file():
+    write_wav("a.wav", 4000), write_wav("empty.wav", 0)
+    stand_in("bin/ffmpeg")
+    audio = read(*(f"bin/ffmpeg -ss 9 -i {name}.wav -f wav -" for name in ("a", "empty")))
+    assert (faults(audio), ["cuts" in detail for detail in audio.detail]) == ([Fault.EMPTY] * 2, [True, False])
 
 
 def test_map_channel_depends_on_the_installed_ffmpeg():

@@ -5,7 +5,7 @@ import shutil
 from functools import lru_cache
 
 from kaldi_doctor.media.audio.containers import describe_file
-from kaldi_doctor.media.audio.formats import AudioFormat
+from kaldi_doctor.media.audio.formats import HEADERLESS, AudioFormat
 from kaldi_doctor.media.audio.pipes import PipeReader
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.audio.sox import is_beyond_sox
@@ -63,6 +63,8 @@ class Converter:
             return Sound("WAV")
 
     def _converting(self, before: str, name: str, sound: Sound, channel: int) -> str | None:
+        if sound.container == HEADERLESS:
+            return None
         picks = sound.channels != 1 and channel != ALL_CHANNELS
         if "sox" in self._installed and _suits_sox(sound):
             source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"

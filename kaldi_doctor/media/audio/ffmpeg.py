@@ -7,7 +7,7 @@ from kaldi_doctor.core.wording import counted
 from kaldi_doctor.media.audio.ffmpeg_options import STANDARD_INPUT, Excerpt, Job, read_job
 from kaldi_doctor.media.audio.installed import has_option
 from kaldi_doctor.media.audio.mp4 import with_estimate
-from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
+from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile, sure_to_fail
 from kaldi_doctor.media.faults import Fault, Unusable, not_understood
 
 _DEMUXERS = {"wav": "WAV", "flac": "FLAC", "mp3": "MP3", "ogg": "Ogg"}
@@ -24,6 +24,8 @@ def ffmpeg(words: list[str], load: Load) -> Sound:
     name, job = read_job(words)
     is_piped = name in STANDARD_INPUT
     sound = load("-" if is_piped else name)
+    if job.output_file:
+        raise WritesFile("ffmpeg", job.output_file)
     if job.refusal:
         raise sure_to_fail(job.refusal)
     sound = _as_read(sound, job)
@@ -49,7 +51,7 @@ def ffmpeg(words: list[str], load: Load) -> Sound:
         rate = job.rate
     if job.output_cut:
         samples = _cut(samples, rate, job.output_cut)
-    return sound.turned_into("WAV", job.encoding, job.bits, rate, channels, samples, doubt, is_streamed=True)
+    return sound.turned_into(job.container, job.encoding, job.bits, rate, channels, samples, doubt, is_streamed=True)
 
 
 def _as_read(sound: Sound, job: Job) -> Sound:

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from kaldi_doctor.media.audio.formats import HEADERLESS
+from kaldi_doctor.media.audio.sound import is_ordinary_file
 from kaldi_doctor.media.faults import not_understood
 
 STANDARD_INPUT = ("-", "pipe:", "pipe:0", "/dev/stdin")
@@ -27,6 +29,7 @@ _CODECS = {
     "pcm_mulaw": ("mu-law", 8),
     "pcm_alaw": ("a-law", 8),
 }
+_MUXERS = {"wav": "WAV", "s16le": HEADERLESS}
 _TIME = r"(?:[0-9]{1,4}:)?[0-5]?[0-9]:[0-5]?[0-9](?:\.[0-9]*)?|[0-9]{1,7}(?:\.[0-9]*)?"
 _ANYWHERE = {
     "-v": r"quiet|panic|fatal|error|warning|info|verbose|debug|-?[0-9]{1,2}",
@@ -62,11 +65,13 @@ class Job(NamedTuple):
     """What the options ask for; empty, 0 or None where they say nothing."""
 
     refusal: str
-    """Why ffmpeg stops, whatever the input."""
+    """Why ffmpeg writes nothing into the pipe, whatever the input."""
+    output_file: str
     demuxer: str
     input_rate: int
     input_channels: int
     input_cut: Excerpt | None
+    container: str
     encoding: str
     bits: int
     rate: int
@@ -92,28 +97,45 @@ def _job(first_words: tuple[str, ...], last_words: tuple[str, ...]) -> Job:
     before, early_output, _ = _options(first_words)
     after, output, rest = _options(last_words)
     _, second_output, _ = _options(rest)  # ffmpeg only warns that it ignores options after the output
-    if early_output is not None or second_output is not None or output not in _STANDARD_OUTPUT:
+    if early_output is not None or second_output is not None or not _is_usual(output):
         raise not_understood("ffmpeg with several outputs or an unusual one")
     if misplaced := before.keys() & _AFTER_THE_INPUT.keys():
         raise not_understood(f"ffmpeg with {min(misplaced)} before -i")
-    if after.get("-f", "wav") != "wav" or before.get("-f") == "lavfi" or {"-af", "-map_channel"} <= after.keys():
+    container = _MUXERS.get(after.get("-f", "wav"))
+    if not container or before.get("-f") == "lavfi" or {"-af", "-map_channel"} <= after.keys():
         raise not_understood("ffmpeg with an unusual format or filter")
     input_cut, output_cut = _cut(before), _cut(after)
-    refusal = "" if "-f" in after else "ffmpeg cannot tell which format to write into the pipe; put -f wav before the -"
+    refusal = _why_nothing_is_piped(output, "-f" in after, "-y" in (*first_words, *last_words))
     if any(cut and cut.duration < 0 for cut in (input_cut, output_cut)):
         refusal = "ffmpeg stops, since -to is not later than -ss"
     picks = after.get("-map_channel") or after.get("-af", "").partition("c0=c")[2]
     return Job(
         refusal,
+        output if output and output not in _STANDARD_OUTPUT else "",
         before.get("-f", ""),
         *_rate_and_channels(before),
         input_cut,
+        container,
         *_CODECS[after.get("-acodec", "pcm_s16le")],
         *_rate_and_channels(after),
         int(picks.rpartition(".")[2]) if picks else None,
         "-map_channel" in after,
         output_cut,
     )
+
+
+def _is_usual(output: str | None) -> bool:
+    return output is None or output in _STANDARD_OUTPUT or is_ordinary_file(output)
+
+
+def _why_nothing_is_piped(output: str | None, has_format: bool, overwrites: bool) -> str:
+    if output is None:
+        return "ffmpeg is given no output; end the command with -f wav -"
+    if not has_format:
+        return "ffmpeg cannot tell which format to write into the pipe; put -f wav before the -"
+    if output == "/dev/stdout" and not overwrites:
+        return "ffmpeg asks whether to overwrite /dev/stdout, and stops or waits; put - in its place"
+    return ""
 
 
 def _options(words: tuple[str, ...]) -> tuple[dict[str, str], str | None, tuple[str, ...]]:

@@ -11,7 +11,7 @@ from kaldi_doctor.media.audio import decoders
 from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.audio.ffmpeg import ffmpeg
 from kaldi_doctor.media.audio.kaldi_programs import Inputs, wav_copy, wav_reverberate
-from kaldi_doctor.media.audio.sound import Load, Sound
+from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile
 from kaldi_doctor.media.audio.sox import sox
 from kaldi_doctor.media.entries import split_offset
 from kaldi_doctor.media.faults import Fault, Unusable, not_understood
@@ -72,18 +72,20 @@ class PipeReader:
 
     def _follow(self, pipeline: Sequence[Stage], depth: int) -> Sound:
         piped: Sound | None = None
+        had_samples = False
 
         def load(name: str) -> Sound:
-            nonlocal piped
+            nonlocal piped, had_samples
             if name != "-" and name != "/dev/stdin":
                 piped = self._file(name)
             elif stdin is not None:
                 piped = self._file(stdin)
             if piped is None:
                 raise not_understood("a command that reads standard input")
+            had_samples |= piped.samples > 0
             return piped
 
-        for words, stdin in pipeline:  # noqa: B007
+        for place, (words, stdin) in enumerate(pipeline):  # noqa: B007
             program, self.programs[words[0]] = words[0].rpartition("/")[2], None
             try:
                 if program in _MODELS:
@@ -94,8 +96,13 @@ class PipeReader:
                     raise not_understood(program)
             except Unusable as stop:
                 stop.source = stop.source or (piped.source if piped else "")
+                later_words = (word for later, source in pipeline[place + 1 :] for word in (*later, source or ""))
+                if isinstance(stop, WritesFile) and any(stop.path in word for word in later_words):
+                    raise not_understood("a file that one program writes while the next reads it") from None
                 raise
         assert piped is not None
+        if had_samples and not piped.samples and not piped.damage:
+            raise Unusable(Fault.EMPTY, "the file has samples, but the pipe cuts all of them away", piped.source)
         return piped
 
     def _inputs(self, load: Load, depth: int) -> Inputs:

@@ -1,10 +1,14 @@
 """What is known of some audio without decoding it."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.media.audio.formats import AudioFormat
 from kaldi_doctor.media.faults import Fault, Unusable
+
+_DEVICE = re.compile(r"(^|/)(dev|proc)/+(std|fd|self|null|[0-9])")
 
 
 class Coding(NamedTuple):
@@ -100,5 +104,19 @@ Load = Callable[[str], Sound]
 """Describes a file, or the standard input of a pipe's stage if given "-"."""
 
 
+def is_ordinary_file(output: str) -> bool:
+    """Whether what a program writes under this name is sure to miss the pipe."""
+    return not output.startswith(("-", "|")) and ":" not in output and not _DEVICE.search(output)
+
+
 def sure_to_fail(reason: str) -> Unusable:
     return Unusable(Fault.PIPE_FAILED, reason)
+
+
+class WritesFile(Unusable):
+    """A program whose output is a file. Unless a later program reads that file, the pipe gives nothing."""
+
+    def __init__(self, program: str, path: str) -> None:
+        reason = f"{program} writes the file {quoted(path, 120)}, and nothing into the pipe"
+        super().__init__(Fault.PIPE_FAILED, f"{reason}; its output must be -, in the format wav")
+        self.path = path

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.media.audio.installed import sox_can_call
-from kaldi_doctor.media.audio.sound import Load, Sound, sure_to_fail
+from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile, is_ordinary_file, sure_to_fail
 from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number
 from kaldi_doctor.media.faults import not_understood
 
@@ -53,12 +53,14 @@ class _Format(NamedTuple):
 
 def sox(words: list[str], load: Load) -> Sound:
     files, effects = _command_line(words)
-    if len(files) != 2 or files[1][0] != "-" or _HAS_DEFAULT_OPTIONS:
+    if len(files) != 2 or not (files[1][0] == "-" or is_ordinary_file(files[1][0])) or _HAS_DEFAULT_OPTIONS:
         raise not_understood("sox with several inputs or an unusual output")
-    (name, given), (_, wanted) = files
+    (name, given), (output, wanted) = files
     if name.startswith("|"):
         raise not_understood("sox reading from a command")
     sound = load(name)
+    if output != "-":
+        raise WritesFile("sox", output)
     if wanted.has_volume:
         raise sure_to_fail("sox takes -v only before its input; for the output there is the effect vol")
     if not wanted.type:
