@@ -1,6 +1,7 @@
 """A feature config, read as the program that it is meant for reads it."""
 
 import math
+import re
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from kaldi_doctor.tables.scan import BOM
 _LARGEST_CONFIG = 1 << 20
 _MOST_REFUSALS = 20
 _SIMILAR = 0.65
+_SECOND_OPTION = re.compile(r"\s--[a-z]")
 
 
 class ConfigFault(NamedTuple):
@@ -106,7 +108,8 @@ def _set(config: FeatureConfig, line: int, text: str) -> Iterator[ConfigFault]:
         meant, advice = _meant_by(error.name, config.program)
         yield ConfigFault(line, meant, f"{error}{advice}")
     except ValueError as error:
-        yield ConfigFault(line, name[2:].lower().replace("_", "-"), f"{quoted(text)} is refused: {error}")
+        why = "Kaldi reads one option on each line" if _SECOND_OPTION.search(text) else error
+        yield ConfigFault(line, name[2:].lower().replace("_", "-"), f"{quoted(text)} is refused: {why}")
     else:
         config.values[name], config.lines[name] = value, line
 

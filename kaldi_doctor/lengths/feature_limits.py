@@ -46,7 +46,8 @@ def transform_size(values: Values) -> int:
 
 def _of_choices(values: Values) -> Iterator[Objection]:
     if values["window-type"] not in _WINDOWS:
-        yield ("window-type",), f"--window-type is one of {', '.join(_WINDOWS)}"
+        advice = ", without quotes" if values["window-type"].startswith(("'", '"')) else ""
+        yield ("window-type",), f"--window-type is one of {', '.join(_WINDOWS)}{advice}"
     if values["output-format"] not in ("kaldi", "htk"):
         yield ("output-format",), "--output-format is kaldi or htk"
     if not 0 <= values["preemphasis-coefficient"] <= 1:

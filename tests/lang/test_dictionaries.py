@@ -40,6 +40,22 @@ def test_all_faults_are_found_at_once_with_their_lines():
     }
 
 
+@pytest.mark.parametrize(("line", "says"), [(";;; CMUdict 0.7", "no comments"), ("new shoe\tsh uw", "first space")])
+def test_a_line_that_is_no_entry_is_not_taken_for_a_new_phone(line, says):
+    (finding,) = check(write_dictionary(lexicon=[*LEXICON, line])).findings
+    assert says in finding.hint
+
+
+def test_phones_in_the_place_of_probabilities_are_not_called_unused():
+    assert codes(check(write_dictionary(lexicon=None, lexiconp=LEXICON))) == ["dict-bad-probability"]
+
+
+def test_a_misnamed_list_is_renamed_only_to_the_name_closest_to_it():
+    write_dictionary(silence_phones=None, nonsilence_phones=None, non_silence_phones=SPEECH)
+    commands = [list(command) for finding in check("dict").findings for command in finding.next_step.commands]
+    assert commands == [["mv", "dict/non_silence_phones.txt", "dict/nonsilence_phones.txt"]]
+
+
 def test_the_output_names_the_kind_of_each_directory():
     healthy(), write_dictionary(), write_lang()
     assert "dict: a dictionary with 6 words, 7 pronunciations, 8 phones\nno errors\n" in run("check", "dict").stdout

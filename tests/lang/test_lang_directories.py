@@ -52,6 +52,12 @@ def test_an_l_with_late_words_is_not_compared_with_the_pronunciations():
     assert "which phones L.fst gives" in note.message
 
 
+def test_an_l_disambig_that_cannot_back_off_is_not_blamed_on_the_lexicon():
+    write_lang().joinpath("L_disambig.fst").write_bytes(Path("lang/L.fst").read_bytes())
+    (finding,) = check("lang").findings
+    assert (Path(finding.file).name, "no arc for #0" in finding.message) == ("L_disambig.fst", True)
+
+
 def test_words_that_swapped_ids_are_found_without_the_list_of_ids():
     write_lang()
     edit("lang/words.txt", "fish 2\nmoon 3", "moon 2\nfish 3")

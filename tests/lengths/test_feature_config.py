@@ -118,6 +118,14 @@ def test_features_have_the_dimension_of_the_config_with_or_without_pitch(line, f
     assert config_codes(line) == (0, [] if fits else [("config-dimension", None)])
 
 
+@pytest.mark.parametrize(
+    ("line", "says"), [("--use-energy=false --dither=0", "one option on each"), ('--window-type="sine"', "quotes")]
+)
+def test_what_works_only_on_a_command_line_is_named(line, says):
+    Path("mfcc.conf").write_text(f"{line}\n")
+    assert says in doctor("check", healthy(), "--feat-config", "mfcc.conf")[1]["findings"][0]["message"]
+
+
 def test_the_last_stored_config_counts():
     directory(
         {"feats.scp": archive("a.ark", {"a-1": matrix(9)}), "conf/mfcc.conf": [], "conf/plp.conf": ["--frame-shift=20"]}

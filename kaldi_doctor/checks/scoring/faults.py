@@ -13,7 +13,7 @@ def check_scoring_files(subject: Subject) -> Iterator[Finding]:
     if REFERENCES.keys().isdisjoint(subject.data.files):
         return
     from kaldi_doctor.checks.scoring import diarization, recognition, trials
-    from kaldi_doctor.checks.scoring.scoring_file import opened
+    from kaldi_doctor.checks.scoring.scoring_file import format_of, opened
 
     checks = {
         "trials": trials.check_trials,
@@ -22,11 +22,11 @@ def check_scoring_files(subject: Subject) -> Iterator[Finding]:
         "stm": recognition.check_stm,
         "ctm": recognition.check_ctm,
     }
-    for name, check in checks.items():
+    for name in REFERENCES:
         file, findings = opened(subject, name)
         yield from findings
         if file:
-            yield from check(file)
+            yield from checks[format_of(name)](file)
         subject.release(name)
 
 

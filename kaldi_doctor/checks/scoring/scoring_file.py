@@ -40,7 +40,7 @@ class ScoringFile:
         self.table = table
         self.is_entry = np.ones(len(table), bool)
         """False for comments, and for the lines that `refuse` has reported."""
-        for mark in _COMMENTS.get(table.name, ()):
+        for mark in _COMMENTS.get(format_of(table.name), ()):
             self.is_entry &= ~table.keys.starts_with(mark)
 
     def report(self, rule: Rule, chosen: Flags, message: str, **details: Any) -> Finding:
@@ -123,6 +123,11 @@ class ScoringFile:
             )
             ids = self.data.ids(kind.space).take(np.unique(kind.places[found[is_late]]))
             yield self.report(PAST_END, is_late, message, ids=ids, space=kind.space, hint=hint)
+
+
+def format_of(name: str) -> str:
+    """Recipes keep an RTTM file under several names."""
+    return "rttm" if "rttm" in name else name
 
 
 def opened(subject: Subject, name: str) -> tuple[ScoringFile | None, list[Finding]]:

@@ -80,6 +80,7 @@ RULES = (
 _RESERVED = Column.of(["<s>", "</s>", "<eps>", "#0"])
 _USUAL_UNKNOWN_WORDS = Column.of(["<unk>", "<UNK>", "[unk]", "[UNK]", "<oov>", "<OOV>", "UNK", "<SPOKEN_NOISE>"])
 _NUMBERED = re.compile(r"(.+)\(\d+\)")
+_COMMENT_MARKS = (";;", "#", "//")
 _PHONES_TO_DIAGNOSE = 200
 
 
@@ -128,21 +129,30 @@ def _unknown_phones(dictionary: Dictionary, lexicon: Lexicon) -> Finding:
         f"{counted(len(phones), 'phone')} in neither phone list, on {counted(len(rows), 'line')}: {listed(phones, 8)}; "
         f"the first is in {quoted(table.rows[rows[0]])}"
     )
-    return table.finding(PHONE_UNKNOWN, rows, message, hint=_why_unknown(dictionary, lexicon, phones))
+    return table.finding(PHONE_UNKNOWN, rows, message, hint=_why_unknown(dictionary, lexicon, phones, rows))
 
 
-def _why_unknown(dictionary: Dictionary, lexicon: Lexicon, phones: Column) -> str | None:
+def _why_unknown(dictionary: Dictionary, lexicon: Lexicon, phones: Column, rows: Ints) -> str | None:
     if lexicon.table.name == PLAIN and (lexicon.table.numbers() > 0).all():
         return f"every word is followed by a number; a lexicon with probabilities must be called {WITH_PROBABILITIES}"
     sample, known = list(phones[:_PHONES_TO_DIAGNOSE]), set(dictionary.phones)
     if sample[0] == "#":
         return "Kaldi's lexicons have no comments; remove each # and the rest of its line"
+    if all(word.startswith(_COMMENT_MARKS) for word in lexicon.table.keys.take(rows[:_PHONES_TO_DIAGNOSE])):
+        return "Kaldi's lexicons have no comments; remove those lines"
     in_lower_case = {phone.lower() for phone in known}
     if all(phone.lower() in in_lower_case for phone in sample):
         return "the lists have these phones in another case; write them alike"
     if all(phone.rstrip("0123456789") in known for phone in sample):
         return f"the lists have these phones without the digit; remove the digits, or add the phones to {NONSILENCE}"
+    if all(_is_word_with_spaces(lexicon.table.rows[row], known) for row in rows[:_PHONES_TO_DIAGNOSE]):
+        return "Kaldi ends a word at its first space, and not at the tab; join its parts with _, in the transcripts too"
     return None
+
+
+def _is_word_with_spaces(line: str, phones: set[str]) -> bool:
+    word, tab, pronunciation = line.partition("\t")
+    return bool(tab) and len(word.split()) > 1 and phones.issuperset(pronunciation.split())
 
 
 def has_other_numbers(lexicon: Lexicon, row: int) -> bool:
@@ -199,6 +209,8 @@ def check_use(dictionary: Dictionary, lexicon: Lexicon) -> Iterator[Finding]:
     """What the lexicon as a whole lacks."""
     if not (table := dictionary.get(NONSILENCE)) or not dictionary.has_phone_lists or (lexicon.phone_places < 0).any():
         return
+    if any(np.isnan(values).any() for values in lexicon.numbers):
+        return  # a phone may stand in the place of a number
     silences, places = len(dictionary.symbols(SILENCE)), dictionary.phones.find(table.words)
     is_said = np.zeros(len(dictionary.phones), bool)
     is_said[lexicon.phone_places] = True

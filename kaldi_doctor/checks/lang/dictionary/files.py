@@ -72,7 +72,7 @@ def check_files(dictionary: Dictionary) -> Iterator[Finding]:
         if dictionary.has(name):
             yield from _saving_faults(dictionary, name)
         elif name in required:
-            yield _missing(dictionary, name, f"there is no {name}{_look_alike(dictionary, name)}")
+            yield _absent(dictionary, name)
     if has_silence_lexicon:
         yield from _silence_probabilities(dictionary)
     if table := dictionary.get(NONTERMINALS):
@@ -85,15 +85,20 @@ def check_files(dictionary: Dictionary) -> Iterator[Finding]:
 
 def _missing(dictionary: Dictionary, name: str, message: str) -> Finding:
     hint = f"write {name} with {_CONTENTS[name]}"
-    return FILE_MISSING.finding(message, file=dictionary.path / name, table=name, hint=hint, unchecked=f"{name}")
+    return FILE_MISSING.finding(message, file=dictionary.path / name, table=name, hint=hint, unchecked=name)
 
 
-def _look_alike(dictionary: Dictionary, name: str) -> str:
+def _absent(dictionary: Dictionary, name: str) -> Finding:
     import difflib
 
     others = {file.lower(): file for file in dictionary.data.files if file not in FILES}
-    close = difflib.get_close_matches(name, others, n=1, cutoff=0.75)
-    return f", but there is {quoted(others[close[0]])}" if close else ""
+    # silence_phones.txt and nonsilence_phones.txt are alike too, so a file counts only for the name closest to it.
+    for close in difflib.get_close_matches(name, others, cutoff=0.75):
+        if difflib.get_close_matches(close, FILES, n=1) == [name]:
+            finding = _missing(dictionary, name, f"there is no {name}, but there is {quoted(others[close])}")
+            paths = dictionary.path / others[close], dictionary.path / name
+            return replace(finding, next_step=Hint(f"if that file holds {_CONTENTS[name]}, rename it", ["mv", *paths]))
+    return _missing(dictionary, name, f"there is no {name}")
 
 
 def _saving_faults(dictionary: Dictionary, name: str) -> Iterator[Finding]:

@@ -60,12 +60,15 @@ def check_lexicon_fst(lang: Lang, path: Path, fst: Fst, expected: Pronunciations
     outputs = fst.outputs[fst.outputs > 0]
     yield from check_labels(path, outputs, words)
     has_path = np.isin(words.ids, outputs)
-    is_needed = lang.is_spoken.copy()
-    if path.name == "L_disambig.fst":
-        is_needed |= flags_at(words.names.find(lang.listed("wdisambig")), len(is_needed))
-    if len(rows := np.flatnonzero(is_needed & ~has_path & (words.ids > 0))):
+    lacks_path = ~has_path & (words.ids > 0)
+    if len(rows := np.flatnonzero(lang.is_spoken & lacks_path)):
         message = f"{counted(len(rows), 'word')} without a pronunciation in {path.name}: "
         yield words.table.finding(WORD_WITHOUT_PATH, rows, message + listed(words.names.take(rows)))
+    is_passed_on = flags_at(words.names.find(lang.listed("wdisambig")), len(has_path)) & ~lang.is_spoken
+    if path.name == "L_disambig.fst" and len(rows := np.flatnonzero(is_passed_on & lacks_path)):
+        message = f"{path.name} has no arc for {listed(words.names.take(rows))}, as if it were a copy of L.fst"
+        effect = "the graph loses every arc of G.fst with such a symbol, and so the language model cannot back off"
+        yield FST_OTHER_SYMBOLS.finding(message, file=path, effect=effect, hint=REMAKE)
     if expected:
         yield from _other_phones(lang, path, fst, expected, has_path[words.rows_of(expected.words)])
 
