@@ -24,7 +24,6 @@ from kaldi_doctor.repair.remedies import Remedy, costs_its_utterances, remedy_fo
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
-from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
 
 
@@ -63,10 +62,10 @@ class Drops:
             self.drop_ids(table.name, picked(rows, self.data.rows(table.name), False), rule)
 
     def drop_ids(self, name: str, ids: Flags, rule: Rule) -> None:
-        """Drop the utterances that depend on these ids of a known table's key space, if that is the remedy."""
-        if ids.any() and remedy_for(rule, self.profile) is Remedy.DROP:
+        """Drop the utterances that depend on these ids of a table's key space, if that is the remedy."""
+        if ids.any() and remedy_for(rule, self.profile) is Remedy.DROP and (spec := self.data.spec(name)):
             ids = ids & ~self.profile.tolerated_ids(self.data, name)
-            self.drop(utterances_of(self.data, KNOWN[name].space, ids), f"{rule.code} in {name}")
+            self.drop(utterances_of(self.data, spec.space, ids), f"{rule.code} in {name}")
 
     def losses(self, seconds: Floats) -> list[Dropped]:
         members = [self.reason_of == number for number in range(len(self.reasons))]

@@ -246,7 +246,7 @@ def _line_in_source(data: DataDir, space: Space, place: int) -> int | None:
 
 def _how_to_fill(subject: Subject, gap: _Gap) -> Hint:
     name, measured = gap.table.name, subject.measured
-    if gap.spec.role == "essential":
+    if gap.spec.role == "essential" or (gap.spec.role == "side" and name in measured.profile.selecting_tables):
         drop = fix_hint(measured, "add the lines, or drop those utterances")
         if (
             gap.spec.maker
