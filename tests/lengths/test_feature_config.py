@@ -135,3 +135,11 @@ def test_the_last_stored_config_counts():
         assert measure().framing.shift_ms == shift
     Path("data/frame_shift").write_text("0.02\n")
     assert measure().framing.shift_ms == 20
+
+
+@pytest.mark.parametrize("toolkit", ["kaldi", "espnet", "wenet", "funasr", "wespeaker", "lhotse"])
+def test_only_kaldi_misses_cmvn_statistics(toolkit):
+    healthy()
+    features()()
+    findings = doctor("check", "data", "--toolkit", toolkit)[1]["findings"]
+    assert ("cmvn-missing" in [each["code"] for each in findings]) == (toolkit == "kaldi")
