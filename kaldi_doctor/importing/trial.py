@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from kaldi_doctor.checks.content import short_utterances
-from kaldi_doctor.checks.media.audio import AUDIO_FORMAT, AUDIO_RATE
+from kaldi_doctor.checks.media.audio import AUDIO_RATE
+from kaldi_doctor.checks.media.audio_formats import AUDIO_FORMAT
 from kaldi_doctor.checks.media.segments import SEGMENT_UNIT
 from kaldi_doctor.checks.media.unopened import FILE_MISSING, FILES_ELSEWHERE
 from kaldi_doctor.checks.runner import all_but, diagnose

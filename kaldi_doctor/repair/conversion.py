@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from kaldi_doctor.checks.media import audio
+from kaldi_doctor.checks.media.audio import target_rate, wrong_rates
+from kaldi_doctor.checks.media.audio_channels import unwanted_channels
+from kaldi_doctor.checks.media.audio_formats import AUDIO_FORMAT
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.framing import KALDI_RATE
@@ -25,7 +27,7 @@ def convert_audio(draft: Draft) -> None:
                 f"{table.path}: --convert-audio writes pipes, which {draft.profile.title} does not run here; "
                 "convert the files themselves"
             )
-        draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), audio.AUDIO_FORMAT.code)
+        draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), AUDIO_FORMAT.code)
         if draft.profile.name == KALDI.name and any(is_by_ffmpeg(pipe) for pipe in pipes.values()):
             _store_durations(draft)
 
@@ -45,13 +47,11 @@ def conversions(measured: Measurements) -> dict[int, str]:
     table, readings = measured.data.get("wav.scp"), measured.audio
     if not table or not readings:
         return {}
-    unfit = audio.wrong_rates(measured, readings) | (
-        audio.unwanted_channels(measured, readings) & (readings.channels > 1)
-    )
+    unfit = wrong_rates(measured, readings) | (unwanted_channels(measured, readings) & (readings.channels > 1))
     rows = np.flatnonzero(measured.refused_formats | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
     formats, places = readings.formats()
     rows = rows[[not formats[place].held_otherwise for place in places[rows]]]
-    converter = Converter(audio.target_rate(measured) or KALDI_RATE)
+    converter = Converter(target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]
     seen = zip(places[rows].tolist(), readings.channels[rows].tolist())
@@ -71,5 +71,5 @@ def _channels_to_keep(measured: Measurements, table: Table) -> Ints:
     # Ids that share a file and a channel may be meant as its two sides.
     takers = table.values.first_rows() * 2 + channels
     channels[several & (np.bincount(takers)[takers] > 1)] = _UNDECIDED
-    channels[several & ~audio.unwanted_channels(measured, readings)] = ALL_CHANNELS
+    channels[several & ~unwanted_channels(measured, readings)] = ALL_CHANNELS
     return channels
