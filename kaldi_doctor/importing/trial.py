@@ -98,14 +98,14 @@ class Trial:
         return findings
 
     def duration_tables(self) -> dict[str, Column]:
-        """For the tables that were checked last, if every length is known.
+        """For the tables that were checked last, if every length is known exactly.
 
         Without them, Kaldi's speed perturbation fails on ffmpeg's pipes, whose WAV headers give no length.
         """
         measured = self._measured
         if not (measured and (audio := measured.audio) and (table := measured.data.get("wav.scp"))):
             return {}
-        if self.profile.name != KALDI.name or not (audio.seconds > 0).all():
+        if self.profile.name != KALDI.name or not (measured.durations.measured_recordings > 0).all():
             return {}
         lines = joined(table.keys, b" ", as_seconds(np.round(audio.seconds * MICROSECONDS).astype(np.int64)), b"\n")
         return {"reco2dur": lines} if measured.data.segmented else {"reco2dur": lines, "utt2dur": lines}

@@ -61,7 +61,7 @@ def _by_headers(files: Column, readings: AudioReadings, needs: AudioNeeds) -> Wa
         needs.profile.channels == "alike" and len(np.unique(channels[channels > 0])) > 1
     )
     converted = is_refused | ((channels > 1) & needs_mono)
-    converted |= (readings.rate > 0) & (readings.rate != rate) & (needs.one_rate or bool(needs.rate))
+    converted |= (readings.rate != rate) & (needs.one_rate or bool(needs.rate))  # an unknown rate may be another
     converted &= readings.having(Fault.NONE, Fault.UNCHECKED)
     converted &= np.array([each.container != HEADERLESS for each in formats])[places]
     converter, rows = Converter(rate), np.flatnonzero(converted)

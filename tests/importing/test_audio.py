@@ -158,8 +158,26 @@ def test_only_what_the_toolkit_cannot_read_gets_a_pipe(toolkit, piped, level):
     write_audio("a.wav"), write_audio("b.flac")
     Path("c.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(99))
     imported(listing(["a.wav", "b.flac", "c.m4a"]), level=level, toolkit=toolkit)
+    if (toolkit, level) == ("lhotse", "headers"):
+        piped = "c"  # its rate is not known
     entries = {utt[-1]: entry.endswith("|") for utt, entry in table("wav.scp").items()}
     assert entries == {name: name in piped for name in "abc"}
+
+
+def test_audio_of_an_unknown_rate_gets_a_pipe_where_the_rate_matters():
+    need("ffmpeg")
+    write_audio("a.wav")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "a.wav", "-ar", "48000", "b.mka"], check=True)
+    assert imported(listing(["a.wav", "b.mka"]), level="headers", toolkit="lhotse").converted == 1
+
+
+@pytest.mark.parametrize(("level", "is_stored"), [("headers", False), ("full", True)])
+def test_an_estimated_length_is_not_stored(level, is_stored):
+    need("ffmpeg")
+    write_audio("a.wav")
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "a.wav", "a.m4a"], check=True)
+    imported(listing(["a.m4a"]), level=level)
+    assert Path("data/utt2dur").exists() == is_stored
 
 
 def test_a_toolkit_without_pipes_or_segments():
