@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.wording import quoted
-from kaldi_doctor.media.audio.formats import AudioFormat
+from kaldi_doctor.media.audio.formats import CUT_BY_LIBSNDFILE, AudioFormat
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.evidence import espnet_task, first_words
 from kaldi_doctor.profiles.kaldi import Kaldi
@@ -38,7 +38,10 @@ _OF_DUMPS: Rulings = {
     **for_each("audio-rate", "error", "the loader raises at a second rate, and training stops"),
     **for_each("audio-channels", "error", "training stops when it pads such audio into a batch with the others"),
 }
-_OWN_TABLES = re.compile(r"utt2num_samples|utt2category|feats_dim|.+_shape|(spk|noise|dereverb)\d+\.scp|text_spk\d+")
+REFERENCES = re.compile(r"(spk|noise|dereverb)\d+\.scp")
+"""The separate sources of each mixture."""
+_TARGETS = re.compile(rf"{REFERENCES.pattern}|text_spk\d+")
+_OWN_TABLES = re.compile(rf"utt2num_samples|utt2category|feats_dim|.+_shape|{_TARGETS.pattern}")
 _TRANSCRIBED_TASKS = ("asr", "asr2", "tts", "st", "slu", "s2t")
 _WITHOUT_TEXT = ("spk1.scp", "rttm", "text_spk1")
 """What the directories of enhancement, diarization and several speakers have in place of text."""
@@ -58,11 +61,13 @@ class Espnet(Kaldi):
 
     def _adapt_to(self, directory: Path) -> None:
         self._task = espnet_task(directory)
+        self.selecting_tables = tuple(sorted(filter(_TARGETS.fullmatch, (file.name for file in directory.glob("*")))))
         if (directory / "feats_type").exists():
             self._feats_type = first_words(directory / "feats_type") or "raw"
             self._audio_format = first_words(directory / "audio_format")
             self.rulings, self.takes_pipes, self.takes_segments = _OF_DUMPS, False, not self._is_raw_dump
             self.accepted_audio = "a form that ESPnet loads from this dump"
+            self.loads_as_it_is = True
 
     @property
     def _is_raw_dump(self) -> bool:
@@ -86,6 +91,8 @@ class Espnet(Kaldi):
         return required
 
     def objection_to(self, audio_format: AudioFormat) -> str:
+        if audio_format.quirk == CUT_BY_LIBSNDFILE:
+            return f"MP3 data with {CUT_BY_LIBSNDFILE}, so that soundfile decodes only its start"
         if audio_format.container and not audio_format.suits_libsndfile:
             return f"{audio_format.container} data, which soundfile does not decode"
         in_archive = audio_format.holder in ("archive", "packed")

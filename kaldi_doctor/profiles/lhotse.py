@@ -14,6 +14,9 @@ _RULINGS: Rulings = {
     **on_audio("the import stops or drops the recording; with reco2dur, loading the cut fails later"),
     **for_each("audio-rate", "error", "the import declares one rate for all, so loading this audio fails"),
     **for_each("audio-channels", "error", "the import warns, and drops the recording"),
+    ("audio-channels", "harmless"): Ruling(
+        "warning", "the import declares one, but all load, so OnTheFlyFeatures raises"
+    ),
     **for_each("reco2dur-stale", "error", "the import trusts it, so loading fails or cuts the audio"),
     **for_each("segment-open-end config-rate", None),
 }
@@ -26,6 +29,7 @@ class Lhotse(LoaderProfile):
     rulings = _RULINGS
     used_tables = frozenset({"wav.scp", "segments", "text", "utt2spk", "spk2gender", "utt2lang", "reco2dur"})
     unrepaired = LoaderProfile.unrepaired | {"segment-open-end"}
+    declares_mono = True
     _measures_pipes = True
 
     def _adapt_to(self, directory: Path) -> None:

@@ -64,6 +64,10 @@ class Profile:
     takes_segments = True
     channels: Channels = "mono"
     """What it needs of the audio. "alike" is the same number throughout."""
+    declares_mono = False
+    """Whether it accepts several channels, but describes the audio as if it had one."""
+    loads_as_it_is = False
+    """Whether the model gets the samples of each file with no resampling on the way."""
     goes_by_utt2spk = True
     """Whether utt2spk says which utterances there are, or the audio does."""
     rulings: Rulings = ALIKE_FOR_ALL

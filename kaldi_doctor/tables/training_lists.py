@@ -25,6 +25,8 @@ class TrainingList(NamedTuple):
     fields: dict[str, Column]
     times: tuple[Floats, Floats]
     """NaN where a line gives none."""
+    is_complete: Flags
+    """Whether a line has a string for its key and for each field."""
 
     @property
     def names_shards(self) -> bool:
@@ -40,14 +42,18 @@ def read_training_list(data: DataDir, name: str) -> TrainingList:
     names = ("key", *TRAINING_LISTS[name])
     texts: list[list[Column]] = [[Column.of([])] for _ in names]
     times = np.full((2, len(table)), np.nan)
+    is_complete = np.ones(len(table), bool)
     for piece in pieces(len(table)):
         records = _records(table.rows.take(piece).raws())
         for columns, field in zip(texts, names):
-            columns.append(_column([record.get(field) for record in records]))
+            values = [record.get(field) for record in records]
+            columns.append(column := _column(values))
+            if not column.lengths.all():
+                is_complete[piece] &= [type(value) is str for value in values]
         for seconds, field in zip(times, ("start", "end") if data.segmented else ()):
             seconds[piece] = _numbers([record.get(field) for record in records])
     keys, *fields = (stacked(*columns) for columns in texts)
-    return TrainingList(table, keys, dict(zip(names[1:], fields)), (times[0], times[1]))
+    return TrainingList(table, keys, dict(zip(names[1:], fields)), (times[0], times[1]), is_complete)
 
 
 def _records(lines: list[bytes]) -> list[dict[str, Any]]:

@@ -149,3 +149,20 @@ def test_packed_audio_is_heard_and_a_cut_archive_is_found():
     assert (audio.samples[-1], audio.swing[-1] > 5000) == (30400, True)
     Path("flac.ark").write_bytes(Path("flac.ark").read_bytes()[:-9])
     assert codes(checked(level="headers")) == ["audio-cut-short"]
+
+
+@pytest.mark.parametrize("level", ["headers", "full"])
+@pytest.mark.parametrize(("options", "copies"), [("-q:a 4 -write_xing 0", 1), ("-id3v2_version 0", 2)])
+def test_an_mp3_that_only_libsndfile_cuts_is_whole(options, copies, level):
+    need("ffmpeg")
+    healthy()
+    fading = f"ffmpeg -v error -i wav/bob-2.wav -af volume=0:enable=gt(t\\,0.3) {options} b.mp3"
+    subprocess.run(fading.split(), check=True)
+    Path("b.mp3").write_bytes(Path("b.mp3").read_bytes() * copies)
+    entry("b.mp3")()
+    assert len(soundfile.read("b.mp3")[0]) < 20000 * copies
+    for toolkit, found in (("espnet", "audio-format"), ("wenet", "audio-needs-ffmpeg")):
+        report = doctor("check", "data", "--toolkit", toolkit, "--level", level)[1]
+        codes = {each["code"] for each in report["findings"]}
+        assert found in codes and "audio-cut-short" not in codes
+        assert doctor("fix", "data", "--toolkit", toolkit, "--level", level)[1]["utterances_kept"] == 4

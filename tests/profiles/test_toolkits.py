@@ -182,3 +182,40 @@ def test_shapes_are_held_against_the_features():
     assert found == [("measure-stale", "feats_shape"), ("measure-stale", "feats_dim")]
     doctor("fix", "data", "--level", "headers")
     assert Path("data/feats_shape").read_text().endswith("bob-2 188,5\n")
+
+
+@pytest.mark.parametrize("words", [{}, {"txt": None}, {"text": "d"}])
+def test_a_line_of_a_list_without_its_transcript_is_an_error(words):
+    healthy()
+    data_list(*UTTS[:3], extra=[json.dumps({"key": UTTS[3], "wav": str(LAST_FILE)} | words)])()
+    assert [(each.code, each.line) for each in check("data").having("error")] == [("list-malformed", 4)]
+
+
+def test_a_count_of_samples_is_a_whole_number():
+    write_tables(healthy(), {"feats_type": "raw\n", "utt2num_samples": column(25600, 27200, 28800, 1.9)})
+    assert [each.code for each in check("data", settings=ReadSettings("tables")).having("error")] == ["measure-stale"]
+
+
+def test_lhotse_is_warned_of_channels_that_it_does_not_declare():
+    healthy()
+    FAULTS["stereo"][0]()
+    for toolkit, found in (("lhotse", ["warning"]), ("wenet", [])):
+        findings = check("data", CheckOptions(toolkit=toolkit)).findings
+        assert [each.severity for each in findings if each.code == "audio-channels"] == found
+
+
+@pytest.mark.parametrize(("feats_type", "errors"), [(None, []), ("raw\n", ["reference-length"])])
+def test_a_reference_of_a_dump_has_the_rate_of_its_mixture(feats_type, errors):
+    healthy()
+    Path("slow.wav").write_bytes(wav_bytes(noise(15200), rate=8000))
+    tables(spk1_scp=column(*(f"wav/{utt}.wav" for utt in UTTS[:3]), "slow.wav"))()
+    write_tables("data", {"feats_type": feats_type} if feats_type else {})
+    assert [each.code for each in check("data", CheckOptions(toolkit="espnet")).having("error")] == errors
+
+
+@pytest.mark.parametrize(("toolkit", "kept"), [("espnet", 3), ("kaldi", 4)])
+@pytest.mark.parametrize("name", ["spk1.scp", "text_spk2"])
+def test_espnet_cannot_train_on_a_mixture_without_its_target(name, toolkit, kept):
+    write_tables(healthy(), {name: column(*(f"wav/{utt}.wav" for utt in UTTS[:3]))})
+    status, report = doctor("fix", "data", "--toolkit", toolkit)
+    assert (status, report["utterances_kept"]) == (0, kept)

@@ -49,6 +49,9 @@ def check_channels(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
         what = "with other channels than the rest" if scp.measured.profile.channels == "alike" else "not mono"
         hint = filter_hint(scp.measured, "convert them, or leave them out", AUDIO_CHANNELS.code, at_least="headers")
         yield from scp.report(AUDIO_CHANNELS, several, what, channels_of, hint=hint)
+        if scp.measured.profile.declares_mono:
+            others, advice = (audio.channels > 1) & ~several, Hint("write one channel of each to a file of its own")
+            yield from scp.report(AUDIO_CHANNELS, others, "not mono", channels_of, hint=advice, circumstance="harmless")
         return
     hint = scp.fix_hint(
         "pipe through `sox FILE -t wav - remix 2` for the second channel, or keep the first", "--convert-audio"

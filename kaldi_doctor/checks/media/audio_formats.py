@@ -71,7 +71,8 @@ def check_formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
                 hint = Hint(f"{hint.text}; to measure them with ffmpeg", measure)
 
         def container_of(row: int) -> str:
-            return f"{scp.name(row)} has {formats[places[row]].container} data"
+            stored = formats[places[row]]
+            return f"{scp.name(row)} has {stored.container} data" + (f" with {stored.quirk}" if stored.quirk else "")
 
         yield from scp.report(AUDIO_NEEDS_FFMPEG, rare, what, container_of, hint=hint)
 

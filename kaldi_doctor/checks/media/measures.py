@@ -50,7 +50,8 @@ def faulty_utterances(measured: Measurements, table: Table) -> Flags:
     values, is_known = true_values(measured, table.name)
     differs = ~table.values.take(np.maximum(rows, 0)).equals(values) & is_known
     if table.name == "utt2num_samples":
-        differs |= picked(~(table.numbers() > 0) | (table.field_counts != 2), rows, False)
+        counts = table.numbers()
+        differs |= picked(~(counts > 0) | (counts != np.floor(counts)) | (table.field_counts != 2), rows, False)
     return differs & (rows >= 0)
 
 

@@ -1,6 +1,5 @@
 """The separate sources of a mixture, which enhancement recipes list in spk1.scp and its like, against wav.scp."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,8 @@ from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings
-from kaldi_doctor.tables.arrays import Flags, picked
+from kaldi_doctor.profiles.espnet import REFERENCES
+from kaldi_doctor.tables.arrays import Flags, Floats, picked
 from kaldi_doctor.tables.table import Table
 
 REFERENCE_UNUSABLE = Rule(
@@ -27,12 +27,11 @@ REFERENCE_UNUSABLE = Rule(
 REFERENCE_LENGTH = Rule(
     "reference-length",
     "error",
-    "A reference is not as long as its mixture in wav.scp. A warning for Kaldi.",
+    "A reference is not as long as its mixture in wav.scp, or in a dump has another rate. A warning for Kaldi.",
     effect="ESPnet pads it with zeros in a batch, or raises, so the model learns a target that is out of step",
     advice="mix the utterance again, or leave it out",
 )
 
-_SOURCES = re.compile(r"(spk|noise|dereverb)\d+\.scp")
 _SLACK = 0.002
 """In seconds. Resampling changes a length by a few samples."""
 _LOADED = (Fault.NONE, Fault.UNCHECKED)
@@ -41,7 +40,7 @@ _PLAINLY = {Fault.MISSING: "does not exist", Fault.NO_PROGRAM: "runs a program t
 
 def check_sources(subject: Subject) -> Iterator[Finding]:
     data, measured = subject.data, subject.measured
-    for name in filter(_SOURCES.fullmatch, data.names):
+    for name in filter(REFERENCES.fullmatch, data.names):
         if (table := data.get(name)) and (mixtures := data.get("wav.scp")) and measured.audio:
             yield from _of_table(measured, table, mixtures, measured.audio)
 
@@ -52,8 +51,10 @@ def _of_table(measured: Measurements, table: Table, mixtures: Table, mixed: Audi
     objections = [measured.profile.objection_to(each) for each in formats]
     unrun = table.values.ends_with(b"|") & (not measured.profile.takes_pipes)
     unusable = (~audio.having(*_LOADED) | np.array(list(map(bool, objections)))[places] | unrun) & (partners >= 0)
-    wanted = picked(np.where(mixed.fault == Fault.NONE, mixed.seconds, np.nan), partners, np.nan)
-    unequal = ~unusable & (np.abs(audio.seconds - wanted) > _SLACK)
+    seconds, wanted = _exact_seconds(audio), picked(_exact_seconds(mixed), partners, np.nan)
+    rates = picked(mixed.rate, partners, 0)
+    unequal = ~unusable & (np.abs(seconds - wanted) > _SLACK)
+    resampled = ~unusable & ~unequal & (audio.rate != rates) & (seconds + wanted > 0) & measured.profile.loads_as_it_is
 
     def report(rule: Rule, rows: Flags, what: str, about_first: str) -> Finding:
         first = quoted(table.values[np.argmax(rows)], 120)
@@ -69,8 +70,16 @@ def _of_table(measured: Measurements, table: Table, mixtures: Table, mixed: Audi
         )
     if unequal.any():
         row = int(np.argmax(unequal))
-        lengths = f"lasts {audio.seconds[row]:.6g} s, and its mixture {wanted[row]:.6g} s"
+        lengths = f"lasts {seconds[row]:.6g} s, and its mixture {wanted[row]:.6g} s"
         yield report(REFERENCE_LENGTH, unequal, "of another length than the mixture", lengths)
+    if resampled.any():
+        row = int(np.argmax(resampled))
+        both = f"has {audio.rate[row]} Hz, and its mixture {rates[row]} Hz"
+        yield report(REFERENCE_LENGTH, resampled, "of another sample rate than the mixture", both)
+
+
+def _exact_seconds(audio: AudioReadings) -> Floats:
+    return np.where(audio.fault == Fault.NONE, audio.seconds, np.nan)
 
 
 DETECTOR = DirectoryDetector((REFERENCE_UNUSABLE, REFERENCE_LENGTH), "headers", check_sources)

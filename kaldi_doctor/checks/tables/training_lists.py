@@ -35,7 +35,7 @@ LIST_STALE = Rule(
 LIST_MALFORMED = Rule(
     "list-malformed",
     "error",
-    "A line of data.list, raw.list or audio_datasets.jsonl is not a JSON object with a key and its audio.",
+    "A line of data.list, raw.list or audio_datasets.jsonl is not a JSON object with the fields of its toolkit.",
     effect="the loader raises at that line",
     advice=_AGAIN,
 )
@@ -66,9 +66,11 @@ def check_training_lists(subject: Subject) -> Iterator[Finding]:
 
 
 def _malformed(listed: TrainingList) -> Iterator[Finding]:
-    table, audio = listed.table, next(iter(listed.fields.values()))
-    if len(rows := np.flatnonzero((listed.keys.lengths == 0) | (audio.lengths == 0))):
-        message = f"{counted(len(rows), 'line')} without a key and audio in JSON: {quoted(table.rows[rows[0]], 120)}"
+    table, (audio, label) = listed.table, listed.fields
+    is_whole = listed.is_complete & (listed.keys.lengths > 0) & (listed.fields[audio].lengths > 0)
+    if len(rows := np.flatnonzero(~is_whole)):
+        example = quoted(table.rows[rows[0]], 120)
+        message = f'{counted(len(rows), "line")} without "key", "{audio}" and "{label}" in a JSON object: {example}'
         yield table.finding(LIST_MALFORMED, rows, message, ids=(), count=len(rows))
     for offsets, what in ((table.layout.marks, "a byte order mark"), (table.layout.blank_lines, "a blank line")):
         if len(offsets):
@@ -88,7 +90,7 @@ def _stale(subject: Subject, listed: TrainingList) -> Iterator[Finding]:
     for field, table in TRAINING_LISTS[name].items():
         stated, is_stated = stated_values(data, table, keys)
         gone |= is_sound & ~is_stated & (table in data.names)
-        changed.append((field, table, stated, is_stated & differing(listed.fields[field], stated)))
+        changed.append((field, table, stated, is_stated & listed.is_complete & differing(listed.fields[field], stated)))
     hint = fix_hint(subject.measured, "take them out of the list") if gone.mean() <= 0.5 else None
     yield from report(gone, "that the tables lack", hint=hint)
     for field, table, stated, rows in changed:

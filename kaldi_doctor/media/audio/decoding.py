@@ -3,7 +3,7 @@
 from typing import BinaryIO
 
 from kaldi_doctor.media.audio.containers import for_libsndfile
-from kaldi_doctor.media.audio.formats import REFUSED_BY_LIBSNDFILE
+from kaldi_doctor.media.audio.formats import CUT_BY_LIBSNDFILE, REFUSED_BY_LIBSNDFILE
 from kaldi_doctor.media.audio.levels import Levels
 from kaldi_doctor.media.audio.sound import Sound
 from kaldi_doctor.media.faults import Fault
@@ -23,6 +23,26 @@ def with_length(sound: Sound, stream: BinaryIO) -> Sound:
             return sound._replace(rate=opened.samplerate, channels=opened.channels, samples=samples)
     except soundfile.SoundFileError:
         return sound._replace(quirk=REFUSED_BY_LIBSNDFILE)
+
+
+def is_length_guessed(sound: Sound) -> bool:
+    """libsndfile guesses the length of such an MP3 from its start, and never decodes beyond that.
+
+    Its bit rate varies and it has no Xing header, or it was joined from files of which the first has one.
+    """
+    if sound.container != "MP3" or not sound.coding or sound.coding.is_declared:
+        return False
+    return bool(sound.doubt) or not sound.coding.is_constant
+
+
+def marked_if_cut(sound: Sound, stream: BinaryIO) -> Sound:
+    is_cut = 0 <= with_length(sound, stream).samples < sound.samples - _slack(sound)
+    return sound._replace(quirk=CUT_BY_LIBSNDFILE) if is_cut else sound
+
+
+def _slack(sound: Sound) -> int:
+    """A lossy decoder adds or trims up to a few frames."""
+    return 0 if sound.bits else sound.rate // 5
 
 
 def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
@@ -52,9 +72,7 @@ def _held_against(sound: Sound, levels: Levels, complaint: str) -> Sound:
     declared, sound = sound.samples, sound._replace(samples=levels.samples or (-1 if complaint else 0))
     if sound.damage:
         return sound
-    # A lossy decoder adds or trims up to a few frames.
-    slack = 0 if sound.bits else sound.rate // 5
-    if complaint or levels.samples < declared - slack:
+    if complaint or levels.samples < declared - _slack(sound):
         of_all = f"the header declares {declared:,} samples, but " if declared >= 0 else ""
         ending = f"decoding stops early: {complaint}" if complaint else f"{levels.samples:,} can be decoded"
         return sound._replace(damage=Fault.CUT_SHORT, detail=of_all + ending)

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 
 from kaldi_doctor.media.audio.containers import describe_file, describe_packed, opened_part
-from kaldi_doctor.media.audio.decoding import with_length
+from kaldi_doctor.media.audio.decoding import is_length_guessed, marked_if_cut, with_length
 from kaldi_doctor.media.audio.formats import AudioFormat, Holder, format_text
 from kaldi_doctor.media.audio.levels import Heard
 from kaldi_doctor.media.audio.pipes import PipeReader, require_audio
@@ -84,6 +84,9 @@ class _EntryReader:
         if require_audio(sound).samples < 0 and holder != "archive" and sound.format.suits_libsndfile:
             with MediaFile(path), opened_part(path, start, sound.size) as stream:
                 sound = with_length(sound, stream)
+        elif is_length_guessed(sound) and not sound.damage:
+            with MediaFile(path), opened_part(path, start, sound.size) as stream:
+                sound = marked_if_cut(sound, stream)
         if not self._full or sound.samples == 0 or (holder == "archive" and sound.format.unlike_plain_wav):
             return sound, holder, _NOT_HEARD
         from kaldi_doctor.media.audio.samples import hear_file

@@ -16,6 +16,7 @@ _BEYOND_LIBSNDFILE = frozenset(
 )
 HEADERLESS = "headerless"
 REFUSED_BY_LIBSNDFILE = "a header that libsndfile refuses"
+CUT_BY_LIBSNDFILE = "no header that gives its true length"
 
 
 class AudioFormat(NamedTuple):
@@ -25,14 +26,14 @@ class AudioFormat(NamedTuple):
     encoding: str = ""
     bits: int = 0
     quirk: str = ""
-    """A slip in the header of a WAV, which most programs overlook; or REFUSED_BY_LIBSNDFILE."""
+    """A slip in the header of a WAV, which most programs overlook; or what libsndfile cannot cope with."""
     holder: Holder = "file"
 
     @property
     def suits_libsndfile(self) -> bool:
-        """Whether the soundfile package decodes it."""
+        """Whether the soundfile package decodes all of it."""
         is_known = self.container not in _BEYOND_LIBSNDFILE and self.container != HEADERLESS
-        return is_known and self.quirk != REFUSED_BY_LIBSNDFILE
+        return is_known and self.quirk not in (REFUSED_BY_LIBSNDFILE, CUT_BY_LIBSNDFILE)
 
     @property
     def held_otherwise(self) -> str:
