@@ -68,6 +68,8 @@ class Espnet(Kaldi):
             self.rulings, self.takes_pipes, self.takes_segments = _OF_DUMPS, False, not self._is_raw_dump
             self.accepted_audio = "a form that ESPnet loads from this dump"
             self.loads_as_it_is = True
+            if directory.resolve().parent.name == "org":  # the input of stage 4, which filters by length
+                self.required_measures = ("utt2num_samples",) if self._is_raw_dump else ("feats_shape",)
 
     @property
     def _is_raw_dump(self) -> bool:

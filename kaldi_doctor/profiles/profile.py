@@ -68,6 +68,8 @@ class Profile:
     """Whether it accepts several channels, but describes the audio as if it had one."""
     loads_as_it_is = False
     """Whether the model gets the samples of each file with no resampling on the way."""
+    required_measures: tuple[str, ...] = ()
+    """Those of utt2num_samples and feats_shape without which it stops."""
     goes_by_utt2spk = True
     """Whether utt2spk says which utterances there are, or the audio does."""
     rulings: Rulings = ALIKE_FOR_ALL

@@ -15,3 +15,7 @@ def follow_measures(draft: Draft, kept: Flags) -> None:
             if wrong.any():
                 values, is_known = true_values(draft.measure(with_media=True), name)
                 write_values(draft, name, data.utterances, values, wrong & is_known)
+        elif name in draft.profile.required_measures and name not in data.files:
+            values, is_known = true_values(draft.measure(with_media=True), name)
+            if (new := kept & is_known).any():
+                draft.append(name, data.utterances.take(new), values.take(new), "ESPnet needs it")

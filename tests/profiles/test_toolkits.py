@@ -219,3 +219,13 @@ def test_espnet_cannot_train_on_a_mixture_without_its_target(name, toolkit, kept
     write_tables(healthy(), {name: column(*(f"wav/{utt}.wav" for utt in UTTS[:3]))})
     status, report = doctor("fix", "data", "--toolkit", toolkit)
     assert (status, report["utterances_kept"]) == (0, kept)
+
+
+def test_the_input_of_stage_4_gets_its_lengths():
+    write_tables(healthy(), {"feats_type": "raw\n"})
+    Path("org").mkdir()
+    assert check("data").ok
+    dump = Path("data").rename("org/train")
+    assert [each.code for each in check(dump).having("error")] == ["measure-stale"]
+    assert doctor("fix", str(dump), "--level", "headers")[0] == 0
+    assert (dump / "utt2num_samples").read_text().splitlines() == column(25600, 27200, 28800, 30400)

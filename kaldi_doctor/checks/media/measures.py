@@ -21,7 +21,8 @@ from kaldi_doctor.tables.table import Table
 MEASURE_STALE = Rule(
     "measure-stale",
     "error",
-    "A value in utt2num_samples, feats_shape or feats_dim is not that of the audio or features. A warning for Kaldi.",
+    "utt2num_samples, feats_shape or feats_dim does not fit the audio or features, or is missing where ESPnet "
+    "needs it. A warning for Kaldi.",
     effect="ESPnet filters and batches by these values, so it drops good utterances or builds the wrong network",
     advice="kaldi-doctor fix DIR --level headers",
 )
@@ -65,6 +66,14 @@ def check_measures(subject: Subject) -> Iterator[Finding]:
             message = f"{counted(len(rows), 'wrong line')}: {quoted(table.rows[rows[0]])}, {truth}"
             hint = fix_hint(measured, "measure them again", at_least="headers")
             yield table.finding(MEASURE_STALE, rows, message, hint=hint, space="utterance", circumstance="side-table")
+    for name in sorted(set(measured.profile.required_measures) - set(data.files)):
+        yield MEASURE_STALE.finding(
+            f"there is no {name}",
+            file=data.path / name,
+            table=name,
+            effect="stage 4 stops, since it filters by these lengths",
+            hint=fix_hint(measured, "measure them", at_least="headers"),
+        )
     dimension = measured.feature_dimension if "feats_dim" in data.files else None
     if dimension and (stated := first_words(data.home / "feats_dim")) != str(dimension):
         yield MEASURE_STALE.finding(
