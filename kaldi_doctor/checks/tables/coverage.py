@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
+from kaldi_doctor.checks.media.measures import MEASURES
 from kaldi_doctor.checks.offers import filter_hint, fix_hint, maker_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.checks.tables.id_differences import describe_difference, respelt_pairs
@@ -268,6 +269,8 @@ def _how_to_fill(subject: Subject, gap: _Gap) -> Hint:
                 *fix_hint(measured, "").commands,
             )
         return remake
+    if name in MEASURES:
+        return fix_hint(measured, "measure them", at_least="headers")
     if gap.spec.role == "side":
         return Hint("add the lines, unless the table is meant to be partial")
     return fix_hint(measured, f"add the lines, or set {name} aside and keep every utterance")
