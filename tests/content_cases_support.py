@@ -1,7 +1,7 @@
 """A faulty directory for each of the rules on transcripts, lengths and leaks between sets."""
 
 from cases_support import CHECK, FILTER, FRAMES, UTTS, audio, case, features, healthy, scp, tables, text
-from content_support import shifted, speech, write_speech
+from content_support import scrambled, shifted, speech, write_speech
 from media_support import matrix, noise, wav_bytes
 from support import speaker_tables, write_tables
 
@@ -20,6 +20,7 @@ def spoken(code, make_corpus, offers=FILTER):
 
 CASES = [
     spoken("transcripts-shifted", lambda: shifted(speech(), 100, 200, 1)),
+    spoken("transcripts-unrelated", lambda: scrambled(speech())),
     spoken("transcript-misfit", lambda: speech() | {"s00-x": ("yes", 20)}),
     spoken("utterance-very-long", lambda: speech() | {"s00-x": ("spoke " * 800, 300)}),
     case("unicode-forms-mixed", text("caf\u00e9 cafe\u0301"), offers="perl"),

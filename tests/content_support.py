@@ -36,6 +36,11 @@ def shifted(corpus, start, stop, lag):
     return corpus | moved
 
 
+def scrambled(corpus):
+    """The transcripts are sorted by themselves, as `sort` does to a file of them before it is pasted beside the ids."""
+    return {utt: (words, corpus[utt][1]) for utt, (words, _) in zip(corpus, sorted(corpus.values()))}
+
+
 def write_speech(folder, corpus):
     text = [f"{utt} {corpus[utt][0]}" for utt in sorted(corpus)]
     durations = [f"{utt} {corpus[utt][1]}" for utt in sorted(corpus)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from content_support import SCRIPTS, found, named, shifted, speech, write_speech
+from content_support import SCRIPTS, found, named, scrambled, shifted, speech, write_speech
 from support import write_tables
 
 from kaldi_doctor.checks.content.shift_search import LAGS, find_shifted_runs
@@ -38,6 +38,28 @@ def test_a_wholly_shifted_directory_is_one_finding(count, lag):
     assert (finding.code, list(finding.ids)) == (CODE, list(corpus))
     assert all(part in finding.message for part in (min(corpus), max(corpus), f"lag {lag:+}"))
     assert all(each.caused_by == finding.as_cause for each in knock_ons)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_other_misfits_do_not_hide_a_run(seed):
+    corpus = speech(400, seed=seed)
+    corpus |= dict.fromkeys(list(corpus)[::25], ("yes", 40))
+    assert runs_in(corpus) == []
+    (run,) = runs_in(shifted(corpus, 200, 300, 1))
+    assert run.lag == 1 and max(abs(run.start - 200), abs(run.stop - 300)) <= 5
+
+
+def test_transcripts_in_no_order_at_all_are_noted():
+    corpus = scrambled(speech())
+    assert named(write_speech("data", corpus))["transcripts-unrelated"] == set(corpus)
+    windows = {utt: (words, 10) for utt, (words, _) in corpus.items()}
+    assert "transcripts-unrelated" not in named(write_speech("windows", windows))
+
+
+def test_several_uncut_recordings_do_not_hide_each_other():
+    corpus = speech(100)
+    uncut = dict.fromkeys(list(corpus)[::20], ("spoke " * 1500, 600))
+    assert named(write_speech("data", corpus | uncut))["utterance-very-long"] == set(uncut)
 
 
 def test_a_lag_that_grows_gives_a_run_for_each_step():

@@ -11,6 +11,7 @@ from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
+from kaldi_doctor.tables.arrays import Floats
 
 UTTERANCE_VERY_LONG = Rule(
     "utterance-very-long",
@@ -27,8 +28,7 @@ def check_long_utterances(subject: Subject) -> Iterator[Finding]:
     data, seconds = subject.data, subject.measured.durations.seconds
     if not (seconds > _LEAST_SECONDS).any() or len(known := seconds[seconds > 0]) < FEWEST_UTTERANCES:
         return
-    rank = len(known) - 1 - max(len(known) // 100, 3)
-    usual = np.partition(known, rank)[rank]
+    usual = _longest_usual(known)
     if not (is_long := seconds > max(_LEAST_SECONDS, _LEAST_FACTOR * usual)).any():
         return
     longest = np.nanargmax(seconds)
@@ -41,6 +41,13 @@ def check_long_utterances(subject: Subject) -> Iterator[Finding]:
     yield UTTERANCE_VERY_LONG.finding(
         message, file=data.path, ids=data.utterances.take(is_long), space="utterance", hint=hint
     )
+
+
+def _longest_usual(seconds: Floats) -> float:
+    """The length below the longest 1%, or below a wide gap in the longest 5%, as uncut recordings leave one."""
+    top = np.sort(seconds)[-1 - max(len(seconds) // 20, 3) :]
+    gaps = np.flatnonzero(top[1:] > np.maximum(_LEAST_SECONDS, _LEAST_FACTOR * top[:-1]))
+    return float(top[[-1 - max(len(seconds) // 100, 3), *gaps]].min())
 
 
 DETECTOR = DirectoryDetector((UTTERANCE_VERY_LONG,), "tables", check_long_utterances)

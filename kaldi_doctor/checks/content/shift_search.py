@@ -12,8 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.checks.content.speaking_rate import FEWEST_UTTERANCES, MAD_TO_DEVIATION, median, spread_over
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, pieces
+from kaldi_doctor.checks.content.speaking_rate import (
+    FEWEST_UTTERANCES,
+    MAD_TO_DEVIATION,
+    is_far_from,
+    median,
+    spread_over,
+    suspects_at,
+)
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, pieces
 
 LAGS = (0, 1, -1, 2, -2, 3, -3)
 
@@ -30,6 +37,10 @@ _TAILS = 5
 _PRICE_OF_CHANGE = 12.0
 _LEAST_CORRELATION, _LEAST_EVIDENCE = 0.4, 18.0
 _CLEAR_CORRELATION, _CLEAR_VARIETY = 0.8, 0.2
+_SAMPLE = 1000
+_GROSS = 4
+"""A milder misfit may be a sign of the shift itself."""
+_FEWEST_UNRELATED, _BYTES_OF_SENTENCE, _WIDE_VARIETY, _NO_CORRELATION = 100, 25, 0.3, 0.2
 
 
 class ShiftedRun(NamedTuple):
@@ -68,7 +79,10 @@ def find_shifted_runs(sizes: Ints, seconds: Floats) -> list[ShiftedRun]:
     """`sizes` are those of the transcripts, and 0 where the transcript or the duration is unknown."""
     if np.count_nonzero(is_known := sizes > 0) < FEWEST_UTTERANCES:
         return []
-    series = _Series(_centred(sizes, is_known), np.pad(_centred(seconds, is_known), _REACH))
+    is_written, is_heard = _without_misfits(sizes, seconds, is_known)
+    if min(np.count_nonzero(is_written), np.count_nonzero(is_heard)) < FEWEST_UTTERANCES // 2:
+        return []
+    series = _Series(_centred(sizes, is_written), np.pad(_centred(seconds, is_heard), _REACH))
     if not (fit := _fitted(series)):
         return []
     costs = _costs_by_step(fit)
@@ -77,10 +91,36 @@ def find_shifted_runs(sizes: Ints, seconds: Floats) -> list[ShiftedRun]:
     return [run for run in weighed if run.evidence > _LEAST_EVIDENCE]
 
 
+def are_unrelated(sizes: Ints, seconds: Floats) -> bool:
+    """Whether sentences and durations both vary widely, and yet the longer sentences last no longer."""
+    known = np.flatnonzero(sizes)
+    if len(sample := known[spread_over(len(known), _SAMPLE)]) < _FEWEST_UNRELATED:
+        return False
+    written, heard = (np.log(values[sample].astype(np.float32)) for values in (sizes, seconds))
+    variety = min(MAD_TO_DEVIATION * median(np.abs(logs - median(logs))) for logs in (written, heard))
+    is_telling = median(written) >= np.log(_BYTES_OF_SENTENCE) and variety >= _WIDE_VARIETY
+    return bool(is_telling) and _correlation(_ranks(written), _ranks(heard)) < _NO_CORRELATION
+
+
+def _without_misfits(sizes: Ints, seconds: Floats, is_known: Flags) -> tuple[Flags, Flags]:
+    """The known transcripts and durations, less those that fit nothing at any lag. A few such would hide a run."""
+    known = np.flatnonzero(is_known)
+    sample = known[spread_over(len(known), _SAMPLE)]
+    rate = median(sizes[sample] / seconds[sample])
+    suspects = suspects_at(rate, sizes, seconds)
+    transcripts = durations = suspects[is_far_from(rate, sizes[suspects], seconds[suspects], _GROSS)]
+    for lag in LAGS[1:]:
+        near = (transcripts + lag).clip(0, len(sizes) - 1)
+        transcripts = transcripts[is_far_from(rate, sizes[transcripts], seconds[near]) | ~is_known[near]]
+        near = (durations + lag).clip(0, len(sizes) - 1)
+        durations = durations[is_far_from(rate, sizes[near], seconds[durations]) | ~is_known[near]]
+    return is_known & ~flags_at(transcripts, len(sizes)), is_known & ~flags_at(durations, len(sizes))
+
+
 def _centred(values: Ints | Floats, is_known: Flags) -> _Values:
     logs, unknown = values.astype(np.float32), np.flatnonzero(~is_known)
     known = logs[is_known] if len(unknown) else logs
-    logs[unknown] = usual = median(known[spread_over(len(known), 1000)])
+    logs[unknown] = usual = median(known[spread_over(len(known), _SAMPLE)])
     logs += usual / 5  # silence and rounding would rule the shortest utterances
     np.log(logs, out=logs)
     padded = np.pad(logs, _NEIGHBOURS // 2, "reflect")

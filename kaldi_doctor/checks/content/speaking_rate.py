@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Floats, Ints, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, pieces
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 
@@ -79,11 +79,7 @@ def find_misfits(text: Table, rows: Ints, seconds: Floats) -> Misfits:
     if len(usable) < FEWEST_UTTERANCES:
         return Misfits(nobody, nobody)
     sample = usable[spread_over(len(usable), _SAMPLE)]
-    rate = median(sizes[sample] / seconds[sample])
-    suspects = np.concatenate(
-        [piece.start + _far_from(rate, sizes[piece], seconds[piece]) for piece in pieces(len(sizes))]
-    )
-    if not len(suspects):
+    if not len(suspects := suspects_at(median(sizes[sample] / seconds[sample]), sizes, seconds)):
         return Misfits(nobody, nobody)
     usual, said = (spoken_sizes(text.values.take(rows[places])) for places in (sample, suspects))
     if np.count_nonzero(usual) < FEWEST_UTTERANCES:
@@ -98,12 +94,18 @@ def find_misfits(text: Table, rows: Ints, seconds: Floats) -> Misfits:
     return Misfits(suspects[order[oddness[order] > limit]], suspects[order[oddness[order] < -limit]])
 
 
-def _far_from(rate: float, sizes: Ints, seconds: Floats) -> Ints:
-    """Where `_oddness` passes the least limit, without the cost of logarithms."""
+def suspects_at(rate: float, sizes: Ints, seconds: Floats) -> Ints:
+    """The places of the transcripts that are far from this many bytes a second."""
+    is_suspect = by_pieces(len(sizes), np.bool_, lambda piece: is_far_from(rate, sizes[piece], seconds[piece]))
+    return np.flatnonzero(is_suspect)
+
+
+def is_far_from(rate: float, sizes: Ints, seconds: Floats, factor: float = _LEAST_FACTOR) -> Flags:
+    """Where `_oddness` passes the factor, without the cost of logarithms."""
     expected = sizes / rate
-    is_fast = expected + _ADDED_IF_FAST > _LEAST_FACTOR * (seconds + _ADDED_IF_FAST)
-    is_slow = seconds + _ADDED_IF_SLOW > _LEAST_FACTOR * (expected + _ADDED_IF_SLOW)
-    return np.flatnonzero((is_fast | is_slow) & (sizes > 0))
+    is_fast = expected + _ADDED_IF_FAST > factor * (seconds + _ADDED_IF_FAST)
+    is_slow = seconds + _ADDED_IF_SLOW > factor * (expected + _ADDED_IF_SLOW)
+    return (is_fast | is_slow) & (sizes > 0)
 
 
 def _oddness(expected: Floats, seconds: Floats) -> Floats:

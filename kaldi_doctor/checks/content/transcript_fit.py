@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaldi_doctor.checks.content.shift_search import ShiftedRun, find_shifted_runs
+from kaldi_doctor.checks.content.shift_search import ShiftedRun, are_unrelated, find_shifted_runs
 from kaldi_doctor.checks.content.speaking_rate import bytes_by_utterance, find_misfits
 from kaldi_doctor.checks.content.transcript_length import TOO_MANY_WORDS, crowded_utterances
 from kaldi_doctor.checks.content.transcripts import has_paths_for_values
@@ -34,6 +34,13 @@ TRANSCRIPT_MISFIT = Rule(
     effect="the model is taught words that are not said, or to pass over speech",
     advice="listen to them and correct the transcripts",
 )
+TRANSCRIPTS_UNRELATED = Rule(
+    "transcripts-unrelated",
+    "note",
+    "The transcripts and the durations both vary widely, but longer transcripts do not have longer audio.",
+    effect="if the transcripts were joined to their ids in another order, all are trained on the wrong words",
+    advice="listen to a few utterances, and compare them with their transcripts",
+)
 
 _MOST_RUNS_SHOWN = 20
 
@@ -45,8 +52,13 @@ def check_fit(subject: Subject, text: Table) -> Iterator[Finding]:
     searches = [(name, order, find_shifted_runs(sizes[order], seconds[order])) for name, order in _orders(data)]
     name, order, runs = max(searches, key=lambda search: sum(run.evidence for run in search[2]))
     misfits = find_misfits(text, rows, seconds)
-    if not (runs or any(map(len, misfits))) or has_paths_for_values(text):
+    is_unrelated = not runs and are_unrelated(sizes, seconds)
+    if not (runs or is_unrelated or any(map(len, misfits))) or has_paths_for_values(text):
         return
+    if is_unrelated:
+        judged = rows[sizes > 0]
+        message = f"among {counted(len(judged), 'utterance')}, those with longer transcripts last no longer"
+        yield text.finding(TRANSCRIPTS_UNRELATED, judged, message)
     causes: dict[Cause, Flags] = {}
     if runs:
         ordered = np.arange(len(rows))[order]
@@ -108,4 +120,6 @@ def _leaving_out(subject: Subject, rule: Rule) -> Hint:
     return filter_hint(subject.measured, f"{rule.advice}, or leave those utterances out", rule.code, at_least="tables")
 
 
-DETECTOR = TableDetector((TRANSCRIPTS_SHIFTED, TRANSCRIPT_MISFIT), "tables", check_fit, ("text",))
+DETECTOR = TableDetector(
+    (TRANSCRIPTS_SHIFTED, TRANSCRIPTS_UNRELATED, TRANSCRIPT_MISFIT), "tables", check_fit, ("text",)
+)
