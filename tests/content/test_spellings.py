@@ -129,3 +129,23 @@ def test_characters_are_counted_and_located_as_python_does(seed):
         content[rng.randrange(3, len(content) - 1)] = rng.randrange(0x70, 0x100)
         counted = unusual_characters(parse_table(Path("text"), bytes(content)), ideographs=bool(seed % 2))
         assert (counted is not None) == is_utf8(content)
+
+
+@pytest.mark.parametrize(
+    ("usual", "written", "is_fault"),
+    [
+        ("он с нами", "возьми c собой", True),
+        ("it is a day", "\u0430 woman said", True),
+        ("он с нами", "это витамин C", False),
+        ("он с нами", "язык c или java", False),
+        ("он не дома", "нажми на c", False),
+    ],
+)
+def test_a_whole_word_may_be_of_look_alikes(usual, written, is_fault):
+    assert named(with_text(written, usual, usual)) == ({"look-alike-letters": {"s0-0"}} if is_fault else {})
+
+
+@pytest.mark.parametrize("stray", ["★", "の", "\ue000"])
+def test_strays_show_in_a_small_chinese_corpus(stray):
+    corpus = speech(30, "chinese") | {"s00-x": (f"我们{stray}好", 1)}
+    assert named(write_speech("data", corpus)) == {"stray-characters": {"s00-x"}}

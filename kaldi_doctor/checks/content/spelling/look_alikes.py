@@ -1,6 +1,7 @@
 """Letters that look the same and are not: of another script inside a word, or two ways to write one sign."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,9 +12,10 @@ from kaldi_doctor.checks.content.spelling.written_text import Misspelt, WrittenT
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.tables.arrays import Ints, in_threads
 
+_CYRILLIC = "[\u0400-\u052f]"
 # Letters of each script, and the Latin ones that print alike. Greek letters that the IPA borrows are left out.
 _LATIN_TWINS = {
-    "[\u0400-\u052f]": dict(zip("аеорсухіјѕёїАВЕКМНОРСТХІЈЅЁЇ", "aeopcyxijsëïABEKMHOPCTXIJSËÏ")),
+    _CYRILLIC: dict(zip("аеорсухіјѕёїАВЕКМНОРСТХІЈЅЁЇ", "aeopcyxijsëïABEKMHOPCTXIJSËÏ")),
     "[\u0370-\u03ff]": dict(zip("ονΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ovABEZHIKMNOPTYX")),
 }
 _OFTEN_BORROWED = "іјѕІЈЅ"
@@ -31,6 +33,7 @@ _YEHS, _SIGN_OF_SEVERAL_YEHS = _TWO_WAYS[2], "\u06d0"  # Pashto and Uyghur tell 
 
 def look_alikes(text: WrittenText) -> Iterator[Misspelt]:
     yield from _of_another_script(text)
+    yield from _whole_words(text)
     for signs in _TWO_WAYS:
         is_meant = signs == _YEHS and _SIGN_OF_SEVERAL_YEHS in text.alphabet
         if all(sign.isascii() or sign in text.alphabet for sign in signs) and not is_meant:
@@ -59,6 +62,30 @@ def _of_another_script(text: WrittenText) -> Iterator[Misspelt]:
     yield from text.misspelt(rows, re.compile(mixed), fault_of)
 
 
+def _whole_words(text: WrittenText) -> Iterator[Misspelt]:
+    """Such as a Latin c for the Russian preposition: the only word of its script in a sentence, and in lower case."""
+    if not re.search(_CYRILLIC, "".join(text.alphabet)) or not len(rows := text.rows(_script_changes(text, gap=1))):
+        return
+    counts = Counter(re.findall(_WORD, text.sample))
+    meant = {
+        twin: word
+        for word in filter(str.islower, counts)
+        for twin in _readings(text, word, _CYRILLIC)
+        if counts[twin] < counts[word]
+    }
+    if not meant:
+        return
+
+    def fault_of(line: str) -> str | None:
+        words = re.findall(_WORD, line)
+        cyrillic = [word for word in words if re.match(_CYRILLIC, word)]
+        fewer = min(cyrillic, [word for word in words if word not in cyrillic], key=len)
+        is_alone = len(words) > 2 and len(fewer) == 1 and fewer[0] in meant
+        return _difference(fewer[0], meant[fewer[0]]) if is_alone else None
+
+    yield from text.misspelt(rows, re.compile(rf"^.*\b(?:{'|'.join(meant)})\b.*"), fault_of)
+
+
 def _readings(text: WrittenText, word: str, script: str) -> list[str]:
     """The word in one script alone, where that looks the same. The smaller change comes first."""
     to_latin = _LATIN_TWINS[script]
@@ -71,15 +98,17 @@ def _readings(text: WrittenText, word: str, script: str) -> list[str]:
     ]
 
 
-def _script_changes(text: WrittenText) -> Ints:
-    """Offsets near which a Latin letter may touch a Greek or Cyrillic one."""
+def _script_changes(text: WrittenText, gap: int = 0) -> Ints:
+    """Offsets near which a Latin letter may be `gap` bytes from a Greek or Cyrillic one."""
     data = text.table.data
 
     def in_block(block: slice) -> Ints:
         content = data[block]
         is_latin = (content | 0x20) - np.uint8(ord("a")) < 26
         is_foreign = content - np.uint8(_GREEK_AND_CYRILLIC_LEADS.start) < len(_GREEK_AND_CYRILLIC_LEADS)
-        return block.start + np.flatnonzero((is_latin[:-2] & is_foreign[1:-1]) | (is_foreign[:-2] & is_latin[2:]))
+        first, second, third = slice(-2 - gap), slice(1 + gap, -1), slice(2 + gap, None)
+        is_change = (is_latin[first] & is_foreign[second]) | (is_foreign[first] & is_latin[third])
+        return block.start + np.flatnonzero(is_change & (content[1 + gap : -1] != ord("\n")))
 
     offsets = np.concatenate(in_threads(in_block, text.table.blocks))
     return np.append(text.in_transcripts(offsets), text.offsets(text.alphabet.keys() & set("ëïËÏ")))

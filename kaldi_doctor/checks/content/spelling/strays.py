@@ -13,10 +13,11 @@ from kaldi_doctor.checks.content.spelling.written_text import Misspelt, WrittenT
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.tables.arrays import Ints, flags_at, in_threads
 
-_FEWEST_CHARACTERS = 1000
+_FEWEST_CHARACTERS = 300
 _RARE_COUNT, _ROWS_PER_RARE = 3, 10_000
 _EVERYDAY_SCRIPTS = ("LATIN", "FULLWIDTH", "MODIFIER", "FEMININE", "MASCULINE", "MICRO")
-_EAST_ASIAN = ("CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC", "HALFWIDTH", "BOPOMOFO")
+_SCRIPT_GROUPS = dict.fromkeys(("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HALFWIDTH"), "KANA")
+_SCRIPT_GROUPS |= dict.fromkeys(("IDEOGRAPHIC", "BOPOMOFO"), "CJK")
 _SENTENCE_MARKS = ",.?!，。？！、،؟।۔։።"
 _CHARACTERS_PER_MARK = 300
 _ASCII_SYMBOLS = ((ord("!"), ord(",")), (ord(":"), ord("@")), (ord("["), ord("^")), (ord("{"), ord("~")))
@@ -34,7 +35,7 @@ def stray_characters(text: WrittenText, explained: Ints) -> Iterator[Misspelt]:
     counts = text.alphabet | {chr(byte): int(n) for byte, n in enumerate(np.bincount(text.table.data[symbols])) if n}
     kinds = {character: kind for character in counts if (kind := _kind_of(character, is_punctuated))}
     # The alphabet leaves the common ideographs out.
-    totals = Counter({"CJK": sum("\u4e00" <= each <= "\u9fff" for each in sample[:_FEWEST_CHARACTERS])})
+    totals = Counter({"CJK": sum("\u4e00" <= each <= "\u9fff" for each in sample[:1000])})
     for character, kind in kinds.items():
         totals[kind] += counts[character]
     if not (strays := {character for character, kind in kinds.items() if totals[kind] <= limit}):
@@ -56,7 +57,7 @@ def _kind_of(character: str, is_punctuated: bool) -> str | None:
     category = unicodedata.category(character)
     if category[0] == "L" or category == "Nd":
         script = unicodedata.name(character, "CJK").split()[0]
-        return None if script in _EVERYDAY_SCRIPTS else "CJK" if script in _EAST_ASIAN else script
+        return None if script in _EVERYDAY_SCRIPTS else _SCRIPT_GROUPS.get(script, script)
     if category[0] == "P":
         return None if (is_punctuated and character not in "#&*@\\") or character in "'’" else character
     return character if (category[0] == "S" or category in ("No", "Co")) and character != "\ufffd" else None
