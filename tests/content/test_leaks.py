@@ -1,6 +1,7 @@
 """What directories share, and the filter that takes it out."""
 
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,6 +94,21 @@ def test_only_a_good_share_of_long_sentences_is_a_leak(script):
     assert named("train", write_speech("many", test | leaked)) == {"shared-sentences": set(leaked)}
     criteria = Criteria(exclude_codes=["shared-sentences"], against=["many"])
     assert filter_directory("train", "clean", criteria).utterances_kept == 270
+
+
+def test_case_spaces_and_punctuation_do_not_hide_a_sentence():
+    train = speech(100, "cyrillic") | {"s09-x": ("we met at the station before noon", 3)}
+    test = {"t-1": ("We met, at the  STATION before noon.", 3), "t-2": ("no", 1)}
+    assert named(write_speech("train", train), write_speech("test", test)) == {"shared-sentences": {"t-1"}}
+
+
+@pytest.mark.parametrize("entry", ["linked/x.wav", "copies/x.wav", "sox linked/x.wav -t wav - speed 0.9 |"])
+def test_symbolic_links_lead_to_the_same_audio(entry):
+    for folder in ("corpus", "copies"):
+        Path(folder).mkdir()
+    Path("linked").symlink_to("corpus")
+    Path("copies/x.wav").symlink_to("../corpus/x.wav")
+    assert named(directory("train", [entry]), directory("test", ["corpus/x.wav"])) == {"shared-audio": {"test-0"}}
 
 
 def test_many_directories_give_one_finding_each():

@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -43,9 +44,10 @@ class AudioSource(NamedTuple):
     speed: float = 1.0
 
 
-def source_of(entry: str, depth: int = 0) -> AudioSource:
+def source_of(entry: str, folders: Callable[[str], str], depth: int = 0) -> AudioSource:
+    """`folders` follows the symbolic links in the path of a folder."""
     if not entry.endswith("|"):
-        return AudioSource(os.path.abspath(entry))
+        return AudioSource(_real_path(os.path.abspath(entry), folders))
     try:
         pipeline = stages(entry[:-1])
     except Unusable:
@@ -61,8 +63,14 @@ def source_of(entry: str, depth: int = 0) -> AudioSource:
         speed *= math.prod(map(float, _SPEED.findall(" ".join(word for word in words if "|" not in word))))
     if len(inputs) != 1 or depth == _DEEPEST or not 1 / _FASTEST <= speed <= _FASTEST:
         return AudioSource(entry)
-    inner = source_of(inputs[0], depth + 1)
+    inner = source_of(inputs[0], folders, depth + 1)
     return AudioSource(" ".join([inner.name, *picks]), inner.speed * speed)
+
+
+def _real_path(path: str, folders: Callable[[str], str]) -> str:
+    folder, name = os.path.split(path)
+    path = os.path.join(folders(folder), name)
+    return os.path.realpath(path) if os.path.islink(path) else path
 
 
 def _picks(words: list[str], picking: tuple[str, ...]) -> list[str]:
@@ -85,10 +93,10 @@ def source_codes(tables: Sequence[Table]) -> tuple[Ints, Floats]:
     stems, rows = zip(*map(_stems, tables))
     pool = Pool(list(map(len, stems)))
     is_common = np.split(pool.in_several(codes_of(stems)), pool.bounds[1:-1])
-    names, speeds = [], []
+    names, speeds, folders = [], [], cache(os.path.realpath)
     for table, holders, common in zip(tables, rows, is_common):
         chosen = np.flatnonzero(flags_at(holders[common], len(table)))
-        sources = list(map(source_of, table.values.take(chosen)))
+        sources = [source_of(entry, folders) for entry in table.values.take(chosen)]
         places, speed = np.arange(len(table)), np.ones(len(table))
         places[chosen], speed[chosen] = len(table) + np.arange(len(chosen)), [source.speed for source in sources]
         parsed = Column.of(source.name for source in sources)

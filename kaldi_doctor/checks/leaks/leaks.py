@@ -1,5 +1,6 @@
 """The rules on leaks between sets. A finding is about the later directory, and offers to clean the earlier."""
 
+import string
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.settings import Level
 from kaldi_doctor.tables.arrays import Ints, flags_at
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.column import Column, padded_buffer
 from kaldi_doctor.tables.datadir import DataDir
 
 _LEAK = "if one is for training and the other for testing, the results will look better than they are"
@@ -54,6 +55,7 @@ _FEWEST_WORDS, _FEWEST_BYTES = 6, 30
 _BYTES_OF_UNSPACED_SENTENCE = 36
 """Twelve Chinese characters."""
 _LEAST_SHARE, _FEWEST_SENTENCES = 0.1, 3
+_LOWER_CASE, _UNSPOKEN = bytes(range(256)).lower(), f" \t\r{string.punctuation}".encode()
 
 
 def find_leaks(sets: Sequence[Measurements]) -> Iterator[tuple[int, Finding]]:
@@ -97,7 +99,16 @@ def _long_sentences(data: DataDir) -> tuple[Column, Ints]:
     is_long = (words >= _FEWEST_WORDS) & (sizes >= _FEWEST_BYTES)
     is_long |= sizes >= _BYTES_OF_UNSPACED_SENTENCE * np.maximum(words / 2, 1)
     utterances = np.flatnonzero((rows >= 0) & is_long[rows])
-    return text.values.take(rows[utterances]), utterances
+    return _bare(text.values.take(rows[utterances])), utterances
+
+
+def _bare(sentences: Column) -> Column:
+    """In lower case and without ASCII spaces and punctuation, since two sets are often normalised differently."""
+    lines = bytes(sentences.as_lines()).translate(_LOWER_CASE, _UNSPOKEN)
+    data = padded_buffer(len(lines))
+    data[: len(lines)] = np.frombuffer(lines, np.uint8)
+    ends = np.flatnonzero(data[: len(lines)] == ord("\n"))
+    return Column(data, np.append(0, ends + 1)[:-1], ends)
 
 
 def _shared_ids(other: Measurements, data: DataDir, overlap: Overlap) -> Finding:
