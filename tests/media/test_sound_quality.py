@@ -41,6 +41,13 @@ def test_a_corpus_of_telephone_speech_gets_a_note():
     assert (codes(checked()), "audio-narrowband" in codes(checked(), "note")) == ([], True)
 
 
+def test_upsampling_by_straight_lines_is_found():
+    healthy()
+    telephone = low_passed(3700)[::2]
+    soundfile.write(LAST_FILE, np.interp(np.arange(len(WIDE)) / 2, np.arange(len(telephone)), telephone), 16000)
+    assert codes(checked()) == ["audio-narrowband"]
+
+
 @pytest.mark.parametrize(("count", "found"), [(9, []), (12, ["audio-faint"])])
 def test_faint_audio_is_judged_against_enough_others(count, found):
     utts = [f"s{at}-1" for at in range(10, 10 + count)]

@@ -15,6 +15,7 @@ _LOUD = 32000
 """mu-law and a-law reach their limit just above this."""
 _FRAME_SECONDS = 0.032
 _SPECTRA_PER_BLOCK = 48
+_MIRROR, _NOTCH = 4000, 40
 _DITHER = 2
 _PAUSE_DECIBELS = 45
 
@@ -107,4 +108,6 @@ class Levels:
         hertz = np.arange(len(self._spectrum)) * self._rate / self._frame
         below = np.median(self._spectrum[(hertz > TELEPHONE_TOP - 700) & (hertz < TELEPHONE_TOP)])
         above = self._spectrum[(hertz > WIDEBAND_BOTTOM) & (hertz < WIDEBAND_BOTTOM + 1000)].mean()
-        return max(round(10 * np.log10((below + 1e-9) / (above + 1e-9))), 0)
+        # A crude resampler mirrors the speech above 4 kHz, and leaves only a notch between the two.
+        notch = self._spectrum[np.abs(hertz - _MIRROR) < _NOTCH].mean()
+        return max(round(10 * np.log10((below + 1e-9) / (min(above, notch) + 1e-9))), 0)
