@@ -33,7 +33,7 @@ def on_audio(unloadable: str) -> Rulings:
         **for_each("segment-overrun", "warning", "it is shorter than its times say"),
         **for_each("segment-too-short", "warning", "that is too short to hold a word"),
         **for_each("too-many-words", "warning", "nobody speaks that fast, and the CTC loss may be infinite"),
-        **for_each("short-for-chunks epsilon-word", None),
+        **for_each("short-for-chunks epsilon-word cmvn-missing", None),
     }
 
 

@@ -134,7 +134,11 @@ UTTERANCE_SOURCES = ("feats.scp", "segments", "text", "wav.scp", "utt2num_frames
 """The tables that say which utterances there are if utt2spk and spk2utt do not, best first."""
 WITHOUT_IDS = ("frame_shift", "feats_type", "feats_dim", "audio_format", "glm", "conf")
 """Files and folders that describe the whole directory, so that a subset needs them as they are."""
-REFERENCES = {"stm": (0,), "ctm": (0,), "rttm": (1,), "trials": (0, 1, 2), "reco2num_spk": (0,)}
+REFERENCES = {
+    "trials": (0, 1, 2),
+    **dict.fromkeys(("rttm", "ref.rttm", "rttm.annotation"), (1,)),
+    **dict.fromkeys(("reco2num_spk", "stm", "ctm"), (0,)),
+}
 """The files that scoring reads, each with the fields that may hold ids of the directory."""
 TRAINING_LISTS = {
     "data.list": {"wav": "wav.scp", "txt": "text"},

@@ -101,3 +101,10 @@ def test_damage_is_reported_only_for_scoring_files(seed):
     for damage in random.sample(list(DAMAGE.values()), 3):
         content = damage(content, random) or b""
     assert all(code.startswith("scoring-") for code in codes(checked(**{name: content})))
+
+
+@pytest.mark.parametrize("name", ["ref.rttm", "rttm.annotation"])
+def test_the_references_of_callhome_and_ami_are_read_as_rttm(name):
+    assert codes(checked(**{name: SOUND["rttm"]})) == []
+    (finding,) = checked(**{name: [*SOUND["rttm"], "SPEAKER one 1 5 9 <NA> <NA> ann <NA>"]}).findings
+    assert (finding.code, Path(finding.file).name) == ("scoring-past-end", name)

@@ -10,6 +10,7 @@ from media_support import archive, directory, faults, found, matrix, measure, nu
 from random_pipes_support import FAMILIES, RandomPipes, compare
 from support import need, write_wav
 
+from kaldi_doctor import check
 from kaldi_doctor.media.faults import Fault
 
 
@@ -102,6 +103,14 @@ def test_raw_samples_from_ffmpeg_are_not_wav():
     stand_in("bin/ffmpeg")
     read("bin/ffmpeg -i a.wav -f s16le -")
     assert ("error", "audio-format") in [each[:2] for each in found()]
+
+
+def test_the_rate_that_a_pipe_makes_is_not_said_of_its_file():
+    write_wav("a.wav", 4000)
+    stand_in("bin/sox")
+    data = directory({"wav.scp": numbered(["a.wav", "a.wav", "bin/sox a.wav -r 8k -t wav - |"])})
+    (finding,) = [each for each in check(data).findings if each.code == "audio-rate"]
+    assert finding.message.endswith("|' gives 8000 Hz")
 
 
 def test_a_cut_past_the_end_is_not_blamed_on_the_file():

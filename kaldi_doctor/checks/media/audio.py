@@ -152,7 +152,7 @@ def _rates(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
         return
 
     def rate_of(row: int) -> str:
-        return f"{scp.name(row)} has {audio.rate[row]} Hz"
+        return f"{scp.holder(row)} {audio.rate[row]} Hz"
 
     where = f"of {framing.path}" if framing.rate else "of the others"
     what = f"with another sample rate than the {target} Hz {where}"

@@ -41,7 +41,7 @@ def unwanted_channels(measured: Measurements, audio: AudioReadings) -> Flags:
 
 def check_channels(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     def channels_of(row: int) -> str:
-        return f"{scp.name(row)} has {counted(int(audio.channels[row]), 'channel')}"
+        return f"{scp.holder(row)} {counted(int(audio.channels[row]), 'channel')}"
 
     framing, segmented = scp.measured.framing, scp.data.segmented
     several = unwanted_channels(scp.measured, audio)

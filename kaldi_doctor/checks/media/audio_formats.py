@@ -8,7 +8,6 @@ from kaldi_doctor.checks.media.scp_table import SKIPPED, ScpTable
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.audio.formats import HEADERLESS, parse_format
 from kaldi_doctor.media.faults import Fault
@@ -41,9 +40,8 @@ AUDIO_NEEDS_FFMPEG = Rule(
 
 def check_formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     def format_of(row: int) -> str:
-        entry, objection = scp.table.values[row], scp.measured.profile.objection_to(parse_format(audio.format[row]))
-        holder = f"{quoted(entry, 120)} gives" if entry.endswith("|") else f"{scp.name(row)} has"
-        return f"{holder} {objection or audio.detail[row]}"
+        objection = scp.measured.profile.objection_to(parse_format(audio.format[row]))
+        return f"{scp.holder(row)} {objection or audio.detail[row]}"
 
     refused, profile = scp.measured.refused_formats, scp.measured.profile
     formats, places = audio.formats()
@@ -53,12 +51,13 @@ def check_formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     if len(rows := np.flatnonzero(refused & ~packed)):
         first = formats[places[rows[0]]]
         is_convertible = not first.held_otherwise and first.container != HEADERLESS
+        by_hand = "make each pipe write WAV" if first.holder == "pipe" else "write each as one file with a header"
         yield from scp.report_unusable(
             AUDIO_FORMAT,
             refused & ~packed,
             f"not in {profile.accepted_audio}",
             format_of,
-            hint=conversion_hint(scp, "convert them") if is_convertible else "write each as one file with a header",
+            hint=conversion_hint(scp, "convert them") if is_convertible else by_hand,
             unchecked="what only decoding that audio would show" if is_unmeasured[rows].any() else "",
         )
     is_rare = ~np.array([each.suits_libsndfile for each in formats])[places]

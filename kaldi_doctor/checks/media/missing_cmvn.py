@@ -7,7 +7,6 @@ from kaldi_doctor.checks.offers import maker_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.profiles.kaldi import KALDI
 
 CMVN_MISSING = Rule(
     "cmvn-missing",
@@ -20,8 +19,7 @@ CMVN_MISSING = Rule(
 
 def check_cmvn(subject: Subject) -> Iterator[Finding]:
     data, measured = subject.data, subject.measured
-    is_needed = measured.profile.name == KALDI.name and "feats.scp" in data.names and "vad.scp" not in data.names
-    if is_needed and "cmvn.scp" not in data.names:
+    if "feats.scp" in data.names and {"vad.scp", "cmvn.scp"}.isdisjoint(data.names):
         hint = maker_hint(measured, "compute the statistics", "cmvn.scp")
         yield CMVN_MISSING.finding("feats.scp exists, but cmvn.scp does not", file=data.path / "cmvn.scp", hint=hint)
 

@@ -56,6 +56,11 @@ class ScpTable:
         """The file of a row, or its whole entry, quoted."""
         return quoted(self.files(slice(row, row + 1))[0] or self.table.values[row], 120)
 
+    def holder(self, row: int) -> str:
+        """A subject and its verb. A pipe may give another format, rate or number of channels than its file has."""
+        entry = self.table.values[row]
+        return f"{quoted(entry, 120)} gives" if entry.endswith("|") else f"{self.name(row)} has"
+
     def detailed(self, row: int) -> str:
         return f"{self.name(row)}: {self.readings.detail[row]}"
 
