@@ -61,9 +61,11 @@ if begin 1 "check"; then
   expecting_faults kaldi-doctor check data/all "${feat_opts[@]}"
 fi
 
-if begin 2 "repair, and leave out the tones and silences"; then
+if begin 2 "repair, and leave out the tones, silences and faulty transcripts"; then
   kaldi-doctor fix data/all --level headers "${feat_opts[@]}"
-  kaldi-doctor filter data/all data/train --exclude-code transcript-empty --overwrite
+  # One Russian word is typed with a Latin o and e. Three Italian beeps have a description for a transcript.
+  kaldi-doctor filter data/all data/train --level headers "${feat_opts[@]}" --overwrite \
+    --exclude-code transcript-empty --exclude-code transcript-misfit --exclude-code look-alike-letters
 fi
 
 if begin 3 "forecast the chain run"; then
@@ -96,7 +98,7 @@ if begin 4 "features and the lang directory"; then
   rm -f data/local/dict/lexiconp.txt  # else prepare_lang.sh would reuse the one from an earlier run
   utils/prepare_lang.sh --position-dependent-phones false --num-sil-states 3 \
     data/local/dict "<unk>" data/local/lang data/lang >exp/prepare_lang.log
-  # Transcripts too long for their audio will get no lattice. The last forecast allows for that.
+  # A transcript that is too long for its audio would get no lattice. The last forecast allows for that.
   expecting_faults kaldi-doctor check data/train --require-feats --lang data/lang "${feat_opts[@]}"
 fi
 
