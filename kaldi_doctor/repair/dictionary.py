@@ -109,6 +109,8 @@ def _mend(draft: Draft, repair: RepairOptions) -> None:
         _tidy_layout(draft, name)
     for name in list(data.names):
         _write_plain_spaces(draft, name)
+    if table := data.get(OPTIONAL_SILENCE):
+        _drop(draft, table, repeated_lines(table), BAD_OPTIONAL_SILENCE.code)
     if (table := data.get(OPTIONAL_SILENCE)) and is_indented(table):
         draft.rewrite(table, np.arange(len(table)), table.rows, BAD_OPTIONAL_SILENCE.code)
     for table in filter(None, map(data.get, (SILENCE, NONSILENCE))):

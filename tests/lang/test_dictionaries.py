@@ -56,6 +56,12 @@ def test_a_misnamed_list_is_renamed_only_to_the_name_closest_to_it():
     assert commands == [["mv", "dict/non_silence_phones.txt", "dict/nonsilence_phones.txt"]]
 
 
+def test_an_optional_silence_that_was_appended_again_is_mended():
+    (finding,) = check(write_dictionary(optional_silence=[" sil", "sil"])).findings
+    assert "kaldi-doctor fix dict" in finding.hint
+    assert (fix("dict").findings, lines("optional_silence.txt")) == ([], ["sil"])
+
+
 def test_the_output_names_the_kind_of_each_directory():
     healthy(), write_dictionary(), write_lang()
     assert "dict: a dictionary with 6 words, 7 pronunciations, 8 phones\nno errors\n" in run("check", "dict").stdout

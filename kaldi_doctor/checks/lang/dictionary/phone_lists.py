@@ -102,7 +102,9 @@ def _optional_silence(dictionary: Dictionary, table: Table, silence: Column) -> 
     phones, first = table.words, np.array([0])
     if len(phones) > 1:
         message = f"it has {len(phones):,} phones, {listed(phones)}, and must have one"
-        yield table.finding(BAD_OPTIONAL_SILENCE, first, message, ids=phones)
+        is_repeated = len(repeated_lines(table)) == len(phones) - 1
+        repair = Hint("remove the repeats", dictionary.fix_command()) if is_repeated else None
+        yield table.finding(BAD_OPTIONAL_SILENCE, first, message, ids=phones, hint=repair)
     elif len(silence) and phones[0] not in silence:
         message = f"{quoted(phones[0])} is not in {SILENCE}, which has {listed(silence, 6)}"
         yield table.finding(BAD_OPTIONAL_SILENCE, first, message)
