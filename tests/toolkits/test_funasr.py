@@ -226,6 +226,28 @@ def test_a_data_directory_is_counted_as_scp2jsonl_would(tmp_path):
     assert (status, [finding["ids"] for finding in report["findings"]]) == (1, [["s-1"], ["s-2"]])
 
 
+@pytest.mark.parametrize(
+    ("change", "outcome", "ids"),
+    [
+        ({"wav.scp": ["s-0 a.wav", "s-1 cat a.wav |"]}, "loses_data", ["s-1"]),
+        ({"wav.scp": ["s-0 a.wav", "s-1 gone.wav"]}, "loses_data", ["s-1"]),
+        ({"wav.scp": ["s-0 a.wav", "s-1 d/text"]}, "fails", ["s-1"]),
+        ({"wav.scp": ["s-0 a.wav", "s-1 empty.wav"]}, "fails", ["s-1"]),
+        ({"text": ["s-0 a"]}, "fails", ["s-1"]),
+        ({"wav.scp": ["r a.wav"], "segments": ["s-0 r 0 0.5", "s-1 r 0.5 1"]}, "fails", []),
+        ({"wav.scp": ["s-0 a.wav", "s-1 a.wav", "s-2 a.wav"]}, "fails", ["s-2"]),
+        ({"utt2spk": ["s-0 s"]}, "ok", []),
+    ],
+)
+def test_what_scp2jsonl_makes_of_a_faulty_directory(tmp_path, monkeypatch, change, outcome, ids):
+    monkeypatch.chdir(tmp_path)
+    write_wav("a.wav", 16000)
+    (tmp_path / "empty.wav").touch()
+    tables = speaker_tables(["s-0", "s-1"]) | {"wav.scp": ["s-0 a.wav", "s-1 a.wav"], "text": ["s-0 a", "s-1 b"]}
+    report = ask("batches", "funasr", write_tables("d", tables | change))[1]
+    assert (report["outcome"], [each for finding in report["findings"] for each in finding["ids"]]) == (outcome, ids)
+
+
 def test_a_json_array_is_one_fault(tmp_path):
     result = forecast(write_tables(tmp_path, {"m.json": ["[", f"{GOOD},", GOOD, "]"]}) / "m.json")
     assert [(finding.line, finding.count) for finding in result.findings] == [(1, 3)]

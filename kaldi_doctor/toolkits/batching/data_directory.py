@@ -9,6 +9,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.wording import listed
+from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked, pieces
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
@@ -81,6 +82,13 @@ class DirectoryExamples:
             return self._rows("wav.scp")
         rows = picked(self.data.rows("wav.scp"), self.data.recording_of, -1)
         return np.pad(rows, (0, len(self.ids) - len(rows)), constant_values=-1)
+
+    def without_audio_content(self) -> Flags:
+        """The utterances whose file exists, and on which every decoder raises."""
+        if not (audio := self._measured.audio):
+            return np.zeros(len(self.ids), bool)
+        is_junk = audio.having(Fault.DAMAGED) | (audio.having(Fault.EMPTY) & (audio.rate == 0))
+        return picked(is_junk, self.audio_rows, False)
 
     def words(self) -> Ints:
         return picked(self.text.field_counts - 1, self._rows("text"), 0)

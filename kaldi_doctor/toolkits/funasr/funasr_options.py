@@ -52,7 +52,7 @@ class FunasrOptions(ConfiguredOptions):
     max_token_length: int | None = option_field(
         None, "The largest source_len + target_len kept. By default 2200.", key="dataset_conf.max_token_length"
     )
-    frontend: Literal["WavFrontend", "WavFrontendOnline", "WhisperFrontend"] | None = option_field(
+    frontend: Literal["WavFrontend", "wav_frontend", "WavFrontendOnline", "WhisperFrontend"] | None = option_field(
         None, "By default WhisperFrontend for SenseVoiceDataset, else WavFrontend.", key="frontend"
     )
     do_pad_trim: bool = option_field(

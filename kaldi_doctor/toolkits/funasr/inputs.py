@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints
+from kaldi_doctor.core.wording import counted
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.tables.table import Table
 from kaldi_doctor.toolkits.batching.builder import ForecastBuilder
-from kaldi_doctor.toolkits.batching.common_rules import LOADER_FILE_MISSING, MALFORMED
+from kaldi_doctor.toolkits.batching.common_rules import CONVERSION_FAILS, LOADER_FILE_MISSING, MALFORMED
 from kaldi_doctor.toolkits.batching.data_directory import DirectoryExamples
 from kaldi_doctor.toolkits.batching.examples import Examples
 from kaldi_doctor.toolkits.batching.filters import ExampleFilter
@@ -23,9 +26,9 @@ from kaldi_doctor.toolkits.funasr.funasr_options import FunasrOptions
 
 NEEDS_FILES = Rule(
     "funasr-needs-audio-files",
-    "warning",
-    "A data directory has segments or commands, but FunASR's scp2jsonl takes one audio file for each utterance.",
-    effect="converted as it stands, the directory loses these utterances; the forecast assumes a file for each",
+    "error",
+    "A data directory has segments, but FunASR's scp2jsonl takes one audio file for each utterance.",
+    effect="scp2jsonl pairs no recording with a transcript, and training raises KeyError",
     advice="write each utterance to a file of its own and list those in wav.scp before converting",
 )
 
@@ -115,21 +118,46 @@ def _length(value: Any) -> float:
 
 def _from_directory(path: Path, options: FunasrOptions, builder: ForecastBuilder) -> FunasrManifest:
     directory = DirectoryExamples(path, "funasr", options)
-    data = directory.data
     seconds, unusable = directory.durations(builder)
-    if data.segmented:
-        builder.add(NEEDS_FILES.finding("the utterances are parts of recordings", file=path / "segments"))
-    elif (audio := data.get("wav.scp")) and (piped := audio.values.ends_with(b"|")).any():
-        builder.add(audio.finding(NEEDS_FILES, piped, "the audio comes from commands"))
     filters = ExampleFilter(directory.examples, builder)
-    directory.remove_incomplete(filters)
-    directory.remove(filters, unusable, "no audio that can be loaded")
+    _convert(directory, unusable, filters, builder)
     source = np.rint(seconds * 16000) // 160
     words = directory.words()
     target = np.where(words > 1, words, directory.characters()).astype(np.float64)
     _limit_lengths(filters, source, target, options)
     undeclared = np.zeros(len(source), bool)
     return FunasrManifest(directory.examples, filters.kept, source, target, undeclared, [], directory.transcripts)
+
+
+def _convert(directory: DirectoryExamples, unusable: Flags, filters: ExampleFilter, builder: ForecastBuilder) -> None:
+    """scp2jsonl follows wav.scp. It passes over what is not a file, and decodes the rest."""
+    data, rows = directory.data, directory.audio_rows
+    if data.segmented:
+        builder.add_fatal(NEEDS_FILES.finding("the utterances are parts of recordings", file=data.path / "segments"))
+    if audio := data.get("wav.scp"):
+        directory.remove(filters, rows < 0, "no line in wav.scp")
+        if (piped := picked(audio.values.ends_with(b"|"), rows, False)).any():
+            cause = "a pipe, which scp2jsonl does not run"
+            filters.remove(piped, lambda _rows: (cause, NEEDS_FILES.advice), directory.located_in("wav.scp"))
+        if not data.segmented:
+            builder.add_fatal(_untranscribed(audio, directory))
+    if (junk := directory.without_audio_content() & filters.kept).any():
+        message = f"{counted(int(junk.sum()), 'utterance')} with a file that is not audio"
+        builder.add_fatal(
+            directory.located_in("wav.scp").finding(CONVERSION_FAILS, junk, message, hint=directory.check_hint)
+        )
+        filters.kept &= ~junk
+    directory.remove(filters, unusable, "no audio that can be loaded")
+
+
+def _untranscribed(audio: Table, directory: DirectoryExamples) -> Finding | None:
+    lacking = directory.text.keys.find(audio.keys) < 0
+    lacking[lacking] = list(map(os.path.exists, audio.values.take(lacking)))
+    if not lacking.any():
+        return None
+    message = f"{counted(int(lacking.sum()), 'file')} with no line in text"
+    effect = 'scp2jsonl writes no "target", and training raises KeyError'
+    return audio.finding(CONVERSION_FAILS, lacking, message, effect=effect, hint=directory.check_hint)
 
 
 def _limit_lengths(filters: ExampleFilter, source: Floats, target: Floats, options: FunasrOptions) -> None:
