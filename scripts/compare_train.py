@@ -67,6 +67,8 @@ def wrong_counts(folder: Path, result: dict[str, Any], old_logs: list[Path]) -> 
             "jobs": [_logged(egs / f"log/{name}.{job}.log", r"wrote (\d+)") for job in jobs],
             "archives": [_logged(egs / f"log/shuffle.{archive}.log", r"order of (\d+)") for archive in archives],
         }
+    if not result["speech"]:  # An earlier run has removed the archives that its logs count.
+        del real["archives"], expected["archives"]
     if (lengths := egs / "temp/archive_chunk_lengths").exists():
         real["widths"] = list(map(int, lengths.read_text().split()[1::2]))
         expected["widths"] = [archive["width"] for archive in result["archives"]]
@@ -80,6 +82,9 @@ def wrong_counts(folder: Path, result: dict[str, Any], old_logs: list[Path]) -> 
         if result["combine"]:
             real["combine"] = [_logged(exp / "log/combine.log", each) for each in (r"Processed (\d+)", merged)]
             expected["combine"] = [result["combine"]["egs"], result["combine"]["minibatches"]]
+    if (exp / "den.fst").exists():  # Chain normalizes its egs after the jobs, which rejects one now and then.
+        real = {name: counts for name, counts in real.items() if name in ("jobs", "iterations")}
+        expected = {name: expected[name] for name in real}
     if real != expected:
         print(f"real {real}, forecast {expected}", file=sys.stderr)
     return real != expected
