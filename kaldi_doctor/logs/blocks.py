@@ -22,11 +22,11 @@ _TERMINAL_WIDTHS = (72, 80, 100, 120, 132)
 _COLOUR = re.compile(rb"\x1b\n?\[[0-9;?\n]{0,20}[A-Za-z]")
 _RECORD_START = (
     r"(?:WARNING|ERROR|LOG|ASSERTION_FAILED|VLOG\[\d\]) ?\([\w.-]*[\[:]|# (?:Accounting|Ended|Finished|Started)"
-    r"|Traceback \(most|\[ Stack-Trace|\[?\d{4}-\d\d-\d\d[ T]\d\d:"
+    r"|Traceback \(most|\[ Stack-Trace|kaldi::KaldiFatalError|\[?\d{4}-\d\d-\d\d[ T]\d\d:"
     r"|(?<![\w/])(?:steps/|utils/|local/|run|queue)[\w/]*\.(?:sh|pl): "
 )
 _NEW_RECORD = re.compile(_RECORD_START.encode())
-_BOUNDARY = re.compile(rf"[\r\n]|(?=[WELAV#T\[\dsulrq])(?={_RECORD_START})")  # the first test only saves time
+_BOUNDARY = re.compile(rf"[\r\n]|(?=[WELAV#T\[\dsulrqk])(?={_RECORD_START})")  # the first test only saves time
 _LITERAL = rb"""(?:[rf]?"(?:[^"\\]|\\[nt"]){0,200}"|[rf]?'(?:[^'\\]|\\[nt']){0,200}')"""
 _STATEMENTS = [
     re.compile(rb"%s%s+" % (start, _LITERAL)) for start in (rb"raise[\w.]{1,60}\(", rb"assert[^\"':]{1,120},")

@@ -22,8 +22,9 @@ EGS_DISCARDED = Rule(
     "warning",
     "egs were discarded because too few of their size were left to fill a minibatch",
     effect="the model is trained on less data than was prepared",
-    advice="add smaller sizes to --trainer.num-chunk-per-minibatch, such as 128,64,32,16, or raise "
-    "--trainer.frames-per-iter; `kaldi-doctor egs` with train.py's options counts the discards beforehand",
+    advice="add smaller minibatch sizes, such as 128,64,32,16 (for chain's train.py, in "
+    "--trainer.num-chunk-per-minibatch), or put more frames into each iteration; `kaldi-doctor egs` with the training "
+    "script's options counts the discards beforehand",
 )
 
 

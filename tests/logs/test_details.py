@@ -91,3 +91,20 @@ def test_a_forecast_counts_only_when_it_is_named(tmp_path):
         result = explain(tmp_path / named)
         assert (result.ok, codes(result, "note")) == (False, ["log-of-forecast"])
         assert "a forecast" in result.ignoring("log-of-forecast").verdict
+
+
+@pytest.mark.parametrize("paste", [str, wrapped, joined])
+def test_the_exception_s_name_is_no_part_of_a_path(tmp_path, paste):
+    text = kaldi("ERROR", "Error opening input stream nope/G.fst") + "\nkaldi::KaldiFatalError"
+    assert "a file, nope/G.fst," in explain_text(tmp_path, paste(text)).findings[0].message
+
+
+def test_an_effect_that_stops_sox_is_not_blamed_on_the_file(tmp_path):
+    text = "sox FAIL lowpass: frequency must be less than half the sample-rate (Nyquist rate)\n"
+    result = explain_text(tmp_path, text + kaldi("ERROR", "WaveData: empty file (no data)"))
+    assert codes(result) == ["log-pipe-arguments"] and "Nyquist" in result.findings[0].message
+
+
+def test_a_bad_value_is_not_called_the_option(tmp_path):
+    text = kaldi("ERROR", "Invalid format for boolean argument [expected true or false]: no")
+    assert explain_text(tmp_path, text).findings[0].message.startswith("an option with the value no is")

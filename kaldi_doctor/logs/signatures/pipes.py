@@ -9,6 +9,8 @@ from kaldi_doctor.logs.template import Fields
 
 DECODER = re.compile(r"(\S*/)?(sox|flac|ffmpeg|sph2pipe|mpg123|lame|opusdec|oggdec)\b")
 """The programs that pipes in wav.scp usually run."""
+_SOX_EFFECTS = ("lowpass", "highpass", "bandpass", "bandreject", "equalizer", "sinc", "remix", "trim", "pad", "fade")
+"""Those that stop sox when their arguments do not suit the audio, after it has written the header."""
 
 
 def _is_command(fields: Fields) -> bool:
@@ -45,14 +47,19 @@ SIGNATURES = [
     ),
     Signature(
         "pipe-arguments",
-        ["Usage: sph2pipe", "sox FAIL sox: {fault:t}", "sox FAIL {}: usage:"],
+        [
+            "Usage: sph2pipe",
+            "sox FAIL sox: {fault:t}",
+            "sox FAIL {}: usage:",
+            *(f"sox FAIL {effect}: {{fault:t}}" for effect in _SOX_EFFECTS),
+        ],
         "a sph2pipe or sox command in wav.scp has a wrong option or argument, so it gives no audio[: {fault}]",
         "run one line of wav.scp by hand and correct it. The usual forms are `sph2pipe -f wav -p -c 1 FILE |` and "
         "`sox FILE -t wav -r 16000 - |`; a path with spaces needs quotes",
         commands=[check_command("tries every entry", "--level full")],
         caught_by="pipe-fails",
         when=lambda fields: "error writing" not in fields.get("fault", ""),  # the reader has closed the pipe
-        hides=["wrong-arguments", "not-wav"],
+        hides=["wrong-arguments", "not-wav", "audio-empty"],
     ),
     Signature(
         "duration-not-in-header",
@@ -70,6 +77,7 @@ SIGNATURES = [
         "this sox has no support for the audio's format[, {format}]",
         "decode it with ffmpeg in wav.scp, as in `ffmpeg -v error -i FILE -f wav - |`. For MP3, Debian's package "
         "libsox-fmt-mp3 works too; audio without a header needs sox's options -t raw, -r, -b and -e",
+        commands=[check_command("tries every entry", "--level full")],
         caught_by="program-missing",
     ),
 ]
