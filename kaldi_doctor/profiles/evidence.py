@@ -14,6 +14,8 @@ _LEFT_IN_DIRECTORY = {
     "audio_datasets.jsonl": "funasr",
 }
 _ESPNET_TASKS = ("asr", "asr2", "tts", "st", "slu", "s2t", "enh", "enh_asr", "diar", "spk", "svs", "codec", "hubert")
+_TELLING_TASKS = ("asr", "tts", "enh")
+"""Anyone may call a script st.sh or diar.sh, so the others need a second sign."""
 _LINKED_PACKAGES = ("wenet", "wespeaker")
 _NAMED_IN_PATH = {"wespeaker": "wespeaker", "wenet": "wenet", "funasr": "funasr", "icefall": "lhotse"}
 _NAMED_IN_PATH |= {"lhotse": "lhotse", "espnet": "espnet"}
@@ -64,8 +66,10 @@ def _of_recipe(recipe: Path) -> Evidence | None:
     """A Kaldi recipe may use the Kaldi that came with another toolkit, and ESPnet 1 makes its features with Kaldi."""
     lines = [re.sub(r"(^|\s)#.*", "", line) for line in first_words(recipe / "path.sh").splitlines()]
     sets_kaldi = any("KALDI_ROOT=" in line for line in lines)
-    if (task := _task_of(recipe)) and (not sets_kaldi or os.path.isdir(recipe / "pyscripts")):
-        return Evidence("espnet", f"the recipe has {task}.sh")
+    if task := _task_of(recipe):
+        is_telling = task in _TELLING_TASKS or "espnet" in first_words(recipe / f"{task}.sh")
+        if (is_telling and not sets_kaldi) or os.path.isdir(recipe / "pyscripts"):
+            return Evidence("espnet", f"the recipe has {task}.sh")
     for package in _LINKED_PACKAGES:
         if os.path.isfile(recipe / package / "bin/train.py"):
             return Evidence(package, f"the recipe has {package}/bin/train.py")

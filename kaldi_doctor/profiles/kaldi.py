@@ -85,7 +85,8 @@ def _naming_other_toolkits(finding: Finding) -> Finding:
     if not others or finding.severity != "error":
         return finding
     hint = finding.next_step
-    text = f"pass --toolkit if the directory is for {others}, where this is no fault; for Kaldi, {hint.text}"
+    why = "where most formats are no fault" if finding.code == "audio-format" else "where this is no fault"
+    text = f"pass --toolkit if the directory is for {others}, {why}; for Kaldi, {hint.text}"
     return replace(finding, next_step=Hint(text, *hint.commands))
 
 

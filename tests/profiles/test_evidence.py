@@ -20,6 +20,8 @@ KALDI_RECIPE = {"path.sh": "export KALDI_ROOT=/opt/espnet/tools/kaldi\n", "steps
         ({"data/train/raw.list": ""}, "wespeaker", "shown"),
         ({"data/train/audio_datasets.jsonl": ""}, "funasr", "shown"),
         ({"asr.sh": ""}, "espnet", "shown"),
+        ({"diar.sh": "steps/diarize.sh\n"}, "kaldi", "assumed"),
+        ({"diar.sh": "python -m espnet2.bin.diar_train\n"}, "espnet", "shown"),
         ({"enh.sh": "", "path.sh": "KALDI_ROOT=x\n", "pyscripts/a": ""}, "espnet", "shown"),
         ({"path.sh": "\ufeffexport WENET_DIR=../..\r\n"}, "wenet", "shown"),
         ({"path.sh": "export FUNASR_DIR=$PWD\n"}, "funasr", "shown"),
