@@ -121,6 +121,8 @@ def _check_data(
     everything = []
     settings, findings = feature_config.without_unusable_config(settings)
     run, config = _run_and_config(chain, paths[0], settings)
+    if run and not _needs_transcripts(run):
+        options = replace(options, no_text=True)
     for number, path in enumerate(paths):
         profile = _profile_of(path, options, run)
         data = profile.open(path)
@@ -160,6 +162,12 @@ def _profile_of(directory: Directory, options: CheckOptions, run: "ChainOptions 
     if run is not None and not options.toolkit:
         return KALDI.for_directory(Path(directory), Basis("shown", "the run is Kaldi's"))
     return profile_for(directory, options.toolkit)
+
+
+def _needs_transcripts(run: "ChainOptions") -> bool:
+    from kaldi_doctor.forecasting.trainers import TRAINERS
+
+    return TRAINERS[run.trainer_name].needs_transcripts
 
 
 def _run_and_config(

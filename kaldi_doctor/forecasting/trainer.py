@@ -142,6 +142,7 @@ class Trainer(ABC):
 
     # Inputs
 
+    needs_transcripts: bool = True
     estimates_lda: bool = False
     """Whether it computes the transform that a network's init.config asks for."""
     cuts_subsets: bool = True

@@ -300,3 +300,10 @@ def test_of_several_trainers_in_a_recipe_chain_is_taken_unless_another_is_asked_
     asked = ("", "--trainer-script dnn", "--dir a")
     names = [forecast(None, f"--recipe local/run.sh {beside}").context.trainer.name for beside in asked]
     assert names == ["chain", "dnn", "dnn"]
+
+
+@pytest.mark.parametrize(("args", "is_needed"), [(XVECTOR, False), (DNN, True)])
+def test_only_speech_recognition_needs_transcripts(args, is_needed):
+    Path("data/text").unlink(missing_ok=True)
+    _, result = ask("check", "data", "--level", "tables", "--no-wav", *shlex.split(args))
+    assert [finding["code"] for finding in result["findings"]] == ["table-missing"] * is_needed

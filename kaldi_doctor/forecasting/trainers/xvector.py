@@ -65,6 +65,7 @@ class XvectorTrainer(FrameLevelTrainer):
     egs_script = "get_egs.sh"
     egs_program = "nnet3-xvector-get-egs"
     options = XVECTOR_OPTIONS
+    needs_transcripts = False
     stand_ins = ("lengths-from-vad",)
     defaults = XvectorOptions()
     cuts_subsets = False
