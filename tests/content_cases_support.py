@@ -20,7 +20,7 @@ def spoken(code, make_corpus, offers=FILTER):
 
 CASES = [
     spoken("transcripts-shifted", lambda: shifted(speech(), 100, 200, 1)),
-    spoken("transcripts-unrelated", lambda: scrambled(speech())),
+    spoken("transcripts-unrelated", lambda: scrambled(speech()), offers=None),
     spoken("transcript-misfit", lambda: speech() | {"s00-x": ("yes", 20)}),
     spoken("utterance-very-long", lambda: speech() | {"s00-x": ("spoke " * 800, 300)}),
     case("unicode-forms-mixed", text("caf\u00e9 cafe\u0301"), offers="perl"),

@@ -69,7 +69,8 @@ def decoded(sound: Sound, stream: BinaryIO) -> tuple[Sound, Levels | None]:
 
 
 def _held_against(sound: Sound, levels: Levels, complaint: str) -> Sound:
-    declared, sound = sound.samples, sound._replace(samples=levels.samples or (-1 if complaint else 0))
+    declared = sound.samples
+    sound = sound._replace(samples=levels.samples or (-1 if complaint or declared > _slack(sound) else 0))
     if sound.damage:
         return sound
     if complaint or levels.samples < declared - _slack(sound):
