@@ -5,6 +5,17 @@ import os
 import sys
 
 _WITHOUT_ARRAYS = ("explain",)
+_MALLOC_SETTINGS = {-3: 32 << 20, -1: 1 << 30, -8: 1}
+"""M_MMAP_THRESHOLD, M_TRIM_THRESHOLD and M_ARENA_MAX of glibc."""
+
+
+def _reuse_freed_memory() -> None:
+    """By default each large array is mapped afresh, and touching new pages takes a third of a large check."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for setting, value in _MALLOC_SETTINGS.items():
+            mallopt(setting, value)
 
 
 def main() -> None:
@@ -15,6 +26,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     if sys.argv[1:] and sys.argv[1][:1] != "-" and sys.argv[1] not in _WITHOUT_ARRAYS:
         import numpy  # noqa: F401 (at the end of a long chain of imports, it takes a third longer to load)
+
+        _reuse_freed_memory()
     from kaldi_doctor.cli.group import cli
 
     for name in ("stdout", "stderr"):

@@ -1,6 +1,5 @@
 """The JSON Lines that a toolkit makes of a directory's tables, and then trains from in their place."""
 
-import json
 import re
 from typing import Any, NamedTuple
 
@@ -58,6 +57,8 @@ def read_training_list(data: DataDir, name: str) -> TrainingList:
 
 def _records(lines: list[bytes]) -> list[dict[str, Any]]:
     """One call for many lines is twice as quick as one for each."""
+    import json
+
     try:
         records = json.loads(b"[%b]" % b",\n".join(lines))
     except (ValueError, RecursionError):

@@ -1,6 +1,5 @@
 """Statistics of the first channel of some audio, gathered a block at a time in bounded memory."""
 
-import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +34,8 @@ class Heard(NamedTuple):
 
 class Levels:
     def __init__(self, rate: int) -> None:
+        import hashlib  # slow to load, and needed only at level full
+
         self.samples = 0
         self.is_finite = True
         self._rate = rate
