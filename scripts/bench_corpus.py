@@ -2,19 +2,22 @@
 """Write a synthetic recipe directory for benchmarks: tables in OUT/data, with paths relative to OUT."""
 
 import argparse
-import json
 import struct
-import subprocess
-import wave
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from bench_inputs import (
+    ENTRIES,
+    write_audio,
+    write_dictionary,
+    write_failed_logs,
+    write_lines,
+    write_logs,
+    write_manifests,
+)
 
-SHAPES = ("plain", "uneven-ids", "chinese", "own-speaker", "own-archive", "all-faulty")
-RATE, SHIFT = 8000, 80
+SHAPES = ("plain", "uneven-ids", "chinese", "own-speaker", "own-archive", "all-faulty", "long-wav")
 PER_SPEAKER, PER_RECORDING, ARCHIVES = 150, 15, 20
-LOG_BYTES = 100_000
 
 Tables = dict[str, list[str]]
 
@@ -53,64 +56,10 @@ def write_features(out: Path, utts: list[str], frames: list[int], dim: int, per_
     return lines
 
 
-def write_audio(out: Path, utts: list[str], frames: list[int], as_flac: bool) -> list[str]:
-    (out / "audio").mkdir(exist_ok=True)
-    noise = np.random.default_rng(0).integers(-2000, 2000, (max(frames) + 2) * SHIFT + len(utts)).astype("<i2")
-    for place, (utt, count) in enumerate(zip(utts, frames)):
-        with wave.open(str(out / f"audio/{utt}.wav"), "wb") as wav:
-            wav.setparams((1, 2, RATE, 0, "NONE", ""))
-            wav.writeframes(noise[place : place + (count + 2) * SHIFT].tobytes())
-    if not as_flac:
-        return [f"{utt} audio/{utt}.wav" for utt in utts]
-    subprocess.run(
-        ["flac", "-s", "-0", "--delete-input-file", *(f"audio/{utt}.wav" for utt in utts)], cwd=out, check=True
-    )
-    return [f"{utt} flac -c -d -s audio/{utt}.flac |" for utt in utts]
-
-
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes("\n".join([*lines, ""]).encode())
-
-
-def write_manifests(out: Path, text: list[str], frames: list[int]) -> None:
-    """The same utterances as the input of ESPnet, FunASR, OpenSpeech and Lua fairseq. Their audio is not written."""
-    rows = [(*line.split(" ", 1), count) for line, count in zip(text, frames)]
-    entries = (
-        {"key": utt, "source": f"audio/{utt}.wav", "source_len": count, "target": words, "target_len": 1 + count // 35}
-        for utt, words, count in rows
-    )
-    manifests = {
-        "speech_shape": (f"{utt} {count},80" for utt, _, count in rows),
-        "text_shape": (f"{utt} {len(words)},5000" for utt, words, _ in rows),
-        "funasr.jsonl": (json.dumps(entry, ensure_ascii=False) for entry in entries),
-        "openspeech.txt": (f"{utt}.pcm\t{words}\t{'123 ' * (count // 35)}2" for utt, words, count in rows),
-        "train.de": (words for _, words, _ in rows),
-        "train.en": (words.upper() for _, words, _ in rows),
-    }
-    for name, lines in manifests.items():
-        write_lines(out / "manifests" / name, lines)
-
-
-def write_logs(out: Path, count: int) -> None:
-    """The logs of training jobs that succeed, as run.pl writes them."""
-    date = "Mon Jan 1 12:00:00 UTC 2024"
-    progress = (
-        "LOG (nnet3-chain-train[5.5]:PrintStatsForThisPhase():nnet-training.cc:311) Average objective function for "
-        "'output' for minibatches {0}-{1} is -0.{0:06d} over 640000 frames."
-    )
-    body = [progress.format(100 * line, 100 * line + 99) for line in range(LOG_BYTES // len(progress))]
-    for number in range(count):
-        iteration, job = divmod(number, 10)
-        header = [f"# nnet3-chain-train exp/{iteration}.raw exp/den.fst ark:- exp/{iteration + 1}.{job + 1}.raw"]
-        trailer = ["# Accounting: time=60 threads=1", f"# Ended (code 0) at {date}, elapsed time 60 seconds"]
-        lines = [*header, f"# Started at {date}", "#", *body, *trailer]
-        write_lines(out / f"exp/log/train.{iteration}.{job + 1}.log", lines)
-
-
 def make_tables(args: argparse.Namespace, rng: np.random.Generator) -> Tables:
     utts, speakers, recordings = make_ids(args.utterances, args.shape, rng)
-    frames = (30 + rng.gamma(3, 110, len(utts))).clip(max=2500).astype(int).tolist()
+    shortest = 500 if args.shape == "long-wav" else 30
+    frames = (shortest + rng.gamma(3, 110, len(utts))).clip(max=2500).astype(int).tolist()
     by_speaker: Tables = {}
     for utt, speaker in zip(utts, speakers):
         by_speaker.setdefault(speaker, []).append(utt)
@@ -122,19 +71,25 @@ def make_tables(args: argparse.Namespace, rng: np.random.Generator) -> Tables:
     if args.manifests:
         write_manifests(args.out, tables["text"], frames)
         return {}
-    if args.audio or args.flac:
-        return tables | {"wav.scp": write_audio(args.out, utts, frames, args.flac)}
+    if args.audio:
+        return tables | {"wav.scp": write_audio(args.out, utts, frames, args.audio)}
+    entry = "corpus/{}.wav" if args.shape == "long-wav" else "flac -c -d -s corpus/{}.flac |"
     starts = [26 * (place % PER_RECORDING) for place in range(len(utts))]
     per_archive = 1 if args.shape == "own-archive" else -(-len(utts) // ARCHIVES)
     unwritten = (f"{utt} feats/{place // per_archive + 1}.ark:{place * 800 + 25}" for place, utt in enumerate(utts))
     return tables | {
         "segments": [f"{u} {r} {s}.00 {s + (n + 2) / 100:.2f}" for u, r, s, n in zip(utts, recordings, starts, frames)],
-        "wav.scp": [f"{name} flac -c -d -s corpus/{name}.flac |" for name in recordings[::PER_RECORDING]],
+        "wav.scp": [f"{name} {entry.format(name)}" for name in recordings[::PER_RECORDING]],
         "feats.scp": write_features(args.out, utts, frames, args.dim, per_archive) if args.feats else list(unwritten),
         "utt2dur": [f"{utt} {(count + 2) / 100:g}" for utt, count in zip(utts, frames)],
         "utt2num_frames": [f"{utt} {count}" for utt, count in zip(utts, frames)],
         "frame_shift": ["0.01"],
     }
+
+
+def part_of(lines: list[str], number: int, parts: int) -> list[str]:
+    """The parts of the tables fit together if each holds whole speakers. A file of one line is in all of them."""
+    return lines[len(lines) * number // parts : len(lines) * (number + 1) // parts] if len(lines) > 1 else lines
 
 
 def main() -> None:
@@ -145,8 +100,10 @@ def main() -> None:
     parser.add_argument("--messy", action="store_true", help="shuffle three tables, lose 1%% of them and repeat 0.1%%")
     parser.add_argument("--feats", action="store_true", help="write the feature archives too")
     parser.add_argument("--dim", type=int, default=2, help="of those features")
-    parser.add_argument("--audio", action="store_true", help="one WAV file for each utterance, and no features")
-    parser.add_argument("--flac", action="store_true", help="the same behind flac pipes")
+    parser.add_argument("--audio", choices=ENTRIES, help="one audio file for each utterance, and no features")
+    parser.add_argument("--sets", type=int, default=0, help="also cut the tables into this many, in OUT/sets")
+    parser.add_argument("--words", type=int, default=0, help="also a dictionary of this size, in OUT/dict")
+    parser.add_argument("--failed-logs", type=int, default=0, help="also this many short logs of failed jobs")
     parser.add_argument("--manifests", action="store_true", help="other toolkits' inputs in OUT/manifests, no tables")
     parser.add_argument("--logs", type=int, default=0, help="also this many training logs of 100 KB, in OUT/exp/log")
     args = parser.parse_args()
@@ -161,7 +118,12 @@ def main() -> None:
             spoil = {"segments": (".", ","), "text": (" ", ".wav\u00a0"), "utt2dur": (" ", " N/A")}.get(name, ("", ""))
             lines = [line.replace(*spoil, 1) + "\r" for line in reversed(lines)]
         write_lines(args.out / "data" / name, lines)
+        for number in range(args.sets):
+            write_lines(args.out / f"sets/{number}/{name}", part_of(lines, number, args.sets))
     write_logs(args.out, args.logs)
+    write_failed_logs(args.out, args.failed_logs)
+    if args.words:
+        write_dictionary(args.out / "dict", args.words, rng)
 
 
 if __name__ == "__main__":

@@ -1,107 +1,27 @@
 #!/usr/bin/env python3
 """Run Kaldi's tool and kaldi-doctor in turn, as whole processes, and print ratios and peak memory as a table.
 
-Needs KALDI_ROOT, Kaldi's binaries and flac on PATH, and an en_US.UTF-8 locale, without which Kaldi's validator
-rejects non-ASCII text. With --no-kaldi it needs only flac. Corpora are written to WORK on first use; all of them take
-about 12 GB.
+Needs KALDI_ROOT, Kaldi's binaries, flac, sox and ffmpeg on PATH, and an en_US.UTF-8 locale, without which Kaldi's
+validator rejects non-ASCII text. Corpora are written to WORK on first use; all of them take about 20 GB.
 """
 
 import argparse
 import os
+import re
+import shlex
+import shutil
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
+from bench_rows import API_START, GROWTH, GROWTH_SIZES, ROWS, Row
+
 OURS = "kaldi-doctor"
-VALIDATE = "utils/validate_data_dir.sh data"
-TABLES = "kaldi-doctor check data --level tables"
-FRAMES = "kaldi-doctor frames data"
-DURATIONS = "utils/data/get_utt2dur.sh --nj 2 copy"
 FRESH_COPY = "rm -rf copy subset && cp -r data copy && sync"
-CHAIN = "--lat-nj 40 --egs.chunk-width 140,100,160 --trainer.frames-per-iter 1500000"
-API = """python3 -c 'import kaldi_doctor as k; k.check("data", settings=k.ReadSettings("tables"))'"""
-WITH_FORECAST = "data --level tables --lat-nj 200 --egs.chunk-width 140,100,160"
-BATCHES = "kaldi-doctor batches"
-MANIFESTS = "1000000 --manifests"
-
-
-class Row(NamedTuple):
-    name: str
-    corpus: str
-    kaldi: str
-    ours: str
-    status: int = 0
-    """The exit code that kaldi-doctor should give."""
-
-
-ROWS = [
-    Row("check tables, 1M", "1000000", VALIDATE, TABLES),
-    Row("check tables, 30,000", "30000", VALIDATE, TABLES),
-    Row("check tables, 2,000", "2000", VALIDATE, TABLES),
-    Row("fix, 1M messy", "1000000 --messy", "utils/fix_data_dir.sh copy", "kaldi-doctor fix copy"),
-    Row("frames, 1M feature headers", "1000000 --feats", "feat-to-len scp:data/feats.scp ark,t:-", FRAMES),
-    Row("frames, 20,000 WAV files", "20000 --audio", DURATIONS, FRAMES),
-    Row("frames, 2,000 flac pipes", "2000 --flac", DURATIONS, FRAMES),
-    Row("egs, 1M, 40 jobs", "1000000 --feats", VALIDATE, f"kaldi-doctor egs data {CHAIN}"),
-    Row(
-        "check full, 50,000 compressed 40-dim",
-        "50000 --feats --dim 40",
-        "copy-feats scp:data/feats.scp ark:/dev/null",
-        "kaldi-doctor check data --level full",
-    ),
-    Row("check headers, 1M", "1000000 --feats", VALIDATE, "kaldi-doctor check data"),
-    Row("check tables, 1M, Python API", "1000000", VALIDATE, API),
-    Row("check tables, 1M, uneven ids", "1000000 --shape uneven-ids", VALIDATE, TABLES),
-    Row("check tables, 1M, Chinese", "1000000 --shape chinese", VALIDATE, TABLES),
-    Row("check tables, 1M speakers", "1000000 --shape own-speaker", VALIDATE, TABLES),
-    Row("check tables, 1M, every line faulty", "1000000 --shape all-faulty", "", TABLES, status=1),
-    Row(
-        "frames, 50,000 archives", "50000 --feats --shape own-archive", "feat-to-len scp:data/feats.scp ark,t:-", FRAMES
-    ),
-    Row("fix, 1M healthy", "1000000", "utils/fix_data_dir.sh copy", "kaldi-doctor fix copy"),
-    Row("fix, 2,000 messy", "2000 --messy", "utils/fix_data_dir.sh copy", "kaldi-doctor fix copy"),
-    Row(
-        "filter, half of 1M",
-        "1000000",
-        "awk '$2 >= 320' data/utt2num_frames > list && utils/subset_data_dir.sh --utt-list list data subset",
-        "kaldi-doctor filter data subset --min-frames 320",
-    ),
-    Row(
-        "egs with advice, 1M",
-        "1000000 --feats",
-        VALIDATE,
-        f"kaldi-doctor egs data {CHAIN} --trainer.num-chunk-per-minibatch 2048",
-        status=1,
-    ),
-    Row("check tables, 10M", "10000000", "", TABLES),
-    Row("check tables with a forecast, 1M", "1000000", "", f"kaldi-doctor check {WITH_FORECAST}"),
-    Row("report with a forecast, 1M", "1000000", "", f"kaldi-doctor report {WITH_FORECAST}"),
-    Row("explain, 1 GB in 10,000 logs", "2000 --logs 10000", "", "kaldi-doctor explain exp"),
-    Row(
-        "batches espnet, 1M in two shape files, numel on 8 ranks",
-        MANIFESTS,
-        "",
-        f"{BATCHES} espnet manifests --batch-type numel --batch-bins 40000000 --world-size 8",
-    ),
-    Row(
-        "batches espnet, 1M in a data directory, folded",
-        "1000000",
-        "",
-        f"{BATCHES} espnet data --level tables --max-wav-duration 30",
-    ),
-    Row(
-        "batches funasr, 1M, EspnetStyleBatchSampler on 8 ranks",
-        MANIFESTS,
-        "",
-        f"{BATCHES} funasr manifests/funasr.jsonl --level tables --batch-sampler EspnetStyleBatchSampler "
-        "--world-size 8 --max-source-length 3000 --max-token-length 3000",
-    ),
-    Row("batches openspeech, 1M", MANIFESTS, "", f"{BATCHES} openspeech manifests/openspeech.txt --level tables"),
-    Row("batches fairseq-lua, 1M", MANIFESTS, "", f"{BATCHES} fairseq-lua manifests/train.de -maxbatch 1200"),
-]
 
 
 class Figures(NamedTuple):
@@ -126,18 +46,20 @@ def link_kaldi_scripts(recipe: Path) -> None:
         (recipe / name).symlink_to(Path(os.environ["KALDI_ROOT"], "egs/wsj/s5", name).resolve())
 
 
-def measure(command: str, recipe: Path, programs: Path, status: int) -> Figures:
-    """Run the command once, with the folder of `programs` first on PATH."""
-    if "copy" in command.split() or "subset" in command.split():
+def measure(command: str, recipe: Path, programs: Path, statuses: Container[int], before: str = "") -> Figures:
+    """Run the command once, with the folder of `programs` first on PATH, and with nothing remembered."""
+    shutil.rmtree(recipe / "cache", ignore_errors=True)
+    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(recipe / "cache")}
+    subprocess.run(before, shell=True, cwd=recipe, env=environment, check=True)
+    if re.search(r"\b(copy|subset)\b(?!-)", command):
         subprocess.run(FRESH_COPY, shell=True, cwd=recipe, check=True)
-    environment = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}"}
     with (recipe / "output").open("wb") as output:
         started = time.perf_counter()
         process = subprocess.Popen(command, shell=True, cwd=recipe, env=environment, stdout=output, stderr=output)
         _, ending, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(ending)
-    if process.returncode != status:
+    if process.returncode not in statuses:
         sys.exit(f"`{command}` from {programs} exited with {process.returncode}; see {recipe / 'output'}")
     return Figures(seconds, usage.ru_maxrss / 1024)
 
@@ -146,14 +68,41 @@ def measure_row(row: Row, args: argparse.Namespace) -> dict[str, Figures]:
     """The medians of each side. The sides take turns, so that a busy spell of the machine slows them all."""
     recipe = prepare(args.work, row.corpus, args.generator)
     sides = {}
-    if row.kaldi and not args.no_kaldi:
+    if row.kaldi and "KALDI_ROOT" in os.environ:
         link_kaldi_scripts(recipe)
-        sides["Kaldi"] = (row.kaldi, recipe, recipe / "utils", 0)
+    if row.kaldi and not args.no_kaldi:
+        sides["Kaldi"] = (row.kaldi, recipe, recipe / "utils", [0], row.before)
     if args.baseline:
-        sides["Baseline"] = (row.ours, recipe, args.baseline, row.status)
-    sides[OURS] = (row.ours, recipe, Path(sys.executable).parent, row.status)
+        sides["Baseline"] = (row.ours, recipe, args.baseline, [row.status], row.before)
+    sides[OURS] = (row.ours, recipe, Path(sys.executable).parent, [row.status], row.before)
     runs = [{side: measure(*how) for side, how in sides.items()} for _ in range(args.runs)]
-    return {side: Figures(*map(statistics.median, zip(*(run[side] for run in runs)))) for side in sides}
+    return {side: median_of([run[side] for run in runs]) for side in sides}
+
+
+def median_of(runs: list[Figures]) -> Figures:
+    return Figures(*map(statistics.median, zip(*runs)))
+
+
+def print_growth(args: argparse.Namespace) -> None:
+    """Each cell has the seconds of the command line, then those of the Python API."""
+    sizes = " | ".join(f"{size:,}" for size in GROWTH_SIZES)
+    print(f"| Command | {sizes} | MB | Time, last step | Memory, last step |\n|---|{'--:|' * (len(GROWTH_SIZES) + 3)}")
+    for name, (corpus, arguments, call) in GROWTH.items():
+        if is_chosen(name, args.k):
+            commands = f"{OURS} {arguments}", shlex.join(["python3", "-c", f"{API_START}; {call}"])
+            figures = []
+            for size in GROWTH_SIZES:
+                recipe, programs = prepare(args.work, f"{size} {corpus}".strip(), args.generator), Path(sys.executable)
+                runs = ([measure(each, recipe, programs.parent, (0, 1)) for _ in range(args.runs)] for each in commands)
+                figures.append(list(map(median_of, runs)))
+            times = " | ".join(f"{line.seconds:.2f} / {api.seconds:.2f}" for line, api in figures)
+            (before, _), (last, _) = figures[-2:]
+            growth = f"{last.seconds / before.seconds:.1f}x | {last.megabytes / before.megabytes:.1f}x"
+            print(f"| {name} | {times} | {last.megabytes:.0f} | {growth} |", flush=True)
+
+
+def is_chosen(name: str, patterns: str) -> bool:
+    return any(pattern in name for pattern in patterns.split("|"))
 
 
 def cells(figures: dict[str, Figures], others: list[str]) -> list[str]:
@@ -185,7 +134,11 @@ def main() -> None:
         "--baseline", type=bin_folder, metavar="PATH", help="also time the kaldi-doctor in this bin folder"
     )
     parser.add_argument("--no-kaldi", action="store_true", help="do not run Kaldi's tools")
+    parser.add_argument("--growth", action="store_true", help="time each command at three sizes instead")
     args = parser.parse_args()
+    if args.growth:
+        print_growth(args)
+        return
 
     others = [side for side, wanted in (("Kaldi", not args.no_kaldi), ("Baseline", args.baseline)) if wanted]
     headings = [
@@ -195,7 +148,7 @@ def main() -> None:
     ]
     print(f"| Work | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
     for row in ROWS:
-        if any(pattern in row.name for pattern in args.k.split("|")):
+        if is_chosen(row.name, args.k):
             print(f"| {row.name} | {' | '.join(cells(measure_row(row, args), others))} |", flush=True)
 
 

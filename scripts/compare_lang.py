@@ -2,15 +2,12 @@
 """Compare `check` and `fix` with Kaldi's scripts on seeded, damaged dictionaries and lang directories.
 
 Needs KALDI_ROOT, and Kaldi's programs on PATH. Exits with 1 if Kaldi refuses a directory that `check` passes, or if
-`check` finds an error in a dictionary that prepare_lang.sh takes, a byte order mark aside. `speed` times `check` and
-Kaldi's validators on a large dictionary and its lang directory.
+`check` finds an error in a dictionary that prepare_lang.sh takes, a byte order mark aside.
 """
 
 import argparse
 import os
 import shutil
-import statistics
-import string
 import subprocess
 import sys
 import tempfile
@@ -22,11 +19,9 @@ import kaldi_doctor
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from lang_faults_support import damage, random_dictionary
-from lang_support import write_dictionary
 from support import kaldi_recipe
 
 VARIANTS = ([], ["--position-dependent-phones", "false"], ["--share-silence-phones", "true", "--sil-prob", "0"])
-TIMED_WORDS = 200_000
 DAMAGED_COPIES = 25
 """Of each lang directory, since making one takes longer than validating it."""
 
@@ -86,46 +81,15 @@ def outcome(is_taken: bool, found: list[str], excused: list[str]) -> str:
     return "only check refuses" if found == excused else "WRONG: only check refuses"
 
 
-def cpu_seconds(*command: str) -> float:
-    """The median of five runs."""
-
-    def once() -> float:
-        before = os.times()
-        assert succeeds(*command)
-        after = os.times()
-        return after.children_user + after.children_system - before.children_user - before.children_system
-
-    return statistics.median(once() for _ in range(5))
-
-
-def compare_speed() -> None:
-    random, phones = Random(0), [f"p{number}" for number in range(40)]
-    words = [f"{''.join(random.choices(string.ascii_lowercase, k=4))}{number}" for number in range(TIMED_WORDS)]
-    entries = {f"{word} {' '.join(random.choices(phones, k=random.randint(3, 10)))}" for word in words + words[::14]}
-    write_dictionary(lexicon=["<unk> spn", *sorted(entries)], nonsilence_phones=phones)
-    assert prepare("dict")
-    validators = {
-        "dict": ["utils/validate_dict_dir.pl"],
-        "copy": ["utils/validate_dict_dir.pl"],
-        "lang": ["utils/validate_lang.pl", "--skip-determinization-check"],
-    }
-    for label, (folder, validator) in zip(("one lexicon", "two lexicons", "lang directory"), validators.items()):
-        ours, kaldis = cpu_seconds("kaldi-doctor", "check", folder), cpu_seconds(*validator, folder)
-        print(f"{label}: check {ours:.2f} s, Kaldi {kaldis:.2f} s")
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["dictionary", "lang", "speed"])
+    parser.add_argument("kind", choices=["dictionary", "lang"])
     parser.add_argument("--seeds", type=int, default=300)
     arguments = parser.parse_args()
     compare = compare_dictionary if arguments.kind == "dictionary" else compare_lang
     counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(kaldi_recipe(folder))
-        if arguments.kind == "speed":
-            compare_speed()
-            return 0
         for seed in range(arguments.seeds):
             for result, detail in compare(seed):
                 counts[result] += 1
