@@ -8,6 +8,8 @@ FRAMES = "kaldi-doctor frames data"
 DURATIONS = "utils/data/get_utt2dur.sh --nj 2 copy"
 WHOLE_DURATIONS = "utils/data/get_utt2dur.sh --nj 2 --read-entire-file true copy"
 FULL = "kaldi-doctor check data --level full"
+FEATURES = "50000 --feats --dim 40"
+COPY_FEATURES = "copy-feats scp:data/feats.scp ark:/dev/null"
 SETS = "kaldi-doctor check sets/* --level tables"
 IMPORT = "kaldi-doctor import manifests/{} subset --level tables"
 WORDS = "2000 --words 200000"
@@ -16,11 +18,12 @@ CHAIN = "--lat-nj 40 --egs.chunk-width 140,100,160 --trainer.frames-per-iter 150
 API = """python3 -c 'import kaldi_doctor as k; k.check("data", settings=k.ReadSettings("tables"))'"""
 WITH_FORECAST = "data --level tables --lat-nj 200 --egs.chunk-width 140,100,160"
 EGS_FOR = "kaldi-doctor egs data --trainer-script"
+ONE_FRAME = "--egs.frames-per-eg 1"
 CONTEXT = "--left-context 30 --right-context 30"
 BATCHES = "kaldi-doctor batches"
 MANIFESTS = "1000000 --manifests"
 ICEFALL = "--max-duration 200 --num-buckets 30 --shuffle true"
-DYNAMIC = "--batch-type dynamic --num-workers 8"
+DYNAMIC = "--batch-type dynamic --num-workers 8 --token-max-length 1000"
 WENET = (
     "[ -d wenet ] || { kaldi-doctor import manifests/data.list wenet --level tables --toolkit wenet && "
     "cp manifests/data.list wenet && sed -i 's, /.*/audio/, audio/,' wenet/wav.scp; } >output"
@@ -47,12 +50,8 @@ ROWS = [
     Row("frames, 20,000 WAV files", "20000 --audio wav", DURATIONS, FRAMES),
     Row("frames, 2,000 flac pipes", "2000 --audio flac-pipes", DURATIONS, FRAMES),
     Row("egs, 1M, 40 jobs", "1000000 --feats", VALIDATE, f"kaldi-doctor egs data {CHAIN}"),
-    Row(
-        "check full, 50,000 compressed 40-dim",
-        "50000 --feats --dim 40",
-        "copy-feats scp:data/feats.scp ark:/dev/null",
-        "kaldi-doctor check data --level full",
-    ),
+    Row("check full, 50,000 compressed 40-dim", FEATURES, COPY_FEATURES, FULL),
+    Row("check full, those features with --no-cache", FEATURES, COPY_FEATURES, f"{FULL} --no-cache"),
     Row("check headers, 1M", "1000000 --feats", VALIDATE, "kaldi-doctor check data"),
     Row("check tables, 1M, Python API", "1000000", VALIDATE, API),
     Row("check tables, 1M, uneven ids", "1000000 --shape uneven-ids", VALIDATE, TABLES),
@@ -109,7 +108,7 @@ ROWS = [
     Row("batches wenet, 1M", "1000000 --shape long-wav", "", f"{BATCHES} wenet data {DYNAMIC} --level tables"),
     Row("egs for plain nnet3, 1M", "1000000 --feats", "", f"{EGS_FOR} dnn --lat-nj 40"),
     Row("egs for chain2, 1M", "1000000 --feats", "", f"{EGS_FOR} chain2 --lat-nj 40 {CONTEXT}"),
-    Row("egs for x-vectors, 1M", "1000000 --shape long-wav", "", f"{EGS_FOR} xvector --level tables"),
+    Row("egs for x-vectors, 1M", "1000000 --shape long-wav", "", f"{EGS_FOR} xvector {ONE_FRAME} --level tables"),
     Row("check tables, 10M", "10000000", "", TABLES),
     Row("check tables with a forecast, 1M", "1000000", "", f"kaldi-doctor check {WITH_FORECAST}"),
     Row("report with a forecast, 1M", "1000000", "", f"kaldi-doctor report {WITH_FORECAST}"),
