@@ -58,6 +58,7 @@ CASES = [
     lang("lang-fst-unsorted", grammar(3, 2), "sh"),
     lang("lang-fst-other-symbols", grammar(2, 99)),
     lang("lang-bad-grammar", grammar(2, 8)),
+    lang("lang-grammar-without-words", grammar(1)),
     lang("lang-partly-checked", grammar(2, 3)),
     case("scoring-bad-line", tables(trials=["ann-1 ann-2 same"])),
     case("scoring-bad-line", tables(trials=["ann-1 ann-2 target\r", "", "ann-1 bob-1 nontarget"]), offers="perl"),

@@ -101,6 +101,11 @@ def test_faults_of_the_grammar(arcs, finals, says):
     assert says in finding.message
 
 
+@pytest.mark.parametrize(("word", "expected"), [(0, 1), (1, 1), (2, 0)], ids=["nothing", "unknown", "word"])
+def test_a_grammar_needs_a_word(word, expected):
+    assert codes(check(with_grammar([(0, 1, word, word)], states=-1))) == ["lang-grammar-without-words"] * expected
+
+
 def test_a_long_chain_of_empty_arcs_is_no_cycle():
     assert check(with_grammar([(state, state + 1, 0, 0) for state in range(500)], states=-1)).ok
 

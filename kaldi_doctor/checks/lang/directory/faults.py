@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kaldi_doctor.checks.lang.directory import fst_faults, lexicon_fsts, phone_sets, symbols
 from kaldi_doctor.checks.lang.directory.contents import Lang
-from kaldi_doctor.checks.lang.directory.grammar import BAD_GRAMMAR, check_grammar
+from kaldi_doctor.checks.lang.directory.grammar import BAD_GRAMMAR, GRAMMAR_WITHOUT_WORDS, check_grammar
 from kaldi_doctor.checks.lang.directory.topology import BAD_TOPOLOGY, check_topology
 from kaldi_doctor.checks.tables.layout import BYTE_ORDER_MARK
 from kaldi_doctor.core.findings import Finding
@@ -20,7 +20,15 @@ PARTLY_CHECKED = Rule(
     effect="there may be further faults there",
     advice="Kaldi's utils/validate_lang.pl determinizes G.fst and sends some words through L, which can take long",
 )
-RULES = (*symbols.RULES, *phone_sets.RULES, BAD_TOPOLOGY, *fst_faults.RULES, BAD_GRAMMAR, PARTLY_CHECKED)
+RULES = (
+    *symbols.RULES,
+    *phone_sets.RULES,
+    BAD_TOPOLOGY,
+    *fst_faults.RULES,
+    BAD_GRAMMAR,
+    GRAMMAR_WITHOUT_WORDS,
+    PARTLY_CHECKED,
+)
 
 _SYMBOL_TABLES = ("words.txt", "phones.txt")
 LARGEST_USUAL_FST = 1 << 30

@@ -23,6 +23,13 @@ BAD_GRAMMAR = Rule(
     advice="make G.fst again with this words.txt: utils/format_lm.sh does, and so does arpa2fst with "
     "--disambig-symbol=#0 and --read-symbol-table",
 )
+GRAMMAR_WITHOUT_WORDS = Rule(
+    "lang-grammar-without-words",
+    "warning",
+    "G.fst has no word on any arc, or only the word of oov.txt.",
+    effect="the graph is built, and decoding then gives no words",
+    advice="see that the language model spells its words as words.txt does, in the same case, and make G.fst again",
+)
 
 
 def check_grammar(lang: Lang, path: Path, fst: Fst) -> Iterator[Finding]:
@@ -53,6 +60,11 @@ def check_grammar(lang: Lang, path: Path, fst: Fst) -> Iterator[Finding]:
             example = ":".join(words.named(np.array([inputs[arcs[0]], outputs[arcs[0]]])))
             message = f"G.fst has {counted(len(arcs), 'arc')} {what}, such as {quoted(example)}"
             yield BAD_GRAMMAR.finding(message, file=path, count=len(arcs), caused_by=cause)
+    is_word = ~reads_nothing & ~has_marker
+    if oov := lang.get("oov.txt"):
+        is_word &= ~is_among(inputs, oov.keys)
+    if not is_word.any():
+        yield GRAMMAR_WITHOUT_WORDS.finding("G.fst accepts no word of the lexicon", file=path, caused_by=cause)
     state = _state_on_cycle(fst.sources[reads_nothing], fst.targets[reads_nothing], len(fst.arc_counts))
     if state is not None:
         message = f"G.fst has a cycle through state {state} whose inputs are only <eps> or disambiguation symbols"
