@@ -294,6 +294,17 @@ def test_a_recipes_calls_are_joined_and_advice_names_the_line_and_the_scripts_ow
     assert str(result.advice[0].edits[0]) == "change --nj to `1` at local/chain2.sh:6"
 
 
+def test_a_verdict_says_that_the_recipe_filters_the_given_directory_in_place():
+    cut = "utils/filter_scp.pl long data/utt2spk > data/utt2spk.new\nmv data/utt2spk.new data/utt2spk\n"
+    write_tables("local", {"plain.sh": _XVECTOR_RECIPE, "cut.sh": cut + _XVECTOR_RECIPE})
+    assert "edits" not in forecast(None, "--recipe local/plain.sh").verdict
+    result = forecast(None, "--recipe local/cut.sh")
+    assert result.verdict.endswith("(if the recipe's edits of the data, up to local/cut.sh:2, have been made)")
+    assert "data is as the recipe leaves it after its last edit, at local/cut.sh:2" in result.assumed
+    other = forecast(write_data("other", FRAMES), "--recipe local/cut.sh")
+    assert "recipe-step-not-modelled" in codes(other) and "other takes the place of data" in other.assumed
+
+
 def test_of_several_trainers_in_a_recipe_chain_is_taken_unless_another_is_asked_for():
     calls = ["steps/nnet3/train_dnn.py --dir a --feat-dir data", "steps/nnet3/chain/train.py --dir b --feat-dir data"]
     write_tables("local", {"run.sh": calls})

@@ -37,6 +37,7 @@ class DataVersion:
     unmodelled: str = ""
     """What the step does, if its effect on the utterances cannot be worked out."""
     sets_allowed_lengths: bool = False
+    edits_table: bool = False
 
 
 class AlignmentStep(NamedTuple):
@@ -67,7 +68,8 @@ class DataSteps:
         self._written[path] = shell.place
         folder, table = os.path.split(path)
         if table in _DECISIVE_TABLES and shell.state.files.get(path):
-            self._add(shell, DataVersion(folder, shell.place, (self.at(folder),), unmodelled=f"an edit of {table}"))
+            edited = DataVersion(folder, shell.place, (self.at(folder),), unmodelled=f"an edit of {table}")
+            self._add(shell, replace(edited, edits_table=True))
 
     def note_overwrite(self, shell: ShellMachine, call: Call) -> None:
         names = ["*".join(known_parts(word)) for word in call.args if not word.startswith("-")]

@@ -66,6 +66,8 @@ def with_recipe(result: Forecast, recipe: "Recipe | None") -> Forecast:
         return result
     open_at = [gap.where for gap in recipe.gaps if gap.changes_counts]
     caveat = f" (an estimate, as not all of the recipe is known: see {open_at[0]})" if open_at else ""
+    if recipe.edited_at:
+        caveat += f" (if the recipe's edits of the data, up to {recipe.edited_at}, have been made)"
     return replace(result, recipe=recipe, reason=result.reason + caveat)
 
 

@@ -49,6 +49,15 @@ def directories_behind(trained: DataVersion) -> set[str]:
     return {version.path for version in seen}
 
 
+def last_edit(version: DataVersion) -> DataVersion | None:
+    """The last step that rewrites a table in this very directory, as a filter by length does."""
+    while not version.edits_table:
+        if len(version.sources) != 1 or version.sources[0].path != version.path:
+            return None
+        version = version.sources[0]
+    return version
+
+
 def lineage_of(trained: DataVersion, directory: str | os.PathLike[str]) -> Lineage:
     """Back from the trained data to `directory`, or as far as the recipe tells."""
     found, visits = Lineage(), 0

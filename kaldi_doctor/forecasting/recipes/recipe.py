@@ -83,6 +83,8 @@ class Recipe(RecipeLine):
     """The line of use for each option whose variable also feeds another value."""
     places: Mapping[str, tuple[Place, str]] = field(repr=False)
     """For an option of a shell script that the recipe calls itself: that call, and the option's name there."""
+    edited_at: Place | None = field(default=None, repr=False)
+    """Where it last edits the given directory in place. The forecast takes that to have happened."""
 
     def edits_for(self, args: Sequence[str]) -> list[LineEdit]:
         """Where each option of some advice is to be set."""

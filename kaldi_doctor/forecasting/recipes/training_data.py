@@ -14,6 +14,7 @@ from kaldi_doctor.forecasting.recipes.lineage import (
     Lineage,
     directories_behind,
     is_same_directory,
+    last_edit,
     lineage_of,
 )
 from kaldi_doctor.forecasting.recipes.recipe import Recipe, RecipeGap, RecipeValue
@@ -40,12 +41,16 @@ def as_trained_on(measured: Measurements, options: ChainOptions) -> tuple[Measur
             recipe.gaps.append(RecipeGap(recipe.file, recipe.line, "unresolved", message, "--speed-perturb", True))
         return measured, options
     lineage = lineage_of(recipe.data, measured.data.path)
+    if is_same_directory(recipe.data.path, measured.data.path) and (edit := last_edit(recipe.data)):
+        recipe.premises.append(f"{measured.data.path} is as the recipe leaves it after its last edit, at {edit.place}")
+        recipe = replace(recipe, edited_at=edit.place)
+        options = replace(options, recipe=recipe)
     copies = _own_copies(lineage, measured)
     recipe.gaps.extend(not_modelled := list(dict.fromkeys(_not_modelled(recipe, lineage, copies, measured))))
     if not_modelled:
         # The lattices and ivectors are those of other utterances than the ones at hand.
         options = replace(options, lat_dir=None, ivector_dir=None, nj=options.nj or _jobs_on_disk(options))
-    speeds = _speeds(recipe, copies, measured)
+    speeds = _speeds(recipe, lineage, copies, measured)
     recipe.gaps.extend(_too_many_jobs(recipe, copies, len(speeds), measured))
     given_config = measured.settings.feat_config
     is_the_recipes = given_config in (None, config_for_audio(recipe, measured.data.path))
@@ -158,7 +163,9 @@ def _is_perturbed(measured: Measurements) -> bool:
     return any(map(_PERTURBED_ID.match, sample))
 
 
-def _speeds(recipe: Recipe, copies: list[DataCopy], measured: Measurements) -> tuple[str | float, ...]:
+def _speeds(
+    recipe: Recipe, lineage: Lineage, copies: list[DataCopy], measured: Measurements
+) -> tuple[str | float, ...]:
     source, directory = copies[0].source, measured.data.path
     name, is_own = shown(recipe.disk.name(source)), is_same_directory(source, directory)
     factors = {_factor(copy): copy.speed.text if copy.speed else "1.0" for copy in copies}
@@ -169,7 +176,9 @@ def _speeds(recipe: Recipe, copies: list[DataCopy], measured: Measurements) -> t
         recipe.premises.append(f"{directory} is perturbed already, and takes the place of the recipe's training data")
         return ()
     if not is_own:
-        recipe.premises.append(f"{directory} takes the place of {name}, from which the recipe starts")
+        is_made = any(step.path == source for step in lineage.unmodelled)
+        start = "" if is_made else ", from which the recipe starts"
+        recipe.premises.append(f"{directory} takes the place of {name}{start}")
         if not setter and (_NAMED_PERTURBED.search(os.path.basename(source)) or recipe.missing_scripts):
             message = f"no step that was read makes {name}, so its speed perturbation is unknown"
             recipe.gaps.append(RecipeGap(recipe.file, recipe.line, "unresolved", message, "--speed-perturb", True))
