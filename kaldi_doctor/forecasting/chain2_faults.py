@@ -159,7 +159,7 @@ def _starves_combine(run: ReplayedRun) -> bool:
 
 
 def _report_starved_combine(context: RunContext) -> FailureReport:
-    reason, found = failures.STARVED_COMBINE.report(context)
+    reason, found, _ = failures.STARVED_COMBINE.report(context)
     finding = failures.COMBINE_WITHOUT_MINIBATCH.finding(
         f"{found.message}, whatever --minibatch-size says",
         file=found.file,

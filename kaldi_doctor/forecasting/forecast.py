@@ -27,7 +27,7 @@ from kaldi_doctor.forecasting.result import Forecast, JobCounts, MergeCounts
 from kaldi_doctor.forecasting.resuming import EGS_GONE
 from kaldi_doctor.forecasting.speech_wording import speech_amounts
 from kaldi_doctor.forecasting.train_options import ChainOptions
-from kaldi_doctor.forecasting.trainer import FailureMode, RunContext, Trainer
+from kaldi_doctor.forecasting.trainer import FailureMode, FailureReport, RunContext, Trainer
 from kaldi_doctor.forecasting.trainers import TRAINERS
 from kaldi_doctor.forecasting.waste import skipped_findings, waste_finding
 from kaldi_doctor.lengths.measure import Measurements
@@ -146,16 +146,18 @@ def _reason_and_findings(
         effect = f"{reports[0].reason}, so {findings[0].effect}"
         findings[0] = replace(skipped.pop(cause), severity="error", effect=effect)
     elif findings and advice:
-        findings[0] = replace(findings[0], next_step=_advised(findings[0].next_step, advice))
+        findings[0] = replace(findings[0], next_step=_advised(reports[0], advice))
     if run.speech and run.speech.wasteful and not (first and first.step in ("get_egs", "train")):
         findings.append(waste_finding(context, run.speech))
     return reports[0].reason if reports else _summary(run), [*findings, *skipped.values()]
 
 
-def _advised(general: Hint, advice: list[Advice]) -> Hint:
-    """The replayed advice takes the place of a general hint, unless that has a command to offer as well."""
+def _advised(report: FailureReport, advice: list[Advice]) -> Hint:
+    """The replayed advice takes the place of a general hint, unless that has another cure to offer."""
+    general = report.finding.next_step
     text = edits_phrase(advice[0]) or f"add `{shlex.join(advice[0].args)}` to the command line"
-    return Hint(f"{text}. Otherwise, {general.text}", *general.commands) if general.commands else Hint(text)
+    is_kept = general.commands or report.keeps_hint
+    return Hint(f"{text}. Otherwise, {general.text}", *general.commands) if is_kept else Hint(text)
 
 
 def _usual_fate(job: EgsJob) -> Fate:

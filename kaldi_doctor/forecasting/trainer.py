@@ -38,6 +38,8 @@ class FailureReport(NamedTuple):
     reason: str
     """A few words for the verdict."""
     finding: Finding
+    keeps_hint: bool = False
+    """The finding's hint is a cure of its own, which stays beside the replayed advice."""
 
 
 class FailureMode(NamedTuple):

@@ -75,7 +75,7 @@ def _report_endless_search(context: RunContext) -> FailureReport:
         hint=filter_hint(context, xvector(run.options).most_width),
     )
     reason = f"allocate_egs.py never ends, as speaker {listed(names[:1])} has no utterance of {width:,} frames"
-    return FailureReport(f"{reason} in {_PARTS[part]}", finding)
+    return FailureReport(f"{reason} in {_PARTS[part]}", finding, keeps_hint=True)
 
 
 def _against_endless_search(run: ReplayedRun) -> Iterator[Adjustment]:

@@ -127,6 +127,12 @@ def test_the_speakers_that_hang_are_named_and_the_offered_filter_cures_it():
     assert any("Python 3" in assumption for assumption in result.assumed)
 
 
+def test_the_filter_is_offered_in_words_before_the_features_are_made():
+    result = forecast("data", f"{XVECTOR} --max-frames-per-chunk 200", ReadSettings(speed_perturb=("0.9", "1.1")))
+    hint = result.findings[0].next_step
+    assert result.advice and not hint.commands and "--min-frames of the command `filter`" in hint.text
+
+
 def test_a_last_speaker_that_is_wholly_held_out_is_a_condition():
     for size in range(1, 240):
         write_data("small", dict(list(FRAMES.items())[:size]) | {"s999-0": 500})
