@@ -108,8 +108,13 @@ class _LogFinder:
         return logs
 
     def read_directory(self, top: str) -> None:
-        if not self._read_found(list(self._logs_below(top))):
-            raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file outside a forecast")
+        if self._read_found(list(self._logs_below(top))):
+            return
+        if is_forecast(top):
+            raise DoctorError(
+                f"{top} is a forecast in which no job logs anything; `kaldi-doctor egs` gives its verdict"
+            )
+        raise DoctorError(f"{top} holds no readable log: no *.log, *.out, *.err or log-* file outside a forecast")
 
     def _logs_below(self, top: str) -> Iterator[str]:
         for folder, subfolders, names in os.walk(top, onerror=lambda e: self.log_set.unreadable.append(e.filename)):

@@ -133,6 +133,11 @@ def test_the_filter_is_offered_in_words_before_the_features_are_made():
     assert result.advice and not hint.commands and "--min-frames of the command `filter`" in hint.text
 
 
+def test_explain_says_that_the_forecast_of_a_hang_has_no_logs():
+    run("egs", "data", *shlex.split(XVECTOR), "--max-frames-per-chunk=200", "--out-dir=out")
+    assert "out is a forecast in which no job logs anything" in run("explain", "out").stderr
+
+
 def test_a_last_speaker_that_is_wholly_held_out_is_a_condition():
     for size in range(1, 240):
         write_data("small", dict(list(FRAMES.items())[:size]) | {"s999-0": 500})
