@@ -28,6 +28,8 @@ def stand_in(name, content=b""):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_what_a_model_says_of_a_random_line_is_so(family):
+    if family == "sph2pipe" and not shutil.which(family):
+        pytest.skip("needs sph2pipe on PATH, which is built from source")
     need("wav-copy", "sox", "ffmpeg", *([] if family == "chain" else [family]))
     pipes = RandomPipes(1, variants=1)
     results = {command: compare(command) for command in (pipes.command(family) for _ in range(16))}
