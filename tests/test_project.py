@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from lang_support import write_dictionary
 from recipes_support import write_recipe
 from support import run, speaker_tables, write_tables, write_wav
 
@@ -35,11 +36,13 @@ def test_the_readmes_commands_run(tmp_path):
     write_tables(tmp_path / "data/train", speaker_tables(utts) | tables)
     write_tables(tmp_path, {"exp/chain/tdnn/log/a.log": ["# true", "# Ended (code 0) at noon, elapsed time 0 seconds"]})
     write_recipe(tmp_path)
+    write_dictionary(tmp_path / "data/local/dict")
+    write_tables(tmp_path, {"new.csv": ["path,text", f"{recording},yes"]})
     commands = [shlex.split(line, comments=True)[1:] for line in blocks("README.md", "bash")[1].splitlines()]
     statuses = [run(*command, cwd=tmp_path).returncode for command in commands]
     # The transcripts are unsorted until `fix`, and again after `undo`.
     assert statuses[:5] == [1, 0, 0, 0, 0]
-    assert 2 not in statuses
+    assert 2 not in statuses and statuses[-3:] == [0, 0, 0]
     assert (tmp_path / "report.html").exists()
 
 
