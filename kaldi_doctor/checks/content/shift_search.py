@@ -202,7 +202,7 @@ def _cheapest_path(costs: list[list[float]], is_first: bool, is_last: bool) -> l
 
 
 def _best_turn(fit: _Fit, places: slice, before: int, after: int) -> int:
-    extra = np.append(0, np.cumsum(fit.costs(places, before) - fit.costs(places, after)))
+    extra = np.append(np.zeros(1), np.cumsum(fit.costs(places, before) - fit.costs(places, after)))
     # A run that nearly reaches an end of the corpus is taken to reach it: the partners of its last lines are lacking.
     turn, count = places.start + int(np.argmin(extra)), len(fit.series.written)
     return 0 if not before and turn <= 2 - after else count if not after and turn >= count - before - 2 else turn

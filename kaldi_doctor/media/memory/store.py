@@ -54,7 +54,7 @@ class Store:
 
     def _connect(self) -> sqlite3.Connection:
         # No write-ahead log, which does not work on NFS. No waiting for the disk, since each row has a checksum.
-        database = sqlite3.connect(self._path, _SECONDS_TO_WAIT)
+        database = sqlite3.connect(self._path, timeout=_SECONDS_TO_WAIT)
         try:
             database.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
         except sqlite3.Error:
