@@ -1,9 +1,7 @@
 """FunASR, whose scp2jsonl turns wav.scp and text into the manifest that it trains from."""
 
-from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.loaders import ON_FILTER_BANKS, LoaderProfile, by_choice, on_audio, on_tables
+from kaldi_doctor.profiles.loaders import ON_FILTER_BANKS, LoaderProfile, on_audio, on_tables
 from kaldi_doctor.profiles.profile import Rulings, for_each
-from kaldi_doctor.tables.datadir import DataDir
 
 _LEFT_OUT = "scp2jsonl prints 'source file not found', leaves the utterance out and exits 0"
 _RULINGS: Rulings = {
@@ -25,9 +23,6 @@ class Funasr(LoaderProfile):
     takes_pipes = False
     takes_segments = False
     goes_by_utt2spk = False
-
-    def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
-        return by_choice(options, "wav.scp", "text")
 
 
 FUNASR = Funasr()

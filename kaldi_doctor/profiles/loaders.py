@@ -78,6 +78,9 @@ class LoaderProfile(Profile):
     channels: Channels = "any"
     unrepaired = frozenset({"segment-too-short", "range-malformed"})
 
+    def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
+        return by_choice(options, "wav.scp", "text")
+
     def uses(self, table: str) -> bool:
         return table in self.used_tables
 

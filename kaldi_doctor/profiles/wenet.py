@@ -2,7 +2,7 @@
 
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.profiles.check_options import CheckOptions
-from kaldi_doctor.profiles.loaders import ON_FILTER_BANKS, LoaderProfile, by_choice, on_audio, on_tables
+from kaldi_doctor.profiles.loaders import ON_FILTER_BANKS, LoaderProfile, on_audio, on_tables
 from kaldi_doctor.profiles.profile import Ruling, Rulings, for_each
 from kaldi_doctor.tables.datadir import DataDir
 
@@ -25,9 +25,6 @@ class Wenet(LoaderProfile):
     takes_pipes = False
     takes_spaces_in_paths = False
     goes_by_utt2spk = False
-
-    def required_tables(self, data: DataDir, options: CheckOptions) -> set[str]:
-        return by_choice(options, "wav.scp", "text")
 
     def ruling(self, finding: Finding, data: DataDir, options: CheckOptions) -> Ruling:
         used = [name for name in finding.shared_with if self.uses(name)]
