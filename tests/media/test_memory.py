@@ -104,6 +104,19 @@ def test_features_are_remembered_with_their_ids():
         assert measured.reader.remembered == count
 
 
+def test_the_features_of_one_archive_are_remembered_across_shards_and_subsets():
+    entries = archive("a.ark", numbered(matrix(1 + at % 9) for at in range(5000)))
+    for step, count in ((2, 0), (1, 2500), (1, 5000), (7, 715)):
+        directory({"feats.scp": dict(list(entries.items())[::step])})
+        settle()
+        measured = measure(level="full", nj=2)
+        assert as_lists(measured.features) == as_lists(measure(level="full", cache=False).features)
+        assert measured.reader.remembered == count
+    archive("a.ark", numbered(matrix(1 + at % 9) for at in range(5000)))
+    settle()
+    assert (measured := measure(level="full")).features and measured.reader.remembered == 0
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_damaged_cache_gives_the_same_readings(seed):
     corpus()

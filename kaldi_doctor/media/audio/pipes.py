@@ -40,11 +40,11 @@ def require_audio(sound: Sound) -> Sound:
 class PipeReader:
     """Remembers the programs and the files that the entries of one shard share."""
 
-    def __init__(self) -> None:
+    def __init__(self, programs: Programs | None = None) -> None:
         self.files: list[str] = []
         """All that the commands so far would read, and below, the programs that they would run."""
         self.programs: dict[str, None] = {}
-        self._programs = Programs()
+        self._programs = programs or Programs()
         self._file = lru_cache(_REMEMBERED)(self._describe_file)
         self._extra = lru_cache(_REMEMBERED)(self._wav)
 

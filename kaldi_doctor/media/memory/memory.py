@@ -1,16 +1,19 @@
 """Split a shard into the entries that were read before and the rest, and keep what is read now."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.media.memory.fingerprints import Fingerprints, fingerprints, keys_to_remember
+from kaldi_doctor.media.memory.fingerprints import DIGEST_LENGTH, Fingerprints, fingerprints, keys_to_remember
 from kaldi_doctor.media.memory.store import Store
 from kaldi_doctor.media.readings import Answer, Readings, Shard, fields_of, merged, readings_type
 from kaldi_doctor.tables.arrays import Ints
 from kaldi_doctor.tables.column import Column
+
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Recalled(NamedTuple):
@@ -28,6 +31,8 @@ class Recalled(NamedTuple):
 
 
 class Memory:
+    """Under each digest it stores lines of JSON, which pair the rest of a key with a reading."""
+
     def __init__(self) -> None:
         self._store = Store()
 
@@ -41,10 +46,16 @@ class Memory:
 
     def recall(self, shard: Shard) -> Recalled:
         keys, foreseen = fingerprints(shard)
-        values = self._store.values_of(list(filter(None, keys)))
-        is_known = np.array([key in values for key in keys], bool)
+        stored = self._store.values_of(list({key[:DIGEST_LENGTH] for key in keys if key}))
+        known = {
+            digest + rest.encode("latin-1"): reading
+            for digest, value in stored.items()
+            for line in value.splitlines()
+            for rest, reading in json.loads(line)
+        }
+        is_known = np.array([key in known for key in keys], bool)
         rows, unread = np.flatnonzero(is_known), np.flatnonzero(~is_known)
-        readings = _from_values(shard, [values[keys[row]] for row in rows.tolist()]) if len(rows) else None
+        readings = _from_rows(shard, [known[keys[row]] for row in rows.tolist()]) if len(rows) else None
         of_unread = Fingerprints([keys[row] for row in unread.tolist()], [foreseen[row] for row in unread.tolist()])
         return Recalled(readings, rows, unread, of_unread)
 
@@ -52,11 +63,14 @@ class Memory:
         """An entry with an empty key is left out."""
         if any(keys):
             fields = [each if isinstance(each, Column) else each.tolist() for each in fields_of(readings).values()]
-            rows = zip(keys, zip(*fields))
-            self._store.add({key: json.dumps(row, separators=(",", ":")).encode() for key, row in rows if key})
+            by_digest = defaultdict(list)
+            for key, reading in zip(keys, zip(*fields)):
+                if key:
+                    by_digest[key[:DIGEST_LENGTH]].append((key[DIGEST_LENGTH:].decode("latin-1"), reading))
+            self._store.add({digest: f"{_as_json(pairs)}\n".encode() for digest, pairs in by_digest.items()})
 
 
-def _from_values(shard: Shard, values: list[bytes]) -> Readings:
-    fault, *fields = zip(*json.loads(b"[%b]" % b",".join(values)))
+def _from_rows(shard: Shard, rows: list[list[Any]]) -> Readings:
+    fault, *fields = zip(*rows)
     columns = [Column.of(field) if isinstance(field[0], str) else np.array(field) for field in fields]
     return readings_type(shard.kind)(np.array(fault, np.uint8), *columns)  # type: ignore[arg-type]

@@ -32,22 +32,22 @@ class Store:
         if keys and self._is_readable and os.path.exists(self._path):
             self._is_readable = False  # until this has worked, so that a locked file is waited for only once
             with self._troubles_passed_over(), closing(self._connect()) as database:
-                for start in range(0, len(keys), _KEYS_PER_QUERY):
-                    some = keys[start : start + _KEYS_PER_QUERY]
-                    query = f"SELECT key, value, checksum FROM readings WHERE key IN ({','.join('?' * len(some))})"
-                    rows = database.execute(query, some)
-                    found |= {key: value for key, value, checksum in rows if _is_whole(key, value, checksum)}
+                found = _look_up(database, keys)
                 self._is_readable = True
         return found
 
     def add(self, values: Mapping[bytes, bytes]) -> None:
+        """Each goes after what its key has already, unless that holds it."""
         if not values or not self._is_writable:
             return
         self._is_writable = False
         with self._troubles_passed_over():
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with closing(self._connect()) as database, database:
-                rows = ((key, value, zlib.crc32(key + value)) for key, value in sorted(values.items()))
+                database.execute("BEGIN IMMEDIATE")  # so that no other run adds to a key in between
+                earlier = _look_up(database, list(values))
+                whole = {key: old if values[key] in old else old + values[key] for key, old in earlier.items()}
+                rows = ((key, value, zlib.crc32(key + value)) for key, value in sorted({**values, **whole}.items()))
                 database.executemany("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", rows)
                 _forget_oldest(database)
             self._is_writable = True
@@ -72,6 +72,17 @@ class Store:
             with suppress(OSError):
                 self._path.unlink()
                 self._is_writable = self._is_readable = True
+
+
+def _look_up(database: sqlite3.Connection, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+    found: dict[bytes, bytes] = {}
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[start : start + _KEYS_PER_QUERY]
+        query = f"SELECT key, value, checksum FROM readings WHERE key IN ({','.join('?' * len(some))})"
+        found |= {
+            key: value for key, value, checksum in database.execute(query, some) if _is_whole(key, value, checksum)
+        }
+    return found
 
 
 def _is_whole(key: object, value: object, checksum: object) -> bool:
