@@ -10,8 +10,8 @@ from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.media.settings import LEVELS
 
-_READ_ONCE = ("text", "spk2utt")
-"""The largest tables. They go first, and their memory is free again before the others are read."""
+_READ_ONCE = ("text", "spk2utt", "utt2dur", "utt2num_frames")
+"""Large tables of which later detectors need only the numbers. Each is freed before the next is read."""
 
 
 def all_but(*unwanted: Detector) -> list[Detector]:
@@ -28,13 +28,14 @@ def detect(subject: Subject, detectors: Sequence[Detector] = DETECTORS) -> list[
     data, depth = subject.data, LEVELS.index(subject.measured.settings.level)
     chosen = [detector for detector in detectors if LEVELS.index(detector.level) <= depth]
     found: list[list[Finding]] = [[] for _ in chosen]
-    for name in sorted(data.names, key=lambda name: (name != "text", name not in _READ_ONCE)):
+    read_once = _READ_ONCE if depth else (*_READ_ONCE, "feats.scp")
+    for name in sorted(data.names, key=lambda name: (name != "text", name != "spk2utt")):
         is_read = False
         for detector, findings in zip(chosen, found):
             if isinstance(detector, TableDetector) and (detector.tables is None or name in detector.tables):
                 findings += _in_table(subject, detector, name)
                 is_read = True
-        if is_read and name in _READ_ONCE and data.alignment(name).exact:
+        if is_read and name in read_once and data.alignment(name).exact:
             subject.release(name)
     for detector, findings in zip(chosen, found):
         if isinstance(detector, DirectoryDetector):

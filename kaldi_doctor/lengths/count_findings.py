@@ -66,7 +66,7 @@ def explain_counts(media: DirectoryMedia, counts: Counts) -> Iterator[Finding]:
 def _best_source(media: DirectoryMedia) -> Source | None:
     if media.settings.level == "tables":
         return None
-    if media.data.get("feats.scp") and not media.settings.speed_perturb:
+    if media.data.has_lines("feats.scp") and not media.settings.speed_perturb:
         return "features"
     return "audio" if media.data.get("wav.scp") else None
 

@@ -40,7 +40,7 @@ def feature_frames(media: DirectoryMedia) -> Ints | None:
 
 
 def cached_frames(data: DataDir) -> Ints | None:
-    if not data.get("utt2num_frames"):
+    if not data.has_lines("utt2num_frames"):
         return None
     stated = data.numbers("utt2num_frames")
     return np.where((stated >= 0) & (stated <= MOST_FRAMES) & (stated == np.floor(stated)), stated, -1).astype(np.int64)
@@ -56,7 +56,7 @@ def count_frames(media: DirectoryMedia) -> Counts:
             np.copyto(frames, found, where=given)
             sources[source] = given
             pending = pending & ~given
-        if source == "audio" and media.extraction and not media.data.get("feats.scp"):
+        if source == "audio" and media.extraction and not media.data.has_lines("feats.scp"):
             pending &= media.extraction.outcome == Outcome.UNKNOWN  # the others would get no features
     return Counts(frames, sources)
 
@@ -80,7 +80,7 @@ def _from_segments(media: DirectoryMedia) -> Ints | None:
 
 
 def _from_durations(media: DirectoryMedia) -> Ints | None:
-    return media.framing.frames_in(seconds_in(media.data, "utt2dur")) if media.data.get("utt2dur") else None
+    return media.framing.frames_in(seconds_in(media.data, "utt2dur")) if media.data.has_lines("utt2dur") else None
 
 
 def _from_estimates(media: DirectoryMedia) -> Ints | None:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kaldi_doctor.lengths.extraction import Extraction, Recordings, extract, recordings_of
+from kaldi_doctor.lengths.extraction import Extraction, Recordings, audio_rows, extract, recordings_of
 from kaldi_doctor.lengths.framing import framing_of
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.reader import MediaReader
@@ -12,10 +12,13 @@ from kaldi_doctor.media.readings import AudioReadings, MatrixReadings
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.profiles.profile import Profile
-from kaldi_doctor.tables.arrays import Flags, commonest
+from kaldi_doctor.tables.arrays import Flags, commonest, picked
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN
 from kaldi_doctor.tables.table import Table
+
+DAMAGE = (Fault.CUT_SHORT, Fault.UNDERSTATED, Fault.PIPE_FAILED)
+"""The faults that leave a part of the audio, which explains any length that does not fit."""
 
 _NO_AUDIO = b"<DUMMY>"
 
@@ -66,6 +69,13 @@ class DirectoryMedia:
         formats, places = self.audio.formats()
         is_refused = np.array([bool(self.profile.objection_to(each)) for each in formats])
         return is_refused.take(places) | (self.audio.fault == Fault.FORMAT)
+
+    @cached_property
+    def on_damaged_audio(self) -> Flags:
+        """For each utterance."""
+        if not self.audio:
+            return np.zeros(len(self.data.utterances), bool)
+        return picked(self.audio.having(*DAMAGE), audio_rows(self.data), False)
 
     @cached_property
     def recordings(self) -> Recordings | None:

@@ -92,7 +92,7 @@ class Durations:
         return seconds_of_frames(self._count_frames().frames, shift)
 
     def _stated(self) -> Floats:
-        return seconds_in(self._data, "utt2dur") if self._data.get("utt2dur") else self._unknown()
+        return seconds_in(self._data, "utt2dur") if self._data.has_lines("utt2dur") else self._unknown()
 
     def _stated_and_plausible(self) -> Floats:
         stated = self._stated()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kaldi_doctor.lengths.framing import Framing
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings, seconds_of
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, in_threads, picked, pieces
 from kaldi_doctor.tables.datadir import DataDir
 
 MAX_OVERSHOOT = 0.5
@@ -35,19 +35,22 @@ class Outcome(IntEnum):
 
 
 class Recordings(NamedTuple):
-    """For each utterance, its whole recording, and the segment's times if there are segments."""
+    """The first four fields have an item for each row of wav.scp, and a last one for utterances without a row."""
 
     samples: Ints
     rate: Ints
     channels: Ints
     refused: Flags
     """The audio is damaged, or its format is not taken."""
+    rows: Ints
+    """For each utterance, the item of its recording."""
     times: tuple[Floats, Floats] | None
+    """For each utterance, if there are segments."""
 
     @property
     def seconds(self) -> Floats:
-        """NaN where unknown."""
-        return in_single_precision(seconds_of(self.samples, self.rate))
+        """For each utterance, the length of its whole recording; NaN where unknown."""
+        return in_single_precision(seconds_of(self.samples, self.rate))[self.rows]
 
 
 class Extraction(NamedTuple):
@@ -56,6 +59,11 @@ class Extraction(NamedTuple):
     """-1 unless extracted."""
     seconds: Floats
     """The audio that the utterance has, even if its format or the config rules it out; NaN if unknown."""
+
+    @property
+    def is_outside(self) -> Flags:
+        """Whether too little of the segment lies within its recording."""
+        return (self.outcome == Outcome.PAST_END) | (self.outcome == Outcome.SHORT_ONCE_CLIPPED)
 
 
 def in_single_precision(seconds: Floats) -> Floats:
@@ -84,12 +92,11 @@ def recordings_of(
     data: DataDir, audio: AudioReadings, refused_formats: Flags, *, estimates: bool = False
 ) -> Recordings:
     """The length of an unchecked pipe is at best an estimate, which must not condemn a segment or a cache."""
-    rows = audio_rows(data)
     refused = refused_formats | ((audio.samples < 0) & ~audio.having(*_OUT_OF_REACH))
     samples = np.where((audio.rate > 0) & (estimates | (audio.fault != Fault.UNCHECKED)), audio.samples, -1)
     fields = ((samples, -1), (audio.rate, 0), (audio.channels, 0), (refused, False))
-    samples, rate, channels, refused = (picked(values, rows, default) for values, default in fields)
-    return Recordings(samples, rate, channels, refused, segment_times(data))
+    samples, rate, channels, refused = (np.append(values, default) for values, default in fields)
+    return Recordings(samples, rate, channels, refused, audio_rows(data), segment_times(data))
 
 
 def usable_times(starts: Floats, ends: Floats) -> Flags:
@@ -98,13 +105,28 @@ def usable_times(starts: Floats, ends: Floats) -> Flags:
 
 
 def extract(recordings: Recordings, framing: Framing) -> Extraction:
-    samples, rate = recordings.samples, np.maximum(recordings.rate, 1)
+    count = len(recordings.rows)
+    whole = Extraction(np.empty(count, np.uint8), np.empty(count, np.int64), np.empty(count))
+
+    def fill(piece: slice) -> None:
+        for values, part in zip(whole, _extracted(recordings, piece, framing)):
+            values[piece] = part
+
+    in_threads(fill, pieces(count))
+    return whole
+
+
+def _extracted(recordings: Recordings, piece: slice, framing: Framing) -> Extraction:
+    rows = recordings.rows[piece].astype(np.intp)
+    samples, own_rate, channels = recordings.samples[rows], recordings.rate[rows], recordings.channels[rows]
+    refused, rate = recordings.refused[rows], np.maximum(own_rate, 1)
     unheard = samples < 0
-    reasons = [(Outcome.BAD_AUDIO, unheard & recordings.refused), (Outcome.UNKNOWN, unheard)]
+    reasons = [(Outcome.BAD_AUDIO, unheard & refused), (Outcome.UNKNOWN, unheard)]
     if recordings.times is None:
-        wrong_channels = recordings.channels <= framing.channel
+        wrong_channels = channels <= framing.channel
     else:
-        (starts, ends), length = recordings.times, recordings.seconds
+        starts, ends = (times[piece] for times in recordings.times)
+        length = in_single_precision(seconds_of(samples, own_rate))
         furthest = (length.astype(np.float32) + np.float32(MAX_OVERSHOOT)).astype(np.float64)
         clipped = np.where(ends < 0, length, np.minimum(ends, length))
         reasons = [
@@ -113,18 +135,18 @@ def extract(recordings: Recordings, framing: Framing) -> Extraction:
             (Outcome.PAST_END, (starts > length) | (ends > furthest)),
             (Outcome.SHORT_ONCE_CLIPPED, clipped - starts < SHORTEST_SEGMENT),
         ]
-        cut = ~np.logical_or.reduce([rows for _, rows in reasons])
+        cut = ~np.logical_or.reduce([applies for _, applies in reasons])
         first, last = (np.floor(np.where(cut, time, 0) * rate + 0.5).astype(np.int64) for time in (starts, clipped))
         samples = np.where(cut, np.minimum(last, samples) - first, -1)
-        wrong_channels = (recordings.channels > 1) | (framing.channel > 0)
-    seconds = seconds_of(samples, recordings.rate)
+        wrong_channels = (channels > 1) | (framing.channel > 0)
+    seconds = seconds_of(samples, own_rate)
     reasons += [
-        (Outcome.BAD_AUDIO, recordings.refused),
+        (Outcome.BAD_AUDIO, refused),
         (Outcome.WRONG_CHANNELS, wrong_channels),
         (Outcome.WRONG_RATE, ~framing.accepts(rate)),
         (Outcome.BELOW_MIN_DURATION, seconds.astype(np.float32) < np.float32(framing.min_duration)),
     ]
     outcome = np.zeros(len(samples), np.uint8)
-    for reason, rows in reversed(reasons):
-        outcome[rows] = reason
+    for reason, applies in reversed(reasons):
+        outcome[applies] = reason
     return Extraction(outcome, np.where(outcome == Outcome.EXTRACTED, framing.frames(samples, rate), -1), seconds)

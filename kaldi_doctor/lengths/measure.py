@@ -5,6 +5,7 @@ from functools import cached_property
 from kaldi_doctor.lengths.counts import Counts, count_frames
 from kaldi_doctor.lengths.directory_media import DirectoryMedia
 from kaldi_doctor.lengths.durations import Durations
+from kaldi_doctor.lengths.feature_fit import Fit, Timing, fit_of, timing_of
 from kaldi_doctor.lengths.utterances import Lengths, lengths_of
 
 
@@ -18,6 +19,15 @@ class Measurements(DirectoryMedia):
     @cached_property
     def durations(self) -> Durations:
         return Durations(self, lambda: self.counts)
+
+    @cached_property
+    def timing(self) -> Timing:
+        return timing_of(self, self.durations.measured)
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        """None unless the features were read."""
+        return fit_of(self, self.timing)
 
     @cached_property
     def lengths(self) -> Lengths:

@@ -98,7 +98,9 @@ def _histogram(forecast: Forecast) -> Iterator[str]:
     frames, fewest = forecast.run.corpus.frames, forecast.run.behaviour.fewest_frames
     frames = frames[frames >= 0]
     low, high = int(frames.min()), int(frames.max()) + 1
-    edges = np.geomspace(max(np.percentile(frames[:: len(frames) // 10_000 + 1], 1), 1), high, _BINS + 1)[1:-1]
+    sample = np.sort(frames[:: len(frames) // 10_000 + 1])
+    first_percentile = np.interp((len(sample) - 1) / 100, np.arange(len(sample)), sample)  # np.percentile loads slowly
+    edges = np.geomspace(max(first_percentile, 1), high, _BINS + 1)[1:-1]
     inner = [int(float(f"{edge:.2g}")) for edge in edges if not 0.85 < edge / fewest < 1.15]
     bounds = sorted({low, high, *(edge for edge in (*inner, fewest) if low < edge < high)})
     counts = np.diff([np.count_nonzero(frames < bound) for bound in bounds]).tolist()

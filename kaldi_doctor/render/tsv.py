@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kaldi_doctor.core.findings import Finding, unfolded
 from kaldi_doctor.report.affected import IdFinder
-from kaldi_doctor.tables.arrays import pieces
+from kaldi_doctor.tables.arrays import in_threads, pieces
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column, joined
 
@@ -22,6 +22,7 @@ _DECIMALS = 7
 """Enough for one sample at 16 kHz, 0.0000625 s."""
 _ROWS_PER_WRITE = 1 << 15
 _BYTES_PER_WRITE = 16 << 20
+_WRITES_AT_ONCE = 4
 _BEFORE_FORMULA = re.compile("(?:^|(?<=[,;]))(?=['\"]*[-=+@\uff0d\uff1d\uff0b\uff20])")
 """LibreOffice also starts a cell after a comma or a semicolon, unless told not to. A formula that has an apostrophe
 already gets another, so that removing one always gives the text back."""
@@ -57,19 +58,31 @@ class TsvWriter:
     def _rows(self, *columns: Cells) -> None:
         count = max(len(cells) for cells in columns if not isinstance(cells, str))
         repeated = sum(len(cells) for cells in columns if isinstance(cells, str))
-        for piece in pieces(count, min(_ROWS_PER_WRITE, _BYTES_PER_WRITE // (repeated + 1) + 1)):
-            parts: list[Column | bytes] = []
-            for cells in columns:
-                parts += [self._piece(cells, piece), b"\t"]
-            self._stream.write(joined(*parts[:-1], b"\n").packed_bytes())
+        size = min(_ROWS_PER_WRITE, _BYTES_PER_WRITE // (repeated + 1) + 1)
+        parts = pieces(count, size)
+        for batch in pieces(len(parts), _WRITES_AT_ONCE):
+            for lines in in_threads(lambda piece: _Lines(columns, piece, self._raw), parts[batch]):
+                self._stream.write(lines.content)
+                self.formulas += lines.formulas
 
-    def _piece(self, cells: Cells, piece: slice) -> Column:
+
+class _Lines:
+    """Some rows of a table, as they are written."""
+
+    def __init__(self, columns: Sequence[Cells], piece: slice, raw: bool) -> None:
+        self._raw = raw
+        self.formulas = 0
+        parts = [part for cells in columns for part in (self._piece(cells, piece), b"\t")]
+        self.content = joined(*parts[:-1], b"\n").packed_bytes()
+
+    def _piece(self, cells: Cells, piece: slice) -> Column | bytes:
+        count = piece.stop - piece.start
         if isinstance(cells, str):
             before, cell = self.formulas, Column.of([self._cell(cells)])
-            self.formulas += (self.formulas - before) * (piece.stop - piece.start - 1)
-            return cell.take(np.zeros(piece.stop - piece.start, np.intp))
+            self.formulas += (self.formulas - before) * (count - 1)
+            return cell.repeated(count)
         if isinstance(cells, np.ndarray):
-            return _decimals(cells[piece])
+            return _decimals(cells[piece]) if np.ma.count(cells[piece]) else Column.of([""]).repeated(count)
         texts = cells[piece]
         return self._texts(texts) if isinstance(texts, Column) else Column.of(map(self._cell, texts))
 

@@ -17,6 +17,7 @@ from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Content, Ints
 from kaldi_doctor.tables.column import Column, joined, stacked
 from kaldi_doctor.tables.datadir import DataDir
+from kaldi_doctor.tables.excerpts import excerpt
 from kaldi_doctor.tables.reader import UnreadableTable
 from kaldi_doctor.tables.table import Table
 
@@ -147,15 +148,15 @@ class Draft:
             else:
                 self.put_aside(name, "none of its ids is left")
             return
-        # Lines that stay together are copied together. A newline follows each, since the reader adds the last.
-        breaks = np.flatnonzero(np.diff(rows) != 1)
-        firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
-        self.store(name, joined(Column(table.data, table.lines.starts[firsts], table.lines.ends[lasts] + 1)))
+        kept = excerpt(table, rows)
+        self.files[name] = kept.content.data
+        self.data.substitute(name, kept)
         self._origins[name] = self._origins[name][rows] if name in self._origins else rows
 
     def close(self, name: str) -> None:
         """Nothing more will happen to this table's lines, so the memory of the original can serve the next."""
         self._originals[name] = None
+        self._origins.pop(name, None)
 
     def put_aside(self, name: str, reason: str) -> None:
         """Take a table or a folder out of the directory; the backup keeps it."""

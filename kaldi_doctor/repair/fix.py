@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -145,10 +145,8 @@ def fix_for(
         files = plan.contents()
         result.changes = changes(plan.draft.line_groups)
         result.outcome = "unchanged" if not files else "planned" if dry_run else "repaired"
-        judge = functools.cache(lambda: remaining(plan, options))
+        judge = judgement(plan, options)
         if result.outcome == "repaired":
-            if settings.level != "tables":
-                judge()  # it may fork workers, which must not happen beside the writing thread
             result.record = commit(
                 path, files, line_record(plan.draft.line_groups), summary(result), as_read, judge
             ).path
@@ -209,8 +207,15 @@ def refused_as_unfinished(path: Path, options: CheckOptions, profile: Profile) -
     return Repair(profile.judge(unfinished.check_unfinished(path), DataDir(path), options), "refused")
 
 
-def remaining(plan: Plan, options: CheckOptions) -> list[Finding]:
-    """What `check` will say of the repaired directory."""
+def judgement(plan: Plan, options: CheckOptions) -> Callable[[], list[Finding]]:
+    """Gives what `check` will say of the repaired directory. It is safe to call while that is being written."""
+    judge = functools.cache(lambda: _remaining(plan, options))
+    if plan.draft.settings.level != "tables":
+        judge()  # it may fork workers, which must not happen beside the writing thread
+    return judge
+
+
+def _remaining(plan: Plan, options: CheckOptions) -> list[Finding]:
     data, draft = plan.data, plan.draft
     excused = _with_what_is_there(data, options)
     findings = diagnose(Subject(draft.measure(), excused), _OF_THE_CONTENT)

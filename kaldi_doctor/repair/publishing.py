@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from kaldi_doctor.checks.tables.splits import holds_only_copies
@@ -12,7 +12,7 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP, REPLACED, replaced_directories
 from kaldi_doctor.tables.schema import WITHOUT_IDS
-from kaldi_doctor.tables.writing import write_synced
+from kaldi_doctor.tables.writing import while_writing, write_synced
 
 _MEDIA = (".ark", ".wav", ".flac", ".sph")
 _REMADE_FOLDERS = re.compile(r"\..*|conf|log")
@@ -37,16 +37,29 @@ def require_free(source: Path, destination: Path, overwrite: bool) -> None:
                 raise DoctorError(f"{path}: other tables may point into this, so {destination} is not replaced")
 
 
-def publish(source: Path, destination: Path, files: Mapping[str, Content], copies: list[str]) -> None:
-    """Build the directory beside its place and rename it there. What it replaces moves into its .backup."""
+def publish(
+    source: Path,
+    destination: Path,
+    files: Mapping[str, Content],
+    copies: list[str],
+    meanwhile: Callable[[], object] = lambda: None,
+) -> None:
+    """Build the directory beside its place and rename it there. What it replaces moves into its .backup.
+
+    `meanwhile` runs while the disk is busy, before the directory appears.
+    """
     destination.parent.mkdir(parents=True, exist_ok=True)
     workshop = Path(tempfile.mkdtemp(prefix=f".{destination.name}.", dir=destination.parent))
     staged = workshop / "new"
     replaced = staged / BACKUP / REPLACED
+
+    def write(name: str) -> None:
+        write_synced(staged / name, files[name], source / name, writable=True)
+
     try:
         for folder in {(staged / name).parent for name in files} | {replaced.parent}:
             folder.mkdir(parents=True, exist_ok=True)
-        in_threads(lambda name: write_synced(staged / name, files[name], source / name, writable=True), list(files))
+        while_writing(lambda: in_threads(write, list(files)), meanwhile)
         for name in copies:
             _copy(source / name, staged / name)
         if destination.is_symlink() or (destination.is_dir() and any(destination.iterdir())):

@@ -21,7 +21,8 @@ def keep_only(draft: Draft, drops: Drops, names: list[str], *, is_final: bool) -
             _prune_lists(draft, table, data.utterances.take(~drops.kept))
     # All are chosen before any changes, since the tables are lined up with each other as they stand.
     chosen = {name: _kept_rows(draft, drops, name) for name in names}
-    for name, rows in chosen.items():
+    for name in names:
+        rows = chosen.pop(name)
         if (table := data.get(name)) and (len(rows) < len(table) or (np.diff(rows) < 0).any()):
             draft.keep_rows(table, rows)
         if is_final:
@@ -34,18 +35,18 @@ def _kept_rows(draft: Draft, drops: Drops, name: str) -> Ints:
     assert table and spec
     alignment = data.alignment(name)
     wanted = kept_ids(data, spec.space, drops.kept)
-    keep = picked(wanted, alignment.places, False)
+    keep = wanted if alignment.exact else picked(wanted, alignment.places, False)
     if draft.notes_dropped_lines:
         _note_dropped(draft, drops, table, spec, ~keep)
-    if not alignment.exact:
-        _, identical, conflicting = repeats(table, alignment)
-        if spec.role == "side" and not (name in data.extra_tables and draft.profile.keeps_first_of_conflicts):
-            # A table that Kaldi does not know may have several lines for a key by design.
-            identical, conflicting = identical & ~conflicting.any(), np.zeros(len(table), bool)
-        draft.note(name, "dropped", DUPLICATE_LINE.code, np.flatnonzero(keep & identical))
-        draft.note(name, "dropped", CONFLICTING_LINES.code, np.flatnonzero(keep & conflicting))
-        keep &= ~identical & ~conflicting
-    rows = np.flatnonzero(keep)
+    if alignment.exact:
+        return alignment.rows[np.flatnonzero(keep)]
+    _, identical, conflicting = repeats(table, alignment)
+    if spec.role == "side" and not (name in data.extra_tables and draft.profile.keeps_first_of_conflicts):
+        # A table that Kaldi does not know may have several lines for a key by design.
+        identical, conflicting = identical & ~conflicting.any(), np.zeros(len(table), bool)
+    draft.note(name, "dropped", DUPLICATE_LINE.code, np.flatnonzero(keep & identical))
+    draft.note(name, "dropped", CONFLICTING_LINES.code, np.flatnonzero(keep & conflicting))
+    rows = np.flatnonzero(keep & ~identical & ~conflicting)
     places = alignment.places[rows]
     if not len(falls := np.flatnonzero(np.diff(places) < 0)):
         return rows
@@ -90,11 +91,15 @@ def rebuild_spk2utt(draft: Draft) -> None:
     by_speaker = np.argsort(data.speaker_of, kind="stable")
     if not data.alignment("utt2spk").exact:
         by_speaker = by_speaker[data.rows("utt2spk")[by_speaker] >= 0]
-    lines = _lists(data.speakers, data.speaker_of[by_speaker], data.utterances.take(by_speaker))
+    owners = data.speaker_of[by_speaker]
+    lines = _lists(data.speakers, owners, data.utterances.take(by_speaker))
     table = data.get("spk2utt")
     if table and len(lines) == len(table) and lines.equals(table.lines).all():
         return
-    gone = np.flatnonzero(~flags_at(table.lines.find(lines), len(table))) if table else np.zeros(0, int)
+    gone = np.zeros(0, int)
+    if table:
+        rows = table.keys.find(data.speakers.take(flags_at(owners, len(data.speakers))))
+        gone = np.flatnonzero(~flags_at(rows[table.lines.take(rows).equals(lines)], len(table)))
     draft.note("spk2utt", "rebuilt", "from utt2spk", gone if len(gone) else None)
     draft.replace("spk2utt", lines)
 

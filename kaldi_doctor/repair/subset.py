@@ -17,7 +17,7 @@ from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.profiles.toolkits import profile_for
 from kaldi_doctor.repair.criteria import Criteria, drop_by_length, drop_by_lists, drop_repeats, findings_to_exclude
-from kaldi_doctor.repair.fix import Repair, outline, refused, refused_as_unfinished, remaining, set_aside, summary
+from kaldi_doctor.repair.fix import Repair, judgement, outline, refused, refused_as_unfinished, set_aside, summary
 from kaldi_doctor.repair.losses import named_utterances
 from kaldi_doctor.repair.plan import Plan, Refusal
 from kaldi_doctor.repair.prune import note_large_backups
@@ -101,9 +101,9 @@ def _filter(
     result.changes = [change for change in mends if change.reason != SPLIT_STALE.code]
     result.record = destination / BACKUP / "filter"
     data.relocate(destination, [*files, *copies])
-    findings = [*remaining(plan, options), *set_aside(result, plan, data.home), *notes]
-    publish(data.home, destination, files | _record(result, data.home), copies)
-    result.findings = ranked([*findings, *note_large_backups(destination)])
+    judge, aside = judgement(plan, options), list(set_aside(result, plan, data.home))
+    publish(data.home, destination, files | _record(result, data.home), copies, judge)
+    result.findings = ranked([*judge(), *aside, *notes, *note_large_backups(destination)])
     return result
 
 

@@ -10,7 +10,6 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from kaldi_doctor.core.version import __version__
 from kaldi_doctor.repair.locking import claim, require_abandoned
 from kaldi_doctor.tables.arrays import Content, in_threads
 from kaldi_doctor.tables.backups import BACKUP, Backup, State, backups
-from kaldi_doctor.tables.writing import give_owner_of, write_synced
+from kaldi_doctor.tables.writing import give_owner_of, while_writing, write_synced
 
 RECORD_FORMAT = 1
 RECORD = "record.json"
@@ -65,10 +64,7 @@ def commit(
         claim(backup)
         if any(other != backup and other.state not in ("done", "undone") for other in backups(directory)):
             raise DoctorError(f"{directory}: another repair is running here; try again when it has ended")
-        with ThreadPoolExecutor(1) as pool:
-            staging = pool.submit(_stage, backup, files, lines, summary)
-            meanwhile()
-        moves = staging.result()
+        moves = while_writing(lambda: _stage(backup, files, lines, summary), meanwhile)
         now = snapshot(directory)
         if changed := [name for name in as_read if now.get(name) != as_read[name]]:
             raise DoctorError(f"{directory / changed[0]}: changed during the repair, so nothing was written")

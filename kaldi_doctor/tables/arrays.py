@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 Content = bytes | memoryview
 Bytes = NDArray[np.uint8]
@@ -16,7 +21,7 @@ Ints = NDArray[np.signedinteger[Any]]
 T = TypeVar("T")
 R = TypeVar("R")
 
-ROWS_PER_PIECE = 1 << 15
+ROWS_PER_PIECE = 1 << 16
 _MOST_THREADS = 4  # more only queue for the interpreter lock
 
 
@@ -29,14 +34,51 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Map on a few threads, which numpy lets run side by side."""
-    if len(items) < 4 or cores() == 1:
-        return [work(item) for item in items]
+@cache
+def _helpers() -> "ThreadPoolExecutor":
+    """They stay between calls, since starting a thread takes as long as several pieces."""
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
-        return list(pool.map(work, items))
+    return ThreadPoolExecutor(_MOST_THREADS - 1, "kaldi-doctor")
+
+
+def _dismiss_helpers() -> None:
+    if _helpers.cache_info().currsize:
+        pool = _helpers()
+        _helpers.cache_clear()
+        pool.shutdown()
+
+
+os.register_at_fork(before=_dismiss_helpers)  # a forked process has none of the threads, but all of their locks
+
+
+def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Map on a few threads, which numpy lets run side by side.
+
+    The caller works too, and waits for no helper that has not started. So calls can be nested, or made side by side.
+    """
+    if len(items) < 4 or cores() == 1:
+        return [work(item) for item in items]
+    waiting, results = iter(list(enumerate(items))), {}
+
+    def take_turns() -> None:
+        try:
+            for place, item in waiting:
+                results[place] = work(item)
+        finally:
+            list(waiting)  # after a failure or Ctrl-C, nothing is left for the others
+
+    helping = []
+    with suppress(RuntimeError):  # no more threads are to be had
+        for _ in range(min(cores(), _MOST_THREADS) - 1):
+            helping.append(_helpers().submit(take_turns))
+    try:
+        take_turns()
+    finally:
+        failures = [helper.exception() for helper in helping if not helper.cancel()]
+    for failure in filter(None, failures):
+        raise failure
+    return [results[place] for place in range(len(items))]
 
 
 def pieces(count: int, size: int = ROWS_PER_PIECE) -> list[slice]:
@@ -74,3 +116,9 @@ def commonest(values: Ints) -> int | None:
         return int(values[0])
     distinct, firsts, counts = np.unique(values, return_index=True, return_counts=True)
     return int(distinct[np.lexsort((firsts, -counts))[0]])
+
+
+def median(values: NDArray[np.floating[Any]]) -> float:
+    """As np.median, whose first call spends longer on imports than a small check takes."""
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    return float(np.partition(values, middle)[middle].mean())

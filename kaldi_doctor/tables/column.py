@@ -25,6 +25,8 @@ WINDOW = 256
 """The widest gather. Buffers end in this much padding, and longer strings are handled one by one."""
 
 _BYTES_PER_PIECE = 4 << 20
+_SHORT_TEXT = 8
+"""Up to this length, a prefix or suffix is found soonest one byte at a time."""
 _WORD_WEIGHTS = np.cumprod(np.full(WINDOW // 8, 0x9E3779B97F4A7C15, np.uint64))
 
 
@@ -111,7 +113,13 @@ class Column(Sequence[str]):
         return bytes(self.as_lines()).split(b"\n")[:-1]
 
     def take(self, rows: Ints | Flags | slice) -> "Column":
+        if isinstance(rows, np.ndarray):  # numpy would do this for each array, and more slowly
+            rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
         return Column(self.data, self.starts[rows], self.ends[rows])
+
+    def repeated(self, count: int) -> "Column":
+        """A column of one string, so many times over. That takes no memory."""
+        return Column(self.data, np.broadcast_to(self.starts, count), np.broadcast_to(self.ends, count))
 
     @property
     def lengths(self) -> Ints:
@@ -161,6 +169,10 @@ class Column(Sequence[str]):
 
     def _holds(self, text: bytes, places: Ints) -> Flags:
         found = self.lengths >= len(text)
+        if len(text) > _SHORT_TEXT:
+            places = np.where(found, places, 0)
+            copies = Column.of([text]).repeated(len(self))
+            return Column(self.data, places, places + np.int32(len(text)) * found).equals(copies)
         for offset, byte in enumerate(text):
             if not found.any():
                 break
@@ -269,7 +281,8 @@ class Column(Sequence[str]):
 def joined(*parts: Column | bytes) -> Column:
     """Each row's parts end to end, in a new buffer without gaps. At least one part is a column."""
     lengths = sum(len(part) if isinstance(part, bytes) else part.lengths for part in parts)
-    bounds = np.cumsum(np.append(np.int64(0), lengths))
+    bounds = np.append(np.int64(0), lengths)
+    np.cumsum(bounds, out=bounds)
     data = padded_buffer(int(bounds[-1]))
 
     def fill(piece: slice) -> None:

@@ -30,6 +30,7 @@ from kaldi_doctor.tables.schema import (
 from kaldi_doctor.tables.table import Table
 
 _NO_TABLES = (*REFERENCES, *TRAINING_LISTS, *WITHOUT_IDS)
+_ESSENTIAL = [name for name, spec in KNOWN.items() if spec.role == "essential"]
 
 
 class Alignment(NamedTuple):
@@ -85,6 +86,8 @@ class DataDir:
         self._substitutes: dict[str, bytes | Column] = {}
         self._tables: dict[str, Table | UnreadableTable] = {}
         self._alignments: dict[tuple[str, Space], Alignment] = {}
+        self._released: dict[str, dict[int, Floats]] = {}
+        """For each table with lines whose memory was freed, the fields that had been parsed."""
 
     def load(self, name: str) -> Table | UnreadableTable:
         """An existing table, or why it cannot be read."""
@@ -101,9 +104,12 @@ class DataDir:
             self._tables[name].path = self.path / name
         return self._tables[name]
 
-    def substitute(self, name: str, content: bytes | Column | None) -> None:
+    def substitute(self, name: str, content: bytes | Column | Table | None) -> None:
         """From now on, see the directory as if the file had this content, or were gone. Nothing is written."""
-        self.release(name)
+        self._tables.pop(name, None)
+        self._released.pop(name, None)
+        if isinstance(content, Table):
+            self._tables[name], content = content, content.as_one_string
         if content is None:
             self.files = [file for file in self.files if file != name]
             self.names = [table for table in self.names if table != name]
@@ -126,6 +132,7 @@ class DataDir:
         """A second view of the directory in which one table has this content. This view stays as it is."""
         view = copy.copy(self)
         view._substitutes, view._tables = dict(self._substitutes), dict(self._tables)
+        view._released = dict(self._released)
         view.substitute(name, content)
         return view
 
@@ -146,7 +153,12 @@ class DataDir:
 
     def release(self, name: str) -> None:
         """Free a table's memory. It is read again if it is needed after all."""
-        self._tables.pop(name, None)
+        if isinstance(table := self._tables.pop(name, None), Table) and len(table):
+            self._released[name] = table.parsed
+
+    def has_lines(self, name: str) -> bool:
+        """Whether `get` would give a table. A released one is not read again for this."""
+        return name in self.names and (name in self._released or bool(self.get(name)))
 
     def get(self, name: str) -> Table | None:
         """The table, unless it is missing, unreadable or empty."""
@@ -187,8 +199,9 @@ class DataDir:
 
     @cached_property
     def _speakers(self) -> tuple[Column, Ints]:
-        roster = self.roster
-        return roster.speaker_names.take(_first_rows(roster.places, len(roster.utterances))).distinct()
+        _, utterances, places, names = self.roster
+        is_in_order = (places[1:] > places[:-1]).all()
+        return (names if is_in_order else names.take(_first_rows(places, len(utterances)))).distinct()
 
     @property
     def speakers(self) -> Column:
@@ -233,17 +246,16 @@ class DataDir:
         return self._recordings[1]
 
     def essential_tables(self) -> list[Table]:
-        return [table for name, spec in KNOWN.items() if spec.role == "essential" and (table := self.get(name))]
+        return list(filter(None, map(self.get, _ESSENTIAL)))
 
     def orphans(self, most: int | None = None, among: Callable[[str], bool] = bool) -> Column:
         """Utterances that utt2spk lacks and another essential table has.
 
         `most` is a limit for each table, and `among` chooses the tables by name.
         """
-        tables = [table for table in self.essential_tables() if table.name != "wav.scp" or not self.segmented]
-        tables = [table for table in tables if among(table.name)]
-        alignments = [(table, each) for table in tables if not (each := self.alignment(table.name)).exact]
-        spare = [table.keys.take(alignment.places < 0)[:most] for table, alignment in alignments]
+        names = [name for name in _ESSENTIAL if (name != "wav.scp" or not self.segmented) and among(name)]
+        tables = [self.get(name) for name in names if self.has_lines(name) and not self.alignment(name).exact]
+        spare = [table.keys.take(self.alignment(table.name).places < 0)[:most] for table in filter(None, tables)]
         return stacked(*spare).distinct()[0] if spare else Column.of([])
 
     def ids(self, space: Space) -> Column:
@@ -301,8 +313,9 @@ class DataDir:
 
     def numbers(self, name: str, index: int = 1) -> Floats:
         """For each id of the table's key space, field `index` as a number; NaN if there is none."""
-        table, alignment = self.get(name), self.alignment(name)
-        values = table.numbers(index) if table else np.zeros(0)
+        if (values := self._released.get(name, {}).get(index)) is None:
+            values = table.numbers(index) if (table := self.get(name)) else np.zeros(0)
+        alignment = self.alignment(name)
         return values if alignment.exact else picked(values, alignment.rows, np.nan)
 
 

@@ -55,7 +55,7 @@ def read_table(path: str | os.PathLike[str], *, keep_words: bool = False, longes
                 if os.preadv(file.fileno(), [data[block].data], block.start) != block.stop - block.start:
                     raise UnreadableTable(path, "not-a-file", "shrank while it was being read")
 
-            return _table(path, data, cuts, fill, keep_words)
+            return _table(path, data, _between(cuts), fill, keep_words)
     except OSError as error:
         reason = f"is a broken link to {path.readlink()}" if os.path.islink(path) and not path.exists() else ""
         raise UnreadableTable(path, "not-a-file", reason or f"cannot be read: {error.strerror}") from error
@@ -66,15 +66,24 @@ def parse_table(path: Path, content: bytes | Column, *, keep_words: bool = False
     packed = content if isinstance(content, Column) else Column.of([content])
     view = packed.packed_bytes()
     _refuse_other_files(path, bytes(view[:_HEAD]), len(view))
+    return _table(path, packed.data, blocks_of(view), lambda block: None, keep_words)
+
+
+def blocks_of(content: memoryview) -> list[slice]:
+    """Runs of whole lines."""
     cuts = [0]
-    while (newline := _NEWLINE.search(view, cuts[-1] + _BLOCK)) and newline.end() < len(view):
+    while (newline := _NEWLINE.search(content, cuts[-1] + _BLOCK)) and newline.end() < len(content):
         cuts.append(newline.end())
-    return _table(path, packed.data, [*cuts, len(view)], lambda block: None, keep_words)
+    return _between([*cuts, len(content)])
 
 
-def _table(path: Path, data: Bytes, cuts: list[int], fill: Callable[[slice], None], keep_words: bool) -> Table:
+def _between(cuts: list[int]) -> list[slice]:
+    return list(starmap(slice, pairwise(cuts)))
+
+
+def _table(path: Path, data: Bytes, spans: list[slice], fill: Callable[[slice], None], keep_words: bool) -> Table:
     """Each block is scanned as soon as it is filled, while it is still in the cache."""
-    size = cuts[-1]
+    size = spans[-1].stop
     data[size] = NEWLINE
 
     def load(block: slice) -> tuple[slice, Scan]:
@@ -83,7 +92,7 @@ def _table(path: Path, data: Bytes, cuts: list[int], fill: Callable[[slice], Non
             block = slice(block.start, size + 1)
         return block, scan(data, block, keep_words)
 
-    blocks, scans = zip(*in_threads(load, list(starmap(slice, pairwise(cuts)))))
+    blocks, scans = zip(*in_threads(load, spans))
     table = Table(path, data, size, list(blocks), merged(list(scans)))
     _refuse_odd_content(table)
     return table

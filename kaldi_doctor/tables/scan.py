@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Bytes, Ints, in_threads, offset_type
+from kaldi_doctor.tables.arrays import Bytes, Flags, Ints, in_threads, offset_type
 from kaldi_doctor.tables.column import WINDOW
 
 BOM = b"\xef\xbb\xbf"
 TAB, NEWLINE, CR, END_MARK, SPACE = 9, 10, 13, 26, 32
+_SPARSE = 0.075
 
 
 class Scan(NamedTuple):
@@ -34,7 +35,7 @@ class Scan(NamedTuple):
 def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
     """Split `data[span]`, which ends in a newline, on spaces, tabs, CRs, byte order marks and end marks."""
     block = data[span]
-    breaks = np.flatnonzero(block <= SPACE)
+    breaks = _places_of(block <= SPACE)
     kinds = block.take(breaks)
     returns = controls = end_marks = nothing = breaks[:0]
     is_newline = kinds == NEWLINE
@@ -49,48 +50,60 @@ def scan(data: Bytes, span: slice, keep_words: bool) -> Scan:
         controls = breaks[is_control]
         if len(controls):
             breaks, is_newline = breaks[~is_control], is_newline[~is_control]
-    last_breaks = np.flatnonzero(is_newline)
+    last_breaks = _places_of(is_newline)
     newlines = breaks.take(last_breaks)
 
-    marks: Ints = np.append(0, newlines[:-1] + 1)
+    marks: Ints = np.append(0, newlines[:-1] + 1) if block.max() >= BOM[0] else nothing
     for offset, byte in enumerate(BOM):
         marks = marks[block.take(marks + offset) == byte]
     if len(marks):
         breaks = np.sort(np.concatenate([breaks, marks, marks + 1, marks + 2]))
         last_breaks = np.searchsorted(breaks, newlines)
 
-    word_starts, word_ends = np.empty_like(breaks), breaks
-    word_starts[0] = 0
-    np.add(breaks[:-1], 1, out=word_starts[1:])
-    filled = np.greater(word_ends, word_starts)
+    def placed(offsets: Ints) -> Ints:
+        narrow = offsets.astype(offset_type(len(data)))
+        narrow += span.start
+        return narrow
+
+    word_ends = placed(breaks)
+    word_starts = np.empty_like(word_ends)
+    word_starts[0] = span.start
+    np.add(word_ends[:-1], 1, out=word_starts[1:])
     words_so_far = last_breaks + 1
-    if not filled.all():
-        words_so_far = np.cumsum(filled).take(last_breaks)
+    if not (filled := word_ends > word_starts).all():
+        words_so_far = np.cumsum(filled, dtype=np.intp).take(last_breaks)
         word_starts, word_ends = word_starts[filled], word_ends[filled]
     counts = np.diff(words_so_far, prepend=0)
-    blank_lines = newlines[counts == 0]
-    if len(blank_lines):
-        words_so_far, counts = words_so_far[counts > 0], counts[counts > 0]
-    firsts = words_so_far - counts
-    ends = word_ends.take(words_so_far - 1)
-
-    def placed(offsets: Ints) -> Ints:
-        return np.add(offsets, span.start, dtype=offset_type(len(data)), casting="unsafe")
-
+    blank_lines: Ints = nothing
+    if not counts.min():
+        blank_lines, words_so_far, counts = newlines[counts == 0], words_so_far[counts > 0], counts[counts > 0]
     return Scan(
-        starts=placed(word_starts.take(firsts)),
-        key_ends=placed(word_ends.take(firsts)),
-        value_starts=placed(np.where(counts > 1, word_starts.take(firsts + 1, mode="clip"), ends)),
-        ends=placed(ends),
-        field_counts=counts.astype(np.int32),
-        word_starts=placed(word_starts if keep_words else nothing),
-        word_ends=placed(word_ends if keep_words else nothing),
-        blank_lines=placed(blank_lines),
-        returns=placed(returns),
-        controls=placed(controls),
-        marks=placed(marks),
-        end_marks=placed(end_marks),
+        *_row_bounds(word_starts, word_ends, words_so_far, counts),
+        counts.astype(np.int32),
+        *((word_starts, word_ends) if keep_words else (placed(nothing), placed(nothing))),
+        *map(placed, (blank_lines, returns, controls, marks, end_marks)),
     )
+
+
+def _row_bounds(starts: Ints, ends: Ints, words_so_far: Ints, counts: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """From the bounds of the words, the first four fields of a `Scan`."""
+    if len(counts) and 1 < (count := counts.min()) == counts.max():
+        return starts[::count], ends[::count], starts[1::count], ends[count - 1 :: count]
+    firsts, row_ends = words_so_far - counts, ends.take(words_so_far - 1)
+    return (
+        starts.take(firsts),
+        ends.take(firsts),
+        np.where(counts > 1, starts.take(firsts + 1, mode="clip"), row_ends),
+        row_ends,
+    )
+
+
+def _places_of(flags: Flags) -> Ints:
+    """As np.flatnonzero, which is three times slower with just under a tenth set than with just over."""
+    count = np.count_nonzero(flags)
+    if not _SPARSE * len(flags) < count <= len(flags) / 10:
+        return np.flatnonzero(flags)
+    return np.flatnonzero(np.append(flags, np.ones(len(flags) // 16, bool)))[:count]
 
 
 def merged(scans: list[Scan]) -> Scan:

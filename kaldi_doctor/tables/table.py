@@ -33,7 +33,8 @@ class Table:
         self.rows = Column(data, layout.starts, layout.ends)
         """Each whole line, trimmed."""
         self.field_counts = layout.field_counts
-        self._numbers: dict[int, Floats] = {}
+        self.parsed: dict[int, Floats] = {}
+        """The fields that `numbers` has been asked for."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -41,6 +42,11 @@ class Table:
     @property
     def name(self) -> str:
         return self.path.name
+
+    @property
+    def as_one_string(self) -> Column:
+        """The content, in the form in which `parse_table` needs no copy of it."""
+        return Column(self.data, np.zeros(1, int), np.array([len(self.content)]))
 
     @property
     def lacks_final_newline(self) -> bool:
@@ -87,6 +93,8 @@ class Table:
 
     def field(self, index: int) -> Column:
         """Field `index` of each row, counting the key as 0; empty where the row is too short."""
+        if index == 0:
+            return self.keys
         most = int(self.field_counts.max(initial=0))
         if index == 1 and most <= 2:
             return self.values
@@ -98,9 +106,9 @@ class Table:
 
     def numbers(self, index: int = 1) -> Floats:
         """Field `index` of each row as a number, or NaN."""
-        if index not in self._numbers:
-            self._numbers[index] = self.field(index).numbers()
-        return self._numbers[index]
+        if index not in self.parsed:
+            self.parsed[index] = self.field(index).numbers()
+        return self.parsed[index]
 
     def line_numbers(self, rows: Ints) -> Ints:
         return rows + 1 + np.searchsorted(self.layout.blank_lines, self.keys.starts[rows])

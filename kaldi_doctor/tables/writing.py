@@ -3,9 +3,10 @@
 import contextlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
-from kaldi_doctor.tables.arrays import Content
+from kaldi_doctor.tables.arrays import Content, R
 from kaldi_doctor.tables.column import Column, joined
 
 
@@ -22,6 +23,16 @@ def write_synced(path: Path, content: Content, mode_of: Path | None = None, *, w
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def while_writing(write: Callable[[], R], meanwhile: Callable[[], object]) -> R:
+    """Do other work while the disk is busy. Whatever fails, the writing has ended when this does."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        meanwhile()
+    return writing.result()
 
 
 def give_owner_of(model: Path, *paths: Path) -> None:

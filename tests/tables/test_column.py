@@ -60,3 +60,13 @@ def test_numbers_are_rounded_as_python_rounds_them():
 @pytest.mark.parametrize("text", ["", ".", "N/A", "0,20", "1.2.3", "00:00.20", "nan", "inf", "1e300", "1_0", "--1"])
 def test_other_text_is_no_number(text):
     assert math.isnan(Column.of([text]).numbers()[0])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_starts_and_ends_of_any_length_agree_with_python(seed):
+    rng = random.Random(seed)
+    strings = random_strings(rng, 60)
+    for text in rng.sample(strings, 10):
+        size = rng.choice([1, 8, 9, 251, 257, 1000])
+        assert Column.of(strings).starts_with(text[:size]).tolist() == [s.startswith(text[:size]) for s in strings]
+        assert Column.of(strings).ends_with(text[-size:]).tolist() == [s.endswith(text[-size:]) for s in strings]

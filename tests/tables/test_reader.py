@@ -3,11 +3,17 @@
 import gzip
 import random
 import re
+from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
+from media_support import archive, directory, matrix, numbered
 from support import write_tables
 
-from kaldi_doctor.tables import reader
+from kaldi_doctor import ReadSettings, check
+from kaldi_doctor.tables import datadir, excerpts, reader
+from kaldi_doctor.tables.arrays import pieces
 from kaldi_doctor.tables.characters import offsets_of, undecodable_rows, unusual_characters
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import UnreadableTable, parse_table, read_table
@@ -43,6 +49,44 @@ def test_reads_what_a_plain_reader_reads(seed, tmp_path, monkeypatch):
         assert table.values.raw(row) == b"".join(line.removeprefix(BOM).strip().split(None, 1)[1:])
         assert [table.field(index).raw(row) for index in range(4)] == [*fields, b"", b"", b""][:4]
     assert len(table.items()[0]) == sum(len(line.removeprefix(BOM).split()) - 1 for _, line in lines)
+
+
+@pytest.mark.parametrize("width", [3, 9, 10, 11, 12, 13, 40])
+def test_words_are_found_however_dense_the_spaces_are(width):
+    words = [b"%0*d" % (width, number) for number in range(900)]
+    lines = [b" ".join(words[at : at + width % 4 + 9]) + b"\n" for at in range(0, 900, width % 4 + 9)]
+    assert parse_table(Path("t"), b"".join(lines)).words.raws() == words
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_an_excerpt_is_the_table_of_its_own_content(seed, monkeypatch):
+    rng = random.Random(seed)
+    monkeypatch.setattr(reader, "_BLOCK", rng.choice([7, 100, 1 << 20]))
+    monkeypatch.setattr(excerpts, "pieces", partial(pieces, size=rng.choice([1, 3, 100])))
+    lines = [rng.choice(["u{}", "u{} 1.5", "u{}\t7  x", "语{} y 2"]).format(number * 7) + "\n" for number in range(40)]
+    source = parse_table(Path("t"), b"u 1\n" + (messy_content(rng) if seed % 3 == 0 else "".join(lines).encode()))
+    source.numbers()
+    rows = rng.sample(range(len(source)), rng.randint(1, len(source)))
+    rows = sorted(rows) if seed % 2 else rows
+
+    made = excerpts.excerpt(source, np.array(rows, rng.choice([np.int32, np.int64])))
+    parsed = parse_table(Path("t"), bytes(made.content))
+    assert parsed.lines.raws() == [source.lines.raw(row) for row in rows] and not parsed.lacks_final_newline
+    assert (made.blocks, made.words) == (parsed.blocks, parsed.words)
+    assert [part.tolist() for part in made.layout] == [part.tolist() for part in parsed.layout]
+    assert np.array_equal(made.numbers(), parsed.numbers(), equal_nan=True)
+
+
+@pytest.mark.parametrize("level", ["tables", "headers"])
+def test_a_healthy_table_is_read_once_though_its_memory_is_freed(level, monkeypatch):
+    entries = archive("a.ark", numbered(matrix(98) for _ in range(4)))
+    same = {"text": "some words", "utt2dur": 1, "utt2num_frames": 98}
+    scp = {"feats.scp": entries, "wav.scp": {utt: f"{utt}.wav" for utt in entries}}
+    directory(scp | {name: dict.fromkeys(entries, value) for name, value in same.items()})
+    read = []
+    monkeypatch.setattr(datadir, "read_table", lambda path, **how: read.append(path.name) or read_table(path, **how))
+    check("data", settings=ReadSettings(level))
+    assert sorted(read) == sorted(["spk2utt", "utt2spk", *scp, *same])
 
 
 @pytest.mark.parametrize(

@@ -16,11 +16,10 @@ from kaldi_doctor.checks.content.speaking_rate import (
     FEWEST_UTTERANCES,
     MAD_TO_DEVIATION,
     is_far_from,
-    median,
     spread_over,
     suspects_at,
 )
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, median, pieces
 
 LAGS = (0, 1, -1, 2, -2, 3, -3)
 

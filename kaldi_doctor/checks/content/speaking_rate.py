@@ -1,12 +1,11 @@
 """Which transcripts do not fit the length of their audio. `check` and the report both ask here."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, median, pieces
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 
@@ -37,11 +36,6 @@ class Misfits(NamedTuple):
     fast: Ints
     """The transcript is too long for the audio."""
     slow: Ints
-
-
-def median(values: NDArray[np.floating[Any]]) -> float:
-    """The upper one. The first call of np.median spends longer on imports than a small check takes."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def spread_over(count: int, most: int) -> Ints:

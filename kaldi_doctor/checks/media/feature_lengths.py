@@ -1,13 +1,11 @@
 """Features whose length does not fit the segment or audio that they should have been made from."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
 from kaldi_doctor.checks.media.matrices import AGAIN, borrowed_rows
-from kaldi_doctor.checks.media.segments import on_damaged_audio
 from kaldi_doctor.checks.offers import maker_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Circumstance, Finding
@@ -15,11 +13,9 @@ from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import feature_frames
-from kaldi_doctor.lengths.extraction import MAX_OVERSHOOT, Outcome, segment_times, usable_times
-from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES, fits, fitting_shift
-from kaldi_doctor.lengths.framing import stated_shift
+from kaldi_doctor.lengths.frame_shifts import fits
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
+from kaldi_doctor.tables.arrays import flags_at, picked
 
 FEATURES_STALE = Rule(
     "features-stale",
@@ -48,57 +44,11 @@ _PASTE_TOLERANCE = 10
 """The --length-tolerance of steps/paste_feats.sh and steps/append_feats.sh."""
 
 
-class Timing(NamedTuple):
-    """For each utterance, the seconds that its segment or audio gives it."""
-
-    seconds: Floats
-    """NaN if unknown, or if another finding already doubts them."""
-    slack: Floats
-    """How much shorter it may really be: a segment at the end of unread audio may have been clipped."""
-
-
-class Fit(NamedTuple):
-    frames: Ints
-    shift: float | None
-    """The frame shift that explains most of the features."""
-    misfits: Flags
-
-
-def timing_of(measured: Measurements) -> Timing:
-    data, extraction = measured.data, measured.extraction
-    doubted, slack = on_damaged_audio(measured), np.zeros(len(data.utterances))
-    if times := segment_times(data):
-        doubted |= ~usable_times(*times)
-        last_ends = np.zeros(len(data.recordings) + 1)
-        np.maximum.at(last_ends, data.recording_of, np.where(doubted, 0, times[1]))
-        unheard = np.isnan(extraction.seconds) if extraction else True
-        slack[unheard & (times[1] > last_ends[data.recording_of] - MAX_OVERSHOOT)] = MAX_OVERSHOOT
-        if extraction:
-            doubted |= (extraction.outcome == Outcome.PAST_END) | (extraction.outcome == Outcome.SHORT_ONCE_CLIPPED)
-    return Timing(np.where(doubted, np.nan, measured.durations.measured), slack)
-
-
-def fit_of(measured: Measurements, timing: Timing) -> Fit | None:
-    data, frames = measured.data, feature_frames(measured)
-    if frames is None or not (table := data.get("feats.scp")):
-        return None
-    known = (frames > 0) & (timing.seconds > 0)
-    shift = fitting_shift(frames, timing.seconds, stated_shift(data) or measured.framing.shift)
-    if shift is None or not (fitting := known & fits(frames, timing.seconds, shift)).any():
-        return Fit(frames, shift, known & ~fits(frames, timing.seconds, measured.framing.shift))
-    # The window and the edges cost every utterance about the same, whatever the config was.
-    lost = timing.seconds / shift - frames
-    lost -= np.median(lost[fitting][:: max(len(lost) // 10_000, 1)])
-    tolerance = EDGE_FRAMES + picked(table.values.ends_with(b"]"), data.rows("feats.scp"), False) * 2 + 0.01
-    return Fit(frames, shift, known & ((lost < -tolerance) | (lost > tolerance + timing.slack / shift)))
-
-
 def check_feature_lengths(subject: Subject) -> Iterator[Finding]:
     measured, data = subject.measured, subject.data
     if not (scp := subject.matrices("feats.scp")) or not measured.features:
         return
-    timing = timing_of(measured)
-    fit = fit_of(measured, timing)
+    timing, fit = measured.timing, measured.fit
     assert fit
     shift, source = fit.shift or measured.framing.shift, "segment" if data.segmented else "audio"
     if measured.settings.feat_config and shift != measured.framing.shift and (timing.seconds[fit.frames > 0] > 0).any():
@@ -121,7 +71,7 @@ def check_feature_lengths(subject: Subject) -> Iterator[Finding]:
     hint = maker_hint(measured, AGAIN, "feats.scp")
     circumstance: Circumstance | None = None
     # make_mfcc.sh writes utt2dur with the features, so if the two agree, it is the segments that have changed.
-    were_whole = data.get("utt2dur") and fits(fit.frames, data.numbers("utt2dur"), shift)[fit.misfits].all()
+    were_whole = data.has_lines("utt2dur") and fits(fit.frames, data.numbers("utt2dur"), shift)[fit.misfits].all()
     if fit.shift is None and not were_whole and (fit.frames * shift < timing.seconds)[fit.misfits].all():
         hint, circumstance = Hint(f"nothing if frames were removed on purpose; else {AGAIN}"), "all-shorter"
     yield from scp.report(

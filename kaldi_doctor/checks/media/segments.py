@@ -12,7 +12,8 @@ from kaldi_doctor.core.findings import Cause, Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
-from kaldi_doctor.lengths.extraction import Outcome, audio_rows
+from kaldi_doctor.lengths.directory_media import DAMAGE
+from kaldi_doctor.lengths.extraction import audio_rows
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.tables.arrays import Flags, picked
@@ -42,23 +43,15 @@ SEGMENT_OVERRUN = Rule(
 _OTHER_UNIT = 20
 _ROUNDING = 0.02
 """Times with two decimals, rounded again by speed perturbation, overrun by up to this."""
-_DAMAGE = {Fault.CUT_SHORT: AUDIO_CUT_SHORT, Fault.UNDERSTATED: AUDIO_UNDERSTATED, Fault.PIPE_FAILED: PIPE_FAILS}
-"""The faults that leave a part of the audio, which explains any length that does not fit."""
-
-
-def on_damaged_audio(measured: Measurements) -> Flags:
-    """For each utterance."""
-    if not measured.audio:
-        return np.zeros(len(measured.data.utterances), bool)
-    return picked(measured.audio.having(*_DAMAGE), audio_rows(measured.data), False)
+_RULE_OF = {Fault.CUT_SHORT: AUDIO_CUT_SHORT, Fault.UNDERSTATED: AUDIO_UNDERSTATED, Fault.PIPE_FAILED: PIPE_FAILS}
 
 
 def by_damage(measured: Measurements, utts: Flags) -> list[tuple[Flags, Cause | None]]:
     """Group some utterances by the damage of their audio, with the finding on that damage. No group is empty."""
-    groups: list[tuple[Flags, Cause | None]] = [(utts & ~on_damaged_audio(measured), None)]
+    groups: list[tuple[Flags, Cause | None]] = [(utts & ~measured.on_damaged_audio, None)]
     if audio := measured.audio:
         faults, file = picked(audio.fault, audio_rows(measured.data), 0), str(measured.data.path / "wav.scp")
-        groups += [(utts & (faults == fault), Cause(rule.code, file)) for fault, rule in _DAMAGE.items()]
+        groups += [(utts & (faults == fault), Cause(_RULE_OF[fault].code, file)) for fault in DAMAGE]
     return [(group, cause) for group, cause in groups if group.any()]
 
 
@@ -79,7 +72,7 @@ def check_segments(subject: Subject) -> Iterator[Finding]:
         )
         return table.finding(rule, rows, message, hint="mend the audio first" if cause else hint, caused_by=cause)
 
-    outside = np.isin(extraction.outcome, (Outcome.PAST_END, Outcome.SHORT_ONCE_CLIPPED))
+    outside = extraction.is_outside
     for lost, cause in by_damage(measured, outside) if outside.any() else ():
         far_out = lost & (ends > _OTHER_UNIT * lengths)
         if not cause and np.count_nonzero(far_out) > max(np.count_nonzero(lost) / 2, 1):

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kaldi_doctor.checks.detector import DirectoryDetector
-from kaldi_doctor.checks.media.feature_lengths import Fit, Timing, fit_of, timing_of
 from kaldi_doctor.checks.offers import fix_hint, frame_shift_hint
 from kaldi_doctor.checks.subject import Subject
 from kaldi_doctor.core.findings import Finding
@@ -14,6 +13,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import counted, quoted
 from kaldi_doctor.lengths.counts import cached_frames
 from kaldi_doctor.lengths.extraction import seconds_in
+from kaldi_doctor.lengths.feature_fit import Fit, Timing
 from kaldi_doctor.lengths.frame_shifts import EDGE_FRAMES, fits, fitting_shift
 from kaldi_doctor.lengths.framing import stated_shift
 from kaldi_doctor.lengths.measure import Measurements
@@ -58,11 +58,10 @@ def check_caches(subject: Subject) -> Iterator[Finding]:
     data, measured = subject.data, subject.measured
     if {"utt2dur", "utt2num_frames", "reco2dur", "frame_shift"}.isdisjoint(data.files):
         return
-    timing = timing_of(measured)
-    fit = fit_of(measured, timing)
-    if data.get("utt2dur"):
+    timing, fit = measured.timing, measured.fit
+    if data.has_lines("utt2dur"):
         yield from _durations(measured, timing, fit)
-    if data.get("utt2num_frames"):
+    if data.has_lines("utt2num_frames"):
         yield from _frames(measured, timing, fit)
     if data.get("reco2dur"):
         yield from _recordings(measured)
@@ -78,7 +77,7 @@ def _report(
     measured: Measurements, rule: Rule, name: str, stale: Flags, truth: Callable[[int], str], **how: Any
 ) -> Iterator[Finding]:
     data = measured.data
-    if (table := data.get(name)) and len(rows := data.rows(name)[stale]):
+    if len(rows := data.rows(name)[stale]) and (table := data.get(name)):
         message = (
             f"{counted(len(rows), 'stale line')}: {quoted(table.rows[rows[0]])}, but {truth(int(np.argmax(stale)))}"
         )

@@ -47,10 +47,10 @@ def _steps(*words: str) -> tuple[list[_Step], float]:
         if end < len(words) and words[end] not in EFFECTS:
             continue
         name, arguments = words[start], " ".join((*words[start + 1 : end], ""))
-        if name not in _MODELS or (name == "dither" and end < len(words)):
+        if name not in _ARGUMENTS or (name == "dither" and end < len(words)):
             raise not_understood(f"sox ... {name}")
-        pattern, apply = _MODELS[name]
-        if not (match := pattern.fullmatch(arguments)) or arguments.count(" ") != end - start - 1:
+        pattern, apply = _ARGUMENTS[name]
+        if not (match := re.fullmatch(pattern, arguments)) or arguments.count(" ") != end - start - 1:
             raise not_understood(f"sox ... {name} with such arguments")
         if name == "rate" and match[1]:
             last_rate = frequency(match[1])
@@ -189,6 +189,5 @@ _ARGUMENTS: dict[str, tuple[str, _Apply]] = {
     **dict.fromkeys(_HIDE_LENGTH, (".*", Signal._lose_length)),
 }
 """The arguments that each effect is known to take, each followed by a space. A filter's groups are frequencies."""
-_MODELS = {name: (re.compile(pattern), apply) for name, (pattern, apply) in _ARGUMENTS.items()}
 
-EFFECTS = frozenset((*_MODELS, *_NOT_FOLLOWED.split()))
+EFFECTS = frozenset((*_ARGUMENTS, *_NOT_FOLLOWED.split()))

@@ -88,6 +88,8 @@ class _ShardReader:
         """Say what stands where no binary header does, and return the rows that hold text matrices."""
         rows = np.flatnonzero(self.fault == Fault.DAMAGED)
         is_text = np.zeros(self.count, bool)
+        if not len(rows):
+            return is_text
         is_space = (heads[rows] == ord(" ")) | ((heads[rows] >= ord("\t")) & (heads[rows] <= ord("\r")))
         first = np.minimum(is_space.argmin(axis=1), HEADER - 2)
         is_text[rows] = (heads[rows, first] == ord("[")) & np.isin(heads[rows, first + 1], list(b" \t\r\n]"))
@@ -100,7 +102,7 @@ class _ShardReader:
         return is_text
 
     def _apply_ranges(self, rows: Ints) -> None:
-        rows = rows[np.isin(self.fault[rows], (Fault.NONE, Fault.NOT_FINITE))]
+        rows = rows[(self.fault[rows] == Fault.NONE) | (self.fault[rows] == Fault.NOT_FINITE)]
         first_row, last_row, first_column, last_column = self.entries.bounds[rows].T.astype(np.int64)
         height, width = self.rows[rows], self.columns[rows]
         fits = (last_row < height + np.int64(ROW_TOLERANCE)) & (first_row <= height) & (last_column < width)

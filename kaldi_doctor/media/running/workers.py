@@ -12,8 +12,8 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.media.entries import run_starts
 from kaldi_doctor.media.files import DENSE
-from kaldi_doctor.media.readings import Answer, Readings, Shard, joined_answers
-from kaldi_doctor.tables.arrays import pieces
+from kaldi_doctor.media.readings import Answer, Readings, Shard, joined_answers, merged
+from kaldi_doctor.tables.arrays import ROWS_PER_PIECE, flags_at, pieces
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from kaldi_doctor.media.memory.memory import Memory
 
+_FEW_ENTRIES = 100
 _MOST_THREADS = 8
 _SECONDS_TO_STOP = 2
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
@@ -39,6 +40,21 @@ def reader_of(shard: Shard) -> Callable[[Shard], Readings]:
 def read_locally(
     whole: Shard, workers: int, advance: Callable[[int], object], memory: "Memory | None" = None
 ) -> Answer:
+    if whole.kind != "audio" or len(whole.keys) < _FEW_ENTRIES:
+        return _read_shards(whole, workers, advance, memory)
+    from kaldi_doctor.media.audio.absent_folders import in_absent_folders
+
+    if not (absent := in_absent_folders(whole)):
+        return _read_shards(whole, workers, advance, memory)
+    rows, parts = np.concatenate([rows for rows, _ in absent]), [cast(Readings, part) for _, part in absent]
+    advance(len(rows))
+    if not len(others := np.flatnonzero(~flags_at(rows, len(whole.keys)))):
+        return Answer(merged(parts, rows))
+    readings, remembered = _read_shards(whole.take(others), workers, advance, memory)
+    return Answer(merged([*parts, readings], np.append(rows, others)), remembered)
+
+
+def _read_shards(whole: Shard, workers: int, advance: Callable[[int], object], memory: "Memory | None") -> Answer:
     """Each shard is remembered as soon as it is read, so an interrupted run loses little."""
     read_afresh = reader_of(whole)
 
@@ -63,7 +79,7 @@ def _shard_size(whole: Shard, workers: int) -> int:
         return min(max(count // (32 * workers), 1), 256)
     if whole.kind == "audio" or len(run_starts(whole.entries.targets[:1000])) > 500:
         return 2048
-    return min(max(count // (4 * workers), 2048), 8192) if whole.full else 32768
+    return min(max(count // (4 * workers), 2048), 8192) if whole.full else ROWS_PER_PIECE
 
 
 def _is_array_work(whole: Shard) -> bool:
