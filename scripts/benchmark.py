@@ -21,6 +21,8 @@ from typing import NamedTuple
 from bench_rows import API_START, GROWTH, GROWTH_SIZES, ROWS, Row
 
 OURS = "kaldi-doctor"
+COLD = "Cold"
+"""Our run that comes straight after Kaldi's, and so has to get all its memory afresh."""
 FRESH_COPY = "rm -rf copy subset && cp -r data copy && sync"
 
 
@@ -65,16 +67,23 @@ def measure(command: str, recipe: Path, programs: Path, statuses: Container[int]
 
 
 def measure_row(row: Row, args: argparse.Namespace) -> dict[str, Figures]:
-    """The medians of each side. The sides take turns, so that a busy spell of the machine slows them all."""
+    """The medians of each side. The sides take turns, so that a busy spell of the machine slows them all.
+
+    Some virtual machines take back memory that lies idle, and are slow to hand it out again. Every side but the cold
+    one starts with the memory that the run before it has just freed.
+    """
     recipe = prepare(args.work, row.corpus, args.generator)
     sides = {}
     if row.kaldi and "KALDI_ROOT" in os.environ:
         link_kaldi_scripts(recipe)
     if row.kaldi and not args.no_kaldi:
         sides["Kaldi"] = (row.kaldi, recipe, recipe / "utils", [0], row.before)
+    ours = (row.ours, recipe, Path(sys.executable).parent, [row.status], row.before)
+    if sides:
+        sides[COLD] = ours
     if args.baseline:
         sides["Baseline"] = (row.ours, recipe, args.baseline, [row.status], row.before)
-    sides[OURS] = (row.ours, recipe, Path(sys.executable).parent, [row.status], row.before)
+    sides[OURS] = ours
     runs = [{side: measure(*how) for side, how in sides.items()} for _ in range(args.runs)]
     return {side: median_of([run[side] for run in runs]) for side in sides}
 
@@ -112,6 +121,7 @@ def cells(figures: dict[str, Figures], others: list[str]) -> list[str]:
         *(f"{figures[side].seconds:.2f}" if side in figures else "" for side in sides),
         *(f"{figures[side].seconds / figures[OURS].seconds:.2f}x" if side in figures else "" for side in others),
         *(f"{figures[side].megabytes:.0f}" if side in figures else "" for side in sides),
+        f"{figures['Kaldi'].seconds / figures[COLD].seconds:.2f}x" if COLD in figures else "",
     ]
 
 
@@ -145,6 +155,7 @@ def main() -> None:
         *(f"{side}, s" for side in [*others, OURS]),
         *(f"{side} / {OURS}" for side in others),
         *(f"{side}, MB" for side in [*others, OURS]),
+        "Ratio when cold",
     ]
     print(f"| Work | {' | '.join(headings)} |\n|---|{'--:|' * len(headings)}")
     for row in ROWS:
