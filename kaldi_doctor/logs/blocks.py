@@ -78,21 +78,20 @@ class Block:
 
     @cached_property
     def _offsets(self) -> NDArray[np.intp]:
-        return np.flatnonzero(np.frombuffer(self.raw, np.uint8) > 32)
+        return (np.frombuffer(self.raw, np.uint8) > 32).nonzero()[0]
 
     @cached_property
     def _marked(self) -> bytes:
         """The text with the breaks that a terminal added replaced by `_WRAP`. They follow the longest lines."""
-        breaks = np.flatnonzero(np.frombuffer(self.raw, np.uint8) == 10)
-        lengths = breaks - np.concatenate(([0], breaks + 1))[:-1]
-        width = int(lengths.max(initial=0))
-        full = breaks[lengths == width]
-        if width not in _WRAP_WIDTHS or (len(full) < 2 and width not in _TERMINAL_WIDTHS):
+        lengths = list(map(len, self.raw.split(b"\n")[:-1]))
+        width = max(lengths, default=0)
+        if width not in _WRAP_WIDTHS or (lengths.count(width) < 2 and width not in _TERMINAL_WIDTHS):
             return self.raw
-        marked = bytearray(self.raw)
-        for offset in full.tolist():
-            if not _NEW_RECORD.match(self.raw, offset + 1):
-                marked[offset] = _WRAP[0]
+        marked, next_line = bytearray(self.raw), 0
+        for length in lengths:
+            next_line += length + 1
+            if length == width and not _NEW_RECORD.match(self.raw, next_line):
+                marked[next_line - 1] = _WRAP[0]
         return bytes(marked)
 
     def _text(self, start: int, end: int) -> str:

@@ -1,6 +1,8 @@
 """The --stage from which a trainer can go on, once the cause of its death is mended."""
 
+import functools
 import math
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,7 +31,7 @@ _CHAIN_STEPS = {
 
 def resume_stage(logs: list[Log]) -> int | None:
     """None unless the logs lie in the directory of one run, whose models and egs then show how far it got."""
-    dead = [Path(log.name) for log in logs if log.failed or (log.started and log.status is None)]
+    dead = [log.name for log in logs if log.failed or (log.started and log.status is None)]
     # The earliest stage of each directory wins. A run that has written its final model since then needs none.
     stages = {folder: stage for stage, folder in sorted(_stages(dead), reverse=True)}
     stages = {folder: stage for folder, stage in stages.items() if not _finished_since(folder, dead)}
@@ -49,7 +51,7 @@ def resume_stage(logs: list[Log]) -> int | None:
 
 def stage_for_new_egs(logs: list[Log]) -> int:
     """The --stage from which the run goes on if its egs have to change."""
-    for folder in {Path(log.name).absolute().parent.parent for log in logs}:
+    for folder in {Path(name).absolute().parent for name in {os.path.dirname(log.name) for log in logs}}:
         if _is_chain2(folder):
             return MODEL_STAGE - 1
         if (folder / "egs/combine.egs").exists() and (folder / "tree").exists():
@@ -65,24 +67,33 @@ def _final_model(folder: Path) -> Path | None:
     return next((path for name in ("final.mdl", "final.raw") if (path := folder / name).is_file()), None)
 
 
-def _finished_since(folder: Path, logs: list[Path]) -> bool:
+def _finished_since(folder: Path, logs: list[str]) -> bool:
     if not (final := _final_model(folder)) or not final.stat().st_size:
         return False
-    return all(log.stat().st_mtime < final.stat().st_mtime for log in logs if log.is_file())
+    return max(map(os.path.getmtime, filter(os.path.isfile, logs)), default=0) < final.stat().st_mtime
 
 
-def _stages(paths: list[Path]) -> Iterator[tuple[int, Path]]:
-    """For each job of a trainer: the stage that runs it again, and the trainer's directory."""
-    for path in paths:
-        folder, step = path.absolute().parent.parent, path.name.partition(".")[0]
-        iteration = _ITERATION_LOG.fullmatch(path.name)
-        if path.absolute().parent.name != "log":
+def _steps(logs: list[str]) -> set[tuple[str, str, int | None]]:
+    """The folder, the step and any iteration of these logs. All the jobs of one step give one item."""
+    steps = set()
+    for folder, name in map(os.path.split, logs):
+        iteration = _ITERATION_LOG.fullmatch(name)
+        steps.add((folder, name.partition(".")[0], int(iteration[1] or iteration[2]) if iteration else None))
+    return steps
+
+
+def _stages(logs: list[str]) -> Iterator[tuple[int, Path]]:
+    """For each step of a trainer: the stage that runs it again, and the trainer's directory."""
+    models_in = functools.cache(_models)
+    for place, step, iteration in _steps(logs):
+        if (log_folder := Path(place).absolute()).name != "log":
             continue
-        if iteration or step in ("combine", "get_post"):
-            last = int(iteration[1] or iteration[2]) if iteration else _planned_iterations(folder)
-            if models := [number for number in _models(folder) if number <= last]:
+        folder = log_folder.parent
+        if iteration is not None or step in ("combine", "get_post"):
+            last = _planned_iterations(folder) if iteration is None else iteration
+            if models := [number for number in models_in(folder) if number <= last]:
                 # chain2 can combine only after it has run an iteration.
-                yield max(models) - (not iteration and _is_chain2(folder)), folder
+                yield max(models) - (iteration is None and _is_chain2(folder)), folder
             elif (folder / "0.trans_mdl").exists():
                 yield MODEL_STAGE, folder
         elif folder.name == "egs" and (folder.parent / "den.fst").exists():
