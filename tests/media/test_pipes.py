@@ -193,3 +193,11 @@ def test_conversions_give_mono_audio_at_the_rate(hidden, monkeypatch):
     for level in ("headers", "full"):
         audio = read(pipes, level=level)
         assert set(zip(faults(audio), audio.rate, audio.channels, audio.samples)) == {(Fault.NONE, 8000, 1, 4000)}
+
+
+def test_a_word_that_only_looks_like_an_input_is_no_fault():
+    good = write_wav("good.wav", 8000)
+    Path("empty.wav").touch()
+    entries = [f"cat {good} |", f"cat {good} 2> absent.wav |", f"cat {good} 2> empty.wav |", "cat absent.wav |"]
+    directory({"wav.scp": numbered(entries)})
+    assert faults(measure().audio) == [Fault.NONE, Fault.NONE, Fault.NONE, Fault.MISSING]

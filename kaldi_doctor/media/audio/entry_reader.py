@@ -19,6 +19,8 @@ from kaldi_doctor.tables.column import Column
 
 Row = tuple[str, str, bytes, int, int, int, int, Heard]
 """The detail, source and format, then the fault and the numbers of `AudioReadings`."""
+_Entry = tuple[str, int, bool]
+"""The target, its offset, and whether Kaldi refuses it."""
 
 _NOT_HEARD = Heard()
 _MOST_COLUMNS = 1024
@@ -27,10 +29,9 @@ _SETTLED_WITHOUT_RUNNING = (Fault.MISSING, Fault.NO_PROGRAM)
 
 
 def read_one_by_one(shard: Shard) -> AudioReadings:
-    entries, reader = shard.entries, _EntryReader(shard)
+    entries = shard.entries
     work = list(zip(entries.targets, entries.offsets.tolist(), (entries.refused | entries.ranged).tolist()))
-    # Commands run one at a time, so that a signal finds each in the thread that can end it.
-    rows = list(map(reader.read, work)) if shard.full else overlapped(reader.read, work)
+    rows = _EntryReader(shard).read_all(work)
     details, sources, formats, *numbers, heard = zip(*rows)
     fault, rate, channels, samples = (np.array(values, np.int64) for values in numbers)
     levels = np.array(heard, np.int64).T if shard.full else unheard(len(rows))
@@ -48,7 +49,16 @@ class _EntryReader:
         self._plain_names = shard.plain_names
         self._pipes = PipeReader()
 
-    def read(self, entry: tuple[str, int, bool]) -> Row:
+    def read_all(self, work: list[_Entry]) -> list[Row]:
+        if self._full:
+            # Commands run one at a time, so that a signal finds each in the thread that can end it.
+            return list(map(self._read, work))
+        commands = [target[:-1] for target, _, refused in work if target.endswith("|") and not refused]
+        if commands and not self._plain_names:
+            self._pipes.read_ahead(commands)
+        return overlapped(self._read, work)
+
+    def _read(self, entry: _Entry) -> Row:
         target, offset, refused = entry
         try:
             if self._plain_names:

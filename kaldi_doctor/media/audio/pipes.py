@@ -4,6 +4,7 @@ A model takes the words of one command. It gives the output, raises `sure_to_fai
 accepts only the options and values that it knows, so whatever it lets through is known to work.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile
 from kaldi_doctor.media.audio.sox import sox
 from kaldi_doctor.media.entries import split_offset
 from kaldi_doctor.media.faults import Fault, Unusable, not_understood
+from kaldi_doctor.media.files import overlapped
 from kaldi_doctor.media.shell import Programs, Stage, stages
 
 _MODELS: dict[str, Callable[[list[str], Load], Sound]] = {
@@ -55,7 +57,26 @@ class PipeReader:
             return sound._replace(damage=Fault.UNCHECKED, detail=sound.doubt)
         return sound
 
-    def _describe_file(self, path: str, offset: int = -1) -> Sound:
+    def read_ahead(self, commands: Sequence[str]) -> None:
+        """Describe the files that the commands seem to read: the words with the suffix of the first one's file.
+
+        System calls slow down the code that runs between them, so it pays to make them all first.
+        """
+        try:
+            first = self.describe(commands[0]).source
+        except Unusable:
+            return
+        if (suffix := os.path.splitext(first)[1]) and first in commands[0].split():
+            words = (word for word in " ".join(commands).split() if word.endswith(suffix) and word[0] != "-")
+            overlapped(self._try_file, list(dict.fromkeys(words))[:_REMEMBERED])
+
+    def _try_file(self, path: str) -> Sound | None:
+        try:
+            return self._file(path, -1)
+        except Unusable:
+            return None  # it is reported when a command turns out to read it
+
+    def _describe_file(self, path: str, offset: int) -> Sound:
         self.files.append(path)
         return describe_file(path, offset)
 
@@ -77,9 +98,9 @@ class PipeReader:
         def load(name: str) -> Sound:
             nonlocal piped, had_samples
             if name != "-" and name != "/dev/stdin":
-                piped = self._file(name)
+                piped = self._file(name, -1)
             elif stdin is not None:
-                piped = self._file(stdin)
+                piped = self._file(stdin, -1)
             if piped is None:
                 raise not_understood("a command that reads standard input")
             had_samples |= piped.samples > 0
