@@ -2,7 +2,7 @@
 
 import shlex
 import string
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.importing.audio_suffixes import SOUNDS, suffixes_of
 from kaldi_doctor.importing.column_edits import byte_set, holds_any, only_where, with_rows
 from kaldi_doctor.lengths.framing import KALDI_RATE
-from kaldi_doctor.media.audio.containers import describe_file
 from kaldi_doctor.media.audio.convert import Converter
 from kaldi_doctor.media.audio.formats import HEADERLESS
 from kaldi_doctor.media.audio.sound import Sound
@@ -67,10 +66,7 @@ def _by_headers(files: Column, readings: AudioReadings, needs: AudioNeeds) -> Wa
     converter, rows = Converter(rate), np.flatnonzero(converted)
 
     def pipe_for(row: int, file: str) -> str:
-        """Only a WAV header has more to say about the right program than the readings do."""
-        container, encoding, bits = formats[places[row]][:3]
-        sound = Sound(container, encoding, bits, channels=int(channels[row]))
-        return converter.pipe_for_file(file, describe_file(file) if container == "WAV" else sound) or _no_program(file)
+        return converter.pipe_for(file, formats[places[row]], int(channels[row])) or _no_program(file)
 
     pipes = map(pipe_for, rows.tolist(), files.take(rows))
     return WavEntries(with_rows(files, rows, Column.of(pipes)), converted, rate)
@@ -95,7 +91,8 @@ def _by_suffixes(files: Column, is_special: Flags, needs: AudioNeeds) -> WavEntr
     for kind in np.flatnonzero(np.bincount(kinds)):
         sound, name = SOUNDS.get(suffixes[kind // 2].lower(), Sound("unknown")), "/NAME*" if kind % 2 else "/NAME"
         if needs.profile.objection_to(sound.format) or needs.rate:
-            pipe = converter.pipe_for_file(name, sound) or _no_program(files[np.argmax(kinds == kind)])
+            if not (pipe := converter.pipe_for(name, sound.format, sound.channels)):
+                _no_program(files[np.argmax(kinds == kind)])
             befores[kind], _, afters[kind] = pipe.partition(shlex.quote(name))
     before, after = Column.of(befores).take(kinds), Column.of(afters).take(kinds)
     if not (converted := before.lengths > 0).any():
@@ -112,5 +109,5 @@ def _quoted(files: Column, where: Flags | None = None) -> Column:
     return joined(only_where(where, b"'"), files, only_where(where, b"'"))
 
 
-def _no_program(file: str) -> str:
+def _no_program(file: str) -> NoReturn:
     raise DoctorError(f"{quoted(file, 200)} needs converting, and no program on PATH can do that; install ffmpeg")

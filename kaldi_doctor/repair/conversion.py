@@ -50,14 +50,13 @@ def conversions(measured: Measurements) -> dict[int, str]:
     unfit = wrong_rates(measured, readings) | (unwanted_channels(measured, readings) & (readings.channels > 1))
     rows = np.flatnonzero(measured.refused_formats | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
     formats, places = readings.formats()
-    rows = rows[[not formats[place].held_otherwise for place in places[rows]]]
+    rows = rows[np.array([not each.held_otherwise for each in formats])[places[rows]]]
     converter = Converter(target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]
-    seen = zip(places[rows].tolist(), readings.channels[rows].tolist())
-    known = (converter.known_sound(formats[place], count) for place, count in seen)
-    pipes = zip(rows.tolist(), map(converter.pipe_for, table.values.take(rows), channels[rows].tolist(), known))
-    return {row: pipe for row, pipe in pipes if pipe}
+    stored, present = [formats[place] for place in places[rows].tolist()], readings.channels[rows].tolist()
+    pipes = map(converter.pipe_for, table.values.take(rows), stored, present, channels[rows].tolist())
+    return {row: pipe for row, pipe in zip(rows.tolist(), pipes) if pipe}
 
 
 def _channels_to_keep(measured: Measurements, table: Table) -> Ints:

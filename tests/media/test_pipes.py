@@ -177,7 +177,8 @@ def test_sph2pipe_is_followed_through_shorten_compression():
 
 
 @pytest.mark.parametrize("hidden", [None, "sox"])
-def test_conversions_give_mono_audio_at_the_rate(hidden, monkeypatch):
+@pytest.mark.parametrize("read_at", ["headers", "full"])
+def test_conversions_give_mono_audio_at_the_rate(read_at, hidden, monkeypatch):
     need("sox", "ffmpeg", "wav-copy")
     files = sources("a", 8000, 16000)
     awkward = ["it's $(x) *.wav", "-r.wav", "http:x.wav"]
@@ -186,12 +187,16 @@ def test_conversions_give_mono_audio_at_the_rate(hidden, monkeypatch):
     Path("rate.wav").write_bytes(wav_bytes(noise(8000), byte_rate=7))
     Path("odd.wav").write_bytes(wav_bytes(noise(8000), before=chunk(b"note", b"abc") + b"\0"))
     entries = [*(files[kind] for kind in ("stereo", "deep", "flac", "sph")), "a.ark:2", "cat a.24.wav|", *awkward]
+    Path("open.wav").write_bytes((whole := wav_bytes(noise(8000)))[:40] + bytes(4) + whole[44:])
+    entries += ["rate.wav", "odd.wav", "open.wav", "cat open.wav |"]
+    formats, places = (before := read(entries, level=read_at)).formats()
     which = shutil.which
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "which", lambda program: None if program == hidden else which(program))
-        pipes = list(map(Converter(8000).pipe_for, [*entries, "rate.wav", "odd.wav"]))
-    for level in ("headers", "full"):
-        audio = read(pipes, level=level)
+        stored = [formats[place] for place in places]
+        pipes = list(map(Converter(8000).pipe_for, entries, stored, before.channels.tolist()))
+    # The length of a WAV that declares none shows only when its pipe is run.
+    for audio in read(pipes[:-2]), read(pipes, level="full"):
         assert set(zip(faults(audio), audio.rate, audio.channels, audio.samples)) == {(Fault.NONE, 8000, 1, 4000)}
 
 

@@ -2,77 +2,52 @@
 
 import shlex
 import shutil
-from functools import lru_cache
+from functools import cache
 
-from kaldi_doctor.media.audio.containers import describe_file
-from kaldi_doctor.media.audio.formats import HEADERLESS, AudioFormat
-from kaldi_doctor.media.audio.pipes import PipeReader
-from kaldi_doctor.media.audio.sound import Sound
+from kaldi_doctor.media.audio.formats import HEADERLESS, PLAIN_WAV, AudioFormat
 from kaldi_doctor.media.audio.sox import is_beyond_sox
-from kaldi_doctor.media.entries import split_offset
-from kaldi_doctor.media.faults import Unusable
 
 ALL_CHANNELS = 0
 _SOX_TYPES = {"WAV": "wav", "FLAC": "flac", "SPHERE": "sph", "AIFF": "aiff", "AU": "au"}
+_WILDCARDS = frozenset("*?[{")
 
 
 class Converter:
-    """Uses only programs that are installed."""
+    """Uses only programs that are installed, and opens nothing."""
 
     def __init__(self, rate: int) -> None:
         self._rate = rate
-        self._pipes = PipeReader()
         self._installed = {program for program in ("sox", "ffmpeg", "sph2pipe") if shutil.which(program)}
+        self._around = cache(self._words_around)
 
-    @staticmethod
-    @lru_cache(maxsize=64)
-    def known_sound(stored: AudioFormat, channels: int) -> Sound | None:
-        """What an earlier reading tells, if that is enough. A WAV is opened again, for the oddities of its header."""
-        if stored.holder != "file" or stored.container in ("WAV", ""):
+    def pipe_for(self, entry: str, stored: AudioFormat, channels: int, kept: int = 1) -> str | None:
+        """The new entry with the channel `kept`, counted from 1; None if no installed program can make it."""
+        if stored.holder == "pipe":
+            before, name = entry.rstrip("| \t") + " | ", "-"
+        elif stored.holder == "archive":
+            if stored.unlike_plain_wav:
+                return None
+            before, name = f"wav-copy {shlex.quote(entry)} - | ", "-"
+        else:
+            # A leading ./ keeps a name from being taken as an option, a protocol or a command.
+            is_plain = entry.startswith("/") or (entry[0].isalnum() and ":" not in entry)
+            before, name = "", shlex.quote(entry if is_plain else f"./{entry}")
+            if is_beyond_sox(stored) and "sph2pipe" in self._installed:
+                before, name, stored = f"sph2pipe -f wav -p {name} | ", "-", PLAIN_WAV
+        words = self._around(stored, channels, kept, name[0] == "'" and not _WILDCARDS.isdisjoint(name))
+        return f"{before}{words[0]} {name} {words[1]} |" if words else None
+
+    def _words_around(self, stored: AudioFormat, channels: int, kept: int, is_pattern: bool) -> tuple[str, str] | None:
+        """The command before and after its input."""
+        if stored.container in ("", HEADERLESS):
             return None
-        return Sound(stored.container, stored.encoding, stored.bits, channels=channels)
-
-    def pipe_for(self, entry: str, channel: int = 1, known: Sound | None = None) -> str | None:
-        """The new entry with that channel, counted from 1; None if no installed program can make it."""
-        if known:
-            return self.pipe_for_file(entry, known, channel)
-        if entry.endswith("|"):
-            return self._converting(entry.rstrip("| \t") + " | ", "-", self._output_of(entry), channel)
-        path, offset = split_offset(entry)
-        try:
-            sound = describe_file(path, offset)
-        except Unusable:
-            return None
-        if offset >= 0:
-            copy = f"wav-copy {shlex.quote(entry)} - | "
-            return None if sound.format.unlike_plain_wav else self._converting(copy, "-", sound, channel)
-        return self.pipe_for_file(path, sound, channel)
-
-    def pipe_for_file(self, path: str, sound: Sound, channel: int = 1) -> str | None:
-        """The same for a file that is taken to hold this sound, and is not opened."""
-        # A leading ./ keeps a name from being taken as an option, a protocol or a command.
-        name = shlex.quote(path if path.startswith("/") or (path[0].isalnum() and ":" not in path) else f"./{path}")
-        if is_beyond_sox(sound) and "sph2pipe" in self._installed:
-            return self._converting(f"sph2pipe -f wav -p {name} | ", "-", sound.decoded(), channel)
-        return self._converting("", name, sound, channel) if sound.container else None
-
-    def _output_of(self, entry: str) -> Sound:
-        try:
-            return self._pipes.describe(entry[:-1])
-        except Unusable:
-            return Sound("WAV")
-
-    def _converting(self, before: str, name: str, sound: Sound, channel: int) -> str | None:
-        if sound.container == HEADERLESS:
-            return None
-        picks = sound.channels != 1 and channel != ALL_CHANNELS
-        if "sox" in self._installed and _suits_sox(sound):
-            source = f"{'--no-glob ' if set(name) & set('*?[{') else ''}-t {_SOX_TYPES[sound.container]} {name}"
-            remix = f" remix {channel}" if picks else ""
-            return f"{before}sox -D {source} -r {self._rate} -b 16 -e signed-integer -t wav -{remix} |"
+        picks = channels != 1 and kept != ALL_CHANNELS
+        if "sox" in self._installed and _suits_sox(stored):
+            start = f"sox -D {'--no-glob ' if is_pattern else ''}-t {_SOX_TYPES[stored.container]}"
+            return start, f"-r {self._rate} -b 16 -e signed-integer -t wav -{f' remix {kept}' if picks else ''}"
         if "ffmpeg" in self._installed:
-            pan = f"-af 'pan=mono|c0=c{channel - 1}'" if picks else f"-ac {sound.channels}"
-            return f"{before}ffmpeg -nostdin -v error -i {name} {pan} -ar {self._rate} -acodec pcm_s16le -f wav - |"
+            pan = f"-af 'pan=mono|c0=c{kept - 1}'" if picks else f"-ac {channels}"
+            return "ffmpeg -nostdin -v error -i", f"{pan} -ar {self._rate} -acodec pcm_s16le -f wav -"
         return None
 
 
@@ -81,7 +56,7 @@ def is_by_ffmpeg(pipe: str) -> bool:
     return pipe.endswith(" -f wav - |")
 
 
-def _suits_sox(sound: Sound) -> bool:
+def _suits_sox(stored: AudioFormat) -> bool:
     """Beside what it cannot decode, sox believes a size of 0 and may stumble over an odd header."""
-    is_odd = sound.open_ended or (sound.bits == 16 and sound.quirk and "odd-sized" not in sound.quirk)
-    return sound.container in _SOX_TYPES and sound.encoding != "MP3" and not is_beyond_sox(sound) and not is_odd
+    is_odd = stored.open_ended or (stored.bits == 16 and stored.quirk and "odd-sized" not in stored.quirk)
+    return stored.container in _SOX_TYPES and stored.encoding != "MP3" and not is_beyond_sox(stored) and not is_odd

@@ -54,7 +54,7 @@ class _EntryReader:
             # Commands run one at a time, so that a signal finds each in the thread that can end it.
             return list(map(self._read, work))
         commands = [target[:-1] for target, _, refused in work if target.endswith("|") and not refused]
-        if commands and not self._plain_names:
+        if len(commands) > 1 and not self._plain_names:
             self._pipes.read_ahead(commands)
         return overlapped(self._read, work)
 
@@ -160,11 +160,11 @@ def _marked_if_unknown(sound: Sound) -> Sound:
 
 def _row(sound: Sound, holder: Holder, heard: Heard = _NOT_HEARD) -> Row:
     require_audio(sound)
-    stored = format_text(AudioFormat(sound.container, sound.encoding, sound.bits, sound.quirk, holder))
+    stored = AudioFormat(sound.container, sound.encoding, sound.bits, sound.quirk, holder, sound.open_ended)
     return (
         sound.detail,
         sound.source,
-        stored,
+        format_text(stored),
         sound.damage,
         sound.rate,
         sound.channels,

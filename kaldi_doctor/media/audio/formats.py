@@ -28,6 +28,8 @@ class AudioFormat(NamedTuple):
     quirk: str = ""
     """A slip in the header of a WAV, which most programs overlook; or what libsndfile cannot cope with."""
     holder: Holder = "file"
+    open_ended: bool = False
+    """Whether the header of a WAV declares no samples, although some follow."""
 
     @property
     def suits_libsndfile(self) -> bool:
@@ -60,5 +62,5 @@ def format_text(audio_format: AudioFormat) -> bytes:
 
 
 def parse_format(text: str) -> AudioFormat:
-    container, encoding, bits, quirk, holder = text.split("\t")
-    return AudioFormat(container, encoding, int(bits), quirk, cast(Holder, holder))
+    container, encoding, bits, quirk, holder, open_ended = text.split("\t")
+    return AudioFormat(container, encoding, int(bits), quirk, cast(Holder, holder), open_ended == "True")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kaldi_doctor.core.wording import quoted
+from kaldi_doctor.media.audio.formats import AudioFormat
 from kaldi_doctor.media.audio.installed import sox_can_call
 from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile, is_ordinary_file, sure_to_fail
 from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number
@@ -86,8 +87,8 @@ def sox(words: list[str], load: Load) -> Sound:
     return sound.turned_into(container, encoding, bits, rate, channels, samples, doubt, is_streamed)
 
 
-def is_beyond_sox(sound: Sound) -> bool:
-    return sound.container == "shorten SPHERE" or (sound.container == "SPHERE" and sound.encoding == "a-law")
+def is_beyond_sox(audio: Sound | AudioFormat) -> bool:
+    return audio.container == "shorten SPHERE" or (audio.container == "SPHERE" and audio.encoding == "a-law")
 
 
 def _command_line(words: list[str]) -> tuple[list[tuple[str, _Format]], list[str]]:

@@ -59,7 +59,8 @@ def read_wav(read: Reader, size: int | None, *, in_archive: bool = False) -> Sou
     unsized = declared == 0 or struct.unpack_from(order + "I", head, 4)[0] in _UNKNOWN_SIZES
     to_the_end = unsized or declared in (0xFFFFFFFF, _SOX_UNKNOWN_SIZE)
     if size is None:
-        return sound._replace(samples=-1 if to_the_end or declared >= _PLACEHOLDER_SIZES else declared // block)
+        samples = -1 if to_the_end or declared >= _PLACEHOLDER_SIZES else declared // block
+        return sound._replace(samples=samples, open_ended=declared == 0)
     present = max(size - start, 0)
     if to_the_end or declared >= max(_PLACEHOLDER_SIZES, present):
         return sound._replace(samples=present // block, open_ended=unsized and declared < present)
