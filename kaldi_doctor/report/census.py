@@ -8,6 +8,7 @@ import numpy as np
 from kaldi_doctor.tables.arrays import Ints, in_threads
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
+from kaldi_doctor.tables.tally import tally
 
 _HEAD = 1 << 14
 
@@ -59,10 +60,8 @@ def _tally(text: Table, block: slice) -> Characters:
 
 def count_words(text: Table) -> Words:
     tokens, rows = text.items()
-    counts = np.bincount(tokens.first_rows())
-    firsts = np.flatnonzero(counts)
-    firsts = firsts[np.argsort(-counts[firsts], kind="stable")]
-    return Words(tokens.take(firsts), counts[firsts], rows[firsts])
+    firsts, counts = tally(tokens)
+    return Words(tokens.take(firsts), counts, rows[firsts])
 
 
 def character_name(character: str) -> str:

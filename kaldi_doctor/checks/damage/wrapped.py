@@ -1,5 +1,6 @@
 """Lines that are the rest of the line before them, as after an editor has wrapped it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from kaldi_doctor.checks.damage.id_shapes import id_likeness
 from kaldi_doctor.checks.damage.line_forms import fields_wanted, is_whole_line
 from kaldi_doctor.checks.tables.id_differences import respelt_pairs
-from kaldi_doctor.tables.arrays import Ints, flags_at
+from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.schema import KNOWN, UTTERANCE_SOURCES, holds_paths
 from kaldi_doctor.tables.table import Table
@@ -34,7 +35,8 @@ def wraps(data: DataDir, table: Table, explained: Ints) -> list[Wrap]:
 
 
 def _runs(rows: list[int]) -> list[list[int]]:
-    return [run.tolist() for run in np.split(np.array(rows), np.flatnonzero(np.diff(rows) > 1) + 1)] if rows else []
+    bounds = [0, *(np.flatnonzero(np.diff(rows) > 1) + 1).tolist(), len(rows)]
+    return [rows[start:end] for start, end in pairwise(bounds)] if rows else []
 
 
 def _known_to_no_other_table(data: DataDir, table: Table, rows: Ints) -> Ints:
@@ -92,17 +94,16 @@ def _in_transcripts(data: DataDir, text: Table, explained: Ints) -> list[Wrap]:
     is_comment = keys.equals(b"#") | (keys.starts_with(b"#") & (strays < known[0]))
     strays = _known_to_no_other_table(data, text, strays[~is_comment])
     is_sorted = bool((np.diff(alignment.places[known]) >= 0).all())
-    runs = _runs(_without_ids(data, text, strays, slice(known[0], known[-1]) if is_sorted else slice(0)))
-    return [Wrap(run[0] - 1, run, False, is_sorted and _belongs_there(data, text, run)) for run in runs]
+    falls = text.keys.steps() < 0
+    runs = _runs(_without_ids(data, text, strays, falls, slice(known[0], known[-1]) if is_sorted else slice(0)))
+    return [Wrap(run[0] - 1, run, False, is_sorted and _belongs_there(data, falls, run)) for run in runs]
 
 
-def _without_ids(data: DataDir, text: Table, strays: Ints, in_order: slice) -> list[int]:
+def _without_ids(data: DataDir, text: Table, strays: Ints, falls: Flags, in_order: slice) -> list[int]:
     """The strays that start with a word. Others are lines of unknown utterances, which sort as they should."""
     is_built_like_id, may_be_id = id_likeness(data.utterances, loosely=False), id_likeness(data.utterances)
     keys, breaks_order = text.keys.take(strays), np.zeros(len(text), bool)
-    if len(strays) and in_order.stop:
-        falls = text.keys.steps() < 0
-        breaks_order[in_order] = (np.append(falls, False) | np.append(False, falls))[in_order]
+    breaks_order[in_order] = (np.append(falls, False) | np.append(False, falls))[in_order]
     is_unlike = np.array([key.isalpha() or not is_built_like_id(key) for key in keys], bool)
     if not len(doubtful := np.flatnonzero(is_unlike | breaks_order[strays])):
         return []
@@ -112,16 +113,15 @@ def _without_ids(data: DataDir, text: Table, strays: Ints, in_order: slice) -> l
         doubtful, strays, keys = doubtful[others], strays[others], keys.take(others)
     if not len(strays):
         return []
-    is_spoken = text.items()[0].find(keys) >= 0
+    is_spoken = flags_at(keys.find(text.items()[0]), len(keys))[keys.first_rows()]
     is_misplaced = is_unlike[doubtful] & breaks_order[strays]
     return strays[is_spoken | is_misplaced | [not may_be_id(key) for key in keys]].tolist()
 
 
-def _belongs_there(data: DataDir, text: Table, run: list[int]) -> bool:
+def _belongs_there(data: DataDir, falls: Flags, run: list[int]) -> bool:
     """Whether some lines without an id are neither a transcript that lost its id nor a rest that sorting has moved."""
     places, first, after = data.alignment("text").places, run[0] - 1, run[-1] + 1
     if first < 0 or places[first] < 0:
         return False
-    next_place = places[after] if after < len(text) else len(data.utterances)
-    neighbours = text.keys[first : after + 1]
-    return next_place == places[first] + 1 and bool((neighbours.steps() < 0).any())
+    next_place = places[after] if after < len(places) else len(data.utterances)
+    return next_place == places[first] + 1 and bool(falls[first:after].any())

@@ -14,6 +14,7 @@ from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import read_table
 from kaldi_doctor.tables.table import Table
+from kaldi_doctor.tables.tally import tally
 
 _FRAMES_PER_PHONE = 3
 
@@ -59,11 +60,9 @@ class Vocabulary:
 
     def _tally(self, lost: Flags) -> Unknown:
         tokens = self._tokens.take(lost)
-        counts = np.bincount(tokens.first_rows())
-        firsts = np.flatnonzero(counts)
-        firsts = firsts[np.argsort(-counts[firsts], kind="stable")]
+        firsts, counts = tally(tokens)
         rows = np.flatnonzero(flags_at(self._rows[lost], len(self.text)))
-        return Unknown(tokens.take(firsts), counts[firsts], rows, len(self._tokens))
+        return Unknown(tokens.take(firsts), counts, rows, len(self._tokens))
 
     def fewest_frames(self) -> Ints:
         """For each row of text, by the shortest pronunciation of each word; a word without one counts one phone."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from kaldi_doctor.checks.leaks.matching import Pool, codes_of
 from kaldi_doctor.media.faults import Unusable
+from kaldi_doctor.media.real_paths import RealPaths
 from kaldi_doctor.media.shell import stages
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, flags_at
 from kaldi_doctor.tables.column import Column, stacked
@@ -44,10 +45,9 @@ class AudioSource(NamedTuple):
     speed: float = 1.0
 
 
-def source_of(entry: str, folders: Callable[[str], str], depth: int = 0) -> AudioSource:
-    """`folders` follows the symbolic links in the path of a folder."""
+def source_of(entry: str, real_path: Callable[[str], str], depth: int = 0) -> AudioSource:
     if not entry.endswith("|"):
-        return AudioSource(_real_path(os.path.abspath(entry), folders))
+        return AudioSource(real_path(entry))
     try:
         pipeline = stages(entry[:-1])
     except Unusable:
@@ -63,14 +63,8 @@ def source_of(entry: str, folders: Callable[[str], str], depth: int = 0) -> Audi
         speed *= math.prod(map(float, _SPEED.findall(" ".join(word for word in words if "|" not in word))))
     if len(inputs) != 1 or depth == _DEEPEST or not 1 / _FASTEST <= speed <= _FASTEST:
         return AudioSource(entry)
-    inner = source_of(inputs[0], folders, depth + 1)
+    inner = source_of(inputs[0], real_path, depth + 1)
     return AudioSource(" ".join([inner.name, *picks]), inner.speed * speed)
-
-
-def _real_path(path: str, folders: Callable[[str], str]) -> str:
-    folder, name = os.path.split(path)
-    path = os.path.join(folders(folder), name)
-    return os.path.realpath(path) if os.path.islink(path) else path
 
 
 def _picks(words: list[str], picking: tuple[str, ...]) -> list[str]:
@@ -85,24 +79,32 @@ def _picks(words: list[str], picking: tuple[str, ...]) -> list[str]:
     return [pick for pick in picks if pick not in _FIRST_CHANNEL]
 
 
-def source_codes(tables: Sequence[Table]) -> tuple[Ints, Floats]:
+def source_codes(tables: Sequence[Table], wanted: Sequence[Flags]) -> tuple[Ints, Floats]:
     """For the rows of these wav.scp in turn, a code that rows with one source share, and the speed of each.
 
-    Taking a pipe apart is slow, so that is done only where another directory mentions a file of the same name.
+    Taking an entry apart is slow. So that is done only for a file name that another directory has too, and that is
+    among the rows of each of the selections in `wanted`. Other entries are compared as they are written.
     """
-    stems, rows = zip(*map(_stems, tables))
-    pool = Pool(list(map(len, stems)))
-    is_common = np.split(pool.in_several(codes_of(stems)), pool.bounds[1:-1])
-    names, speeds, folders = [], [], cache(os.path.realpath)
-    for table, holders, common in zip(tables, rows, is_common):
-        chosen = np.flatnonzero(flags_at(holders[common], len(table)))
-        sources = [source_of(entry, folders) for entry in table.values.take(chosen)]
+    names, speeds, real_path = [], [], cache(RealPaths())
+    for table, chosen in zip(tables, _in_doubt(tables, wanted)):
+        sources = [source_of(entry, real_path) for entry in table.values.take(chosen)]
         places, speed = np.arange(len(table)), np.ones(len(table))
         places[chosen], speed[chosen] = len(table) + np.arange(len(chosen)), [source.speed for source in sources]
         parsed = Column.of(source.name for source in sources)
         names.append(stacked(table.values, parsed).take(places) if sources else table.values)
         speeds.append(speed)
     return np.where(np.concatenate(list(map(_names_audio, tables))), codes_of(names), -1), np.concatenate(speeds)
+
+
+def _in_doubt(tables: Sequence[Table], wanted: Sequence[Flags]) -> list[Ints]:
+    """For each table, the rows to take apart."""
+    stems, rows = zip(*map(_stems, tables))
+    pool, codes = Pool(list(map(len, stems))), codes_of(stems)
+    firsts = np.cumsum([0, *map(len, tables)])
+    holders, in_doubt = np.concatenate([own + first for own, first in zip(rows, firsts)]), pool.in_several(codes)
+    for flags in wanted:
+        in_doubt &= flags_at(codes[flags[holders]], len(codes))[codes]
+    return list(map(np.flatnonzero, np.split(flags_at(holders[in_doubt], firsts[-1]), firsts[1:-1])))
 
 
 def _names_audio(table: Table) -> Flags:

@@ -8,21 +8,29 @@ from kaldi_doctor.checks.leaks.audio_sources import source_codes
 from kaldi_doctor.checks.leaks.matching import Pool, codes_of
 from kaldi_doctor.lengths.extraction import audio_rows, segment_times
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, picked
 from kaldi_doctor.tables.column import Column, stacked
 from kaldi_doctor.tables.datadir import DataDir
 
-_Clue = tuple[Ints, tuple[Floats, Floats]]
-"""For each utterance, a code for its audio, and its start and end there. An end of 0 stands for all of it."""
+_Times = tuple[Floats, Floats]
+"""For each utterance, its start and end in its audio. An end of 0 stands for all of it."""
 
 
 def same_speech(sets: Sequence[Measurements], pool: Pool, has_shared_id: Flags) -> Ints:
     """For each utterance of the pool, such an earlier one or -1. A pair of which both ids are shared is no news."""
     partners, everyone = np.full(len(has_shared_id), -1), np.ones(len(has_shared_id), bool)
-    for codes, times in _clues(sets):
+
+    def follow(codes: Ints, times: _Times) -> None:
         for asking, offering in ((~has_shared_id, everyone), (has_shared_id, ~has_shared_id)):
             if (asking := asking & (partners < 0)).any():
-                partners = np.maximum(partners, pool.overlapping(codes, times, asking, offering))
+                np.maximum(partners, pool.overlapping(codes, times, asking, offering), out=partners)
+
+    originals = [_originals(each.data) for each in sets]
+    if any(names.starts is not each.data.utterances.starts for names, each in zip(originals, sets)):
+        follow(codes_of(originals), (np.zeros(len(partners)),) * 2)
+    # A new pair needs a later utterance that has no partner yet, and one whose id is not shared.
+    for codes, times in _by_audio(sets, [(partners < 0) & (pool.owners > 0), ~has_shared_id]):
+        follow(codes, times)
     return partners
 
 
@@ -36,20 +44,17 @@ def without_speed_prefix(ids: Column) -> Column:
     return Column(ids.data, starts, ids.ends)
 
 
-def _clues(sets: Sequence[Measurements]) -> Iterator[_Clue]:
+def _by_audio(sets: Sequence[Measurements], wanted: Sequence[Flags]) -> Iterator[tuple[Ints, _Times]]:
+    """For each utterance a code for its audio: first by the file that it comes from, then by its samples."""
     directories = [each.data for each in sets]
-    whole = np.zeros(sum(len(data.utterances) for data in directories))
-    originals = list(map(_originals, directories))
-    if any(names.starts is not data.utterances.starts for names, data in zip(originals, directories)):
-        yield codes_of(originals), (whole, whole)
     tables = [data.get("wav.scp") for data in directories]
     if sum(map(bool, tables)) < 2:
         return
     firsts = np.cumsum([0, *(len(table or ()) for table in tables)])
     rows = np.concatenate([np.where(own < 0, -1, own + at) for own, at in zip(map(audio_rows, directories), firsts)])
-    times = [segment_times(data) or (whole[: len(data.utterances)],) * 2 for data in directories]
+    times = [segment_times(data) or (np.zeros(len(data.utterances)),) * 2 for data in directories]
     starts, ends = map(np.concatenate, zip(*times))
-    codes, speeds = source_codes(list(filter(None, tables)))
+    codes, speeds = source_codes(list(filter(None, tables)), [flags_at(rows[flags], firsts[-1]) for flags in wanted])
     speeds = picked(speeds, rows, 1)
     yield picked(codes, rows, -1), (starts * speeds, ends * speeds)
     if all(readings := [each.audio for each, table in zip(sets, tables) if table]):

@@ -21,6 +21,7 @@ from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.core.wording import command, listed, quoted
 from kaldi_doctor.lengths.offers import doctor_command
 from kaldi_doctor.media.faults import Fault
+from kaldi_doctor.media.real_paths import RealPaths
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at
 from kaldi_doctor.tables.characters import is_utf8
 from kaldi_doctor.tables.column import Column
@@ -187,7 +188,7 @@ def _partly_missing(scp: ScpTable, rows: Flags) -> Iterator[Finding]:
 
 def _in_absent_folders(paths: list[str], entries: Ints) -> Flags:
     """Which missing files seem to be on a disk that is not mounted. `entries` counts the entries that name each."""
-    targets = [os.path.realpath(path) for path in paths]
+    targets = list(map(RealPaths(), paths))
     folders, in_folder = list(map(os.path.dirname, targets)), Counter[str]()
     for folder, count in zip(folders, entries.tolist()):
         in_folder[folder] += count
