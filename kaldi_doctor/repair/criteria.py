@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from kaldi_doctor.checks.tables.same_audio import AUDIO_REPEATED, have_same_tran
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.findings import Finding, Space
 from kaldi_doctor.core.wording import counted, listed, quoted
-from kaldi_doctor.forecasting.train_options import ChainOptions
 from kaldi_doctor.lengths.count_findings import FRAMES_UNKNOWN, explain_counts
 from kaldi_doctor.lengths.measure import Measurements
 from kaldi_doctor.repair.losses import Drops, utterances_of
 from kaldi_doctor.tables.arrays import flags_at
 from kaldi_doctor.tables.reader import parse_table
+
+if TYPE_CHECKING:
+    from kaldi_doctor.forecasting.train_options import ChainOptions
 
 _ON_LENGTHS = (transcript_fit.DETECTOR, long_utterances.DETECTOR)
 _SLACK = 1e-6
@@ -42,7 +45,7 @@ class Criteria:
     exclude_spk_list: str | PathLike[str] | None = None
     exclude_codes: Sequence[str] = ()
     """Leave out what the findings of these rules name."""
-    chain: ChainOptions | Sequence[str] | str | None = None
+    chain: "ChainOptions | Sequence[str] | str | None" = None
     """Keep the utterances that give at least one eg under these options."""
     drop_repeats: bool = False
     """Of the utterances that have the same audio, keep the first."""

@@ -21,7 +21,6 @@ from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.repair import tidy
-from kaldi_doctor.repair.conversion import convert_audio
 from kaldi_doctor.repair.draft import Draft
 from kaldi_doctor.repair.line_structure import match_ids, mend_lines, remove_headers
 from kaldi_doctor.repair.losses import Dropped, Drops, drop_unreadable, drop_unusable, hours
@@ -68,6 +67,8 @@ class Plan:
                 raise Refusal(f"{finding.table} has a fault, {finding.code}, over which a repair would have to guess")
         restore_offsets(self.draft)
         if options.convert_audio:
+            from kaldi_doctor.repair.conversion import convert_audio
+
             convert_audio(self.draft)
         if profile.drops_segment_channels and (segments := data.get("segments")):
             tidy.drop_channels(self.draft, segments)

@@ -162,10 +162,11 @@ class Column(Sequence[str]):
         return same
 
     def starts_with(self, prefix: bytes) -> Flags:
-        return self._holds(prefix, self.starts)
+        return by_pieces(len(self), np.bool_, lambda piece: self.take(piece)._holds(prefix, self.starts[piece]))
 
     def ends_with(self, suffix: bytes) -> Flags:
-        return self._holds(suffix, self.ends - len(suffix))
+        size = len(suffix)
+        return by_pieces(len(self), np.bool_, lambda piece: self.take(piece)._holds(suffix, self.ends[piece] - size))
 
     def _holds(self, text: bytes, places: Ints) -> Flags:
         found = self.lengths >= len(text)

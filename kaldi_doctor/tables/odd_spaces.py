@@ -11,7 +11,10 @@ ODD_SPACES = "\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(ch
 
 def odd_spaces(table: Table) -> list[str]:
     """Those that a table holds, if it is UTF-8."""
-    found = [space for space, at in zip(ODD_SPACES, table.search(*map(str.encode, ODD_SPACES))) if len(at)]
+    # Each first byte costs a pass over the table, and most tables hold none of them.
+    lowest, highest = 0 if len(table.layout.controls) else 0x80, table.content.max(initial=0)
+    possible = [space for space in ODD_SPACES if lowest <= space.encode()[0] <= highest]
+    found = [space for space, at in zip(possible, table.search(*map(str.encode, possible))) if len(at)]
     return [] if found and len(undecodable_rows(table)) else found
 
 

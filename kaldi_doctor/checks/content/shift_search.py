@@ -19,7 +19,7 @@ from kaldi_doctor.checks.content.speaking_rate import (
     spread_over,
     suspects_at,
 )
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, median, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, in_threads, median, pieces
 
 LAGS = (0, 1, -1, 2, -2, 3, -3)
 
@@ -151,11 +151,14 @@ def _costs_by_step(fit: _Fit) -> _Values:
     """For each lag and each group of utterances, how much more it costs than no lag."""
     count, ones = len(fit.series.written), np.ones(_STEP, np.float32)
     costs = np.zeros((len(LAGS), -(-count // _STEP)), np.float32)
-    for piece in pieces(count):
+
+    def fill(piece: slice) -> None:
         for by_step, lag in zip(costs, LAGS):
             each = fit.costs(piece, lag)
             each = np.pad(each, (0, -len(each) % _STEP)) if len(each) % _STEP else each
             by_step[piece.start // _STEP :][: len(each) // _STEP] = each.reshape(-1, _STEP) @ ones
+
+    in_threads(fill, pieces(count))
     return costs - costs[0]
 
 
