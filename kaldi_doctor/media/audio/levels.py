@@ -1,9 +1,12 @@
 """Statistics of the first channel of some audio, gathered a block at a time in bounded memory."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kaldi_doctor.tables.arrays import Floats, median
 
 FULL_SCALE = 32767
 TELEPHONE_TOP = 3600
@@ -67,24 +70,28 @@ class Levels:
             self._clipped += int(np.count_nonzero(flat_top | (sizes >= FULL_SCALE)))
         for peak, is_near in ((highest, values >= highest - _DITHER), (lowest, values <= lowest + _DITHER)):
             # A tone touches its peak too, but does not stay there for three samples.
-            count = int(np.count_nonzero(is_near[2:] & is_near[1:-1] & is_near[:-2]))
-            self._flat_tops[peak] = self._flat_tops.get(peak, 0) + count
+            if np.count_nonzero(is_near) > 2:
+                count = int(np.count_nonzero(is_near[2:] & is_near[1:-1] & is_near[:-2]))
+                self._flat_tops[peak] = self._flat_tops.get(peak, 0) + count
         self._add_frames(values.astype(np.float32))
 
     def _add_frames(self, values: NDArray[np.float32]) -> None:
-        self._sum += int(values.sum())
         values = np.concatenate([self._unframed, values]) if len(self._unframed) else values
         whole = len(values) - len(values) % self._frame
         frames, self._unframed = values[:whole].reshape(-1, self._frame), values[whole:]
         if not whole:
             return
-        frames -= frames.mean(axis=1, keepdims=True)
-        self._energies.append(np.einsum("ij,ij->i", frames, frames) / self._frame)
+        sums = np.einsum("ij->i", frames)
+        self._sum += int(sums.sum(dtype=np.float64))
+        frames -= (sums / np.float32(self._frame))[:, None]
+        energies = _products(frames, frames)
+        self._energies.append(energies / self._frame)
         if self._rate > 2.5 * WIDEBAND_BOTTOM:
             # Fricatives carry the high frequencies, and are the frames in which neighbouring samples differ most.
-            steps = frames[:, 1:] - frames[:, :-1]
-            chosen = np.argsort(np.einsum("ij,ij->i", steps, steps))[-_SPECTRA_PER_BLOCK:]
-            spectra = np.fft.rfft(frames[chosen] * np.blackman(self._frame).astype(np.float32))
+            squared_steps = 2 * (energies - _products(frames[:, 1:], frames[:, :-1]))
+            squared_steps -= frames[:, 0] ** 2 + frames[:, -1] ** 2
+            chosen = np.argsort(squared_steps)[-_SPECTRA_PER_BLOCK:]
+            spectra = np.fft.rfft(frames[chosen] * _window(self._frame))
             self._spectrum += (spectra.real**2 + spectra.imag**2).sum(axis=0)
 
     def summary(self) -> Heard:
@@ -94,7 +101,7 @@ class Levels:
             clipped=self._clipped,
             digest=int.from_bytes(self._hash.digest()[:7], "big"),
             flattened=sum(n for top, n in self._flat_tops.items() if min(abs(top - at) for at in peaks) <= _DITHER),
-            offset=abs(round(self._sum / max(self.samples, 1))),
+            offset=abs(round((self._sum + int(self._unframed.sum())) / max(self.samples, 1))),
         )
         if not self._energies:
             return heard
@@ -106,9 +113,22 @@ class Levels:
     def _cliff(self) -> int:
         if not self._spectrum.any():
             return -1
-        hertz = np.arange(len(self._spectrum)) * self._rate / self._frame
-        below = np.median(self._spectrum[(hertz > TELEPHONE_TOP - 700) & (hertz < TELEPHONE_TOP)])
-        above = self._spectrum[(hertz > WIDEBAND_BOTTOM) & (hertz < WIDEBAND_BOTTOM + 1000)].mean()
+        below = median(self._band(TELEPHONE_TOP - 700, TELEPHONE_TOP))
+        above = self._band(WIDEBAND_BOTTOM, WIDEBAND_BOTTOM + 1000).mean()
         # A crude resampler mirrors the speech above 4 kHz, and leaves only a notch between the two.
-        notch = self._spectrum[np.abs(hertz - _MIRROR) < _NOTCH].mean()
+        notch = self._band(_MIRROR - _NOTCH, _MIRROR + _NOTCH).mean()
         return max(round(10 * np.log10((below + 1e-9) / (min(above, notch) + 1e-9))), 0)
+
+    def _band(self, low: int, high: int) -> Floats:
+        """The spectrum strictly between two frequencies."""
+        return self._spectrum[low * self._frame // self._rate + 1 : -(-high * self._frame // self._rate)]
+
+
+def _products(left: NDArray[np.float32], right: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The dot product of each pair of rows."""
+    return np.einsum("ij,ij->i", left, right)
+
+
+@lru_cache(maxsize=16)
+def _window(size: int) -> NDArray[np.float32]:
+    return np.blackman(size).astype(np.float32)
