@@ -85,7 +85,7 @@ class Levels:
         self._sum += int(sums.sum(dtype=np.float64))
         frames -= (sums / np.float32(self._frame))[:, None]
         energies = _products(frames, frames)
-        self._energies.append(energies / self._frame)
+        self._energies.append(energies / np.float32(self._frame))
         if self._rate > 2.5 * WIDEBAND_BOTTOM:
             # Fricatives carry the high frequencies, and are the frames in which neighbouring samples differ most.
             squared_steps = 2 * (energies - _products(frames[:, 1:], frames[:, :-1]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.rules import Rule
-from kaldi_doctor.core.wording import counted, duration, listed, quoted
+from kaldi_doctor.core.wording import command, counted, duration, listed, quoted
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, picked
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.reader import read_table
@@ -57,6 +57,8 @@ def from_directory(path: Path, options: EspnetOptions, builder: ForecastBuilder,
     directory = DirectoryExamples(path, "espnet", options)
     filters = ExampleFilter(directory.examples, builder)
     directory.remove_incomplete(filters)
+    check = command(*directory.check_hint.commands[0])
+    builder.assume(f"the tables of {path} are sorted and agree, as asr.sh requires; `{check}` tells")
     audio = EspnetAudio(directory, scp, builder) if (scp := directory.data.get("wav.scp")) else None
     # A dump is filtered by its utt2num_samples, so the audio of what that removes is never loaded.
     filtered_first = audio and audio.is_dump and directory.data.get("utt2num_samples")
