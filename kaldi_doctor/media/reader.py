@@ -9,7 +9,7 @@ from kaldi_doctor.media.entries import Entries, file_entries, parse_entries, rea
 from kaldi_doctor.media.readings import AudioReadings, MatrixReadings, Readings, Shard, merged, taken
 from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.tables.arrays import cores
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.column import WINDOW, Column
 from kaldi_doctor.tables.schema import MediaKind
 from kaldi_doctor.tables.table import Table
 
@@ -58,7 +58,9 @@ class MediaReader:
         from kaldi_doctor.media.running.workers import read_locally, unwinding_on_termination
 
         settings = self._settings
-        is_full, longest_key = settings.level == "full", int(keys.lengths.max())
+        is_full = settings.level == "full"
+        # What level full remembers has to serve other tables too, whose ids may be longer.
+        longest_key = WINDOW if is_full else int(keys.lengths.max())
         whole = Shard(kind, is_full, settings.pipe_timeout, longest_key, keys, entries, plain_names)
         if (order := reading_order(entries)) is not None:
             whole = whole.take(order)

@@ -1,6 +1,7 @@
 """What directories share, and the filter that takes it out."""
 
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -142,3 +143,12 @@ def test_a_filter_on_lengths_reads_the_headers_that_it_needs():
     (write_tables(write_speech("data", corpus), {"wav.scp": entries}) / "utt2dur").unlink()
     result = filter_directory("data", "clean", Criteria(exclude_codes=["transcripts-shifted"]))
     assert abs(result.utterances_kept - 60) < 4
+
+
+def test_a_leak_shows_beside_sets_that_are_copies_of_each_other():
+    files = [f"a/{number}.wav" for number in range(3)]
+    train, test = directory("train", files), directory("test", ["b/9.wav", "sox ./a/1.wav -t wav - speed 1.1 |"])
+    shutil.copytree(train, "hires")
+    found_ids = named(train, Path("hires"), test)
+    assert found_ids["shared-audio"] == {"test-1"}
+    assert found_ids["shared-utterances"] == {"train-0", "train-1", "train-2"}

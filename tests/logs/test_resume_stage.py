@@ -1,5 +1,7 @@
 """Where a dead run can go on, and which of its jobs is to blame."""
 
+from pathlib import Path
+
 import pytest
 from chain_support import SOUND_RUN, write_sound_run, write_stopped_run
 from logs_support import job, kaldi
@@ -76,3 +78,11 @@ def test_a_crashed_job_is_blamed_before_the_file_that_it_did_not_write(last_word
 def test_the_other_trainers_go_on_from_their_own_models(files, name, stage):
     folder = write_tables("other", {**dict.fromkeys(files, "model"), f"log/{name}": ERROR})
     assert explain(folder).resume_stage == stage
+
+
+def test_the_earliest_of_many_failed_jobs_decides_and_the_models_are_listed_once(monkeypatch):
+    logs = {f"log/train.{iteration}.{number}.log": ERROR for iteration in range(4, 30) for number in (1, 2)}
+    patterns, glob = [], Path.glob
+    monkeypatch.setattr(Path, "glob", lambda folder, pattern: patterns.append(pattern) or glob(folder, pattern))
+    assert explain(write_tables("exp", logs)).resume_stage == 4
+    assert patterns.count("*.mdl") == 1

@@ -104,6 +104,17 @@ def test_features_are_remembered_with_their_ids():
         assert measured.reader.remembered == count
 
 
+def test_a_new_utterance_with_a_longer_id_leaves_the_other_features_remembered():
+    entries = archive("a.ark", numbered(matrix(11 + at) for at in range(4)))
+    added = archive("b.ark", {f"spk-{'z' * 60}": matrix(9)})
+    for table, count in ((entries, 0), (entries | added, 4), (entries, 4)):
+        directory({"feats.scp": table})
+        settle()
+        measured = measure(level="full")
+        assert as_lists(measured.features) == as_lists(measure(level="full", cache=False).features)
+        assert measured.reader.remembered == count
+
+
 def test_the_features_of_one_archive_are_remembered_across_shards_and_subsets():
     entries = archive("a.ark", numbered(matrix(1 + at % 9) for at in range(5000)))
     for step, count in ((2, 0), (1, 2500), (1, 5000), (7, 715)):

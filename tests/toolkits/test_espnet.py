@@ -175,3 +175,8 @@ def test_command(tmp_path):
 def test_the_api_checks_its_options():
     with pytest.raises(DoctorError, match="batch_type"):
         EspnetOptions(batch_type="catbel")
+
+
+def test_a_directory_is_not_validated_and_the_forecast_says_so(tmp_path):
+    result = forecast(directory(tmp_path / "data", [16000] * 4))
+    assert any(f"kaldi-doctor check {tmp_path / 'data'} --toolkit espnet" in each for each in result.assumed)

@@ -16,7 +16,7 @@ from kaldi_doctor.media.matrices.headers import HEADER, decode_headers, gather, 
 from kaldi_doctor.media.matrices.values import binary_values, text_at, text_values, what_else
 from kaldi_doctor.media.readings import MatrixReadings, Shard, sparse_column
 from kaldi_doctor.tables.arrays import Bytes, Flags, Ints
-from kaldi_doctor.tables.column import WINDOW, Column, padded_buffer
+from kaldi_doctor.tables.column import WINDOW, Column, joined, padded_buffer
 
 ROW_TOLERANCE = 3
 """How many rows a range may overshoot."""
@@ -209,4 +209,4 @@ class _ShardReader:
         lengths = np.argmax(np.pad(before[:, ::-1], ((0, 0), (0, 1))) <= ord(" "), axis=1)
         data = np.concatenate([before.ravel(), padded_buffer(0)])
         ends = np.arange(1, len(rows) + 1) * room
-        return sparse_column(self.count, rows, Column(data, ends - lengths, ends))
+        return sparse_column(self.count, rows, joined(Column(data, ends - lengths, ends)))
