@@ -109,8 +109,7 @@ def extract(recordings: Recordings, framing: Framing) -> Extraction:
     whole = Extraction(np.empty(count, np.uint8), np.empty(count, np.int64), np.empty(count))
 
     def fill(piece: slice) -> None:
-        for values, part in zip(whole, _extracted(recordings, piece, framing)):
-            values[piece] = part
+        whole.outcome[piece], whole.frames[piece], whole.seconds[piece] = _extracted(recordings, piece, framing)
 
     in_threads(fill, pieces(count))
     return whole

@@ -78,7 +78,7 @@ def _mend(draft: Draft, table: Table, join: bool = False) -> list[Finding]:
 
 
 def _join(draft: Draft, table: Table, wraps: list[Wrap]) -> None:
-    lines = Column.of(b" ".join(table.rows.take(np.array([wrap.first, *wrap.rests])).raws()) for wrap in wraps)
+    lines = Column.of(b" ".join(map(table.rows.raw, (wrap.first, *wrap.rests))) for wrap in wraps)
     draft.rewrite(table, np.array([wrap.first for wrap in wraps]), lines, LINE_WRAPPED.code)
     draft.drop_rows(draft.table(table.name), np.concatenate([wrap.rests for wrap in wraps]), LINE_WRAPPED.code)
 

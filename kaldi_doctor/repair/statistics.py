@@ -26,9 +26,14 @@ def complete_statistics(draft: Draft, lacking: Flags, kept: Flags, folder: os.Pa
     order = np.argsort(data.speaker_of, kind="stable")
     by_speaker = np.split(order, np.cumsum(np.bincount(data.speaker_of))[:-1])
 
+    entries = parse_entries(features.values)
+    is_unreadable = entries.piped | entries.refused
+
     def computed(utterances: Ints) -> Floats:
         rows = data.rows("feats.scp")[utterances]
-        return _statistics(parse_entries(features.values.take(rows[rows >= 0])))
+        if not len(rows := rows[rows >= 0]) or is_unreadable[rows].any():
+            raise Unusable(Fault.UNCHECKED)
+        return _statistics(_matrix(entries, row) for row in rows.tolist())
 
     try:
         has_line = np.flatnonzero(~lacking & (data.rows("cmvn.scp") >= 0))
@@ -41,19 +46,17 @@ def complete_statistics(draft: Draft, lacking: Flags, kept: Flags, folder: os.Pa
     _add(draft, lacking, matrices, os.path.abspath(folder))
 
 
-def _matrices(entries: Entries) -> Iterator[Floats]:
-    if not len(entries.values) or (entries.piped | entries.refused).any():
-        raise Unusable(Fault.UNCHECKED)
-    for path, offset, (top, bottom, left, right) in zip(entries.targets, entries.offsets, entries.bounds.tolist()):
-        with MediaFile(path) as file:
-            whole = matrix_at(file, max(int(offset), 0))
-        yield whole[max(top, 0) : bottom + 1 or None, max(left, 0) : right + 1 or None].astype(np.float64)
+def _matrix(entries: Entries, row: int) -> Floats:
+    top, bottom, left, right = entries.bounds[row].tolist()
+    with MediaFile(entries.targets[row]) as file:
+        whole = matrix_at(file, max(int(entries.offsets[row]), 0))
+    return whole[max(top, 0) : bottom + 1 or None, max(left, 0) : right + 1 or None].astype(np.float64)
 
 
-def _statistics(entries: Entries) -> Floats:
+def _statistics(matrices: Iterator[Floats]) -> Floats:
     """The sums of each dimension and then the count; below them, the sums of squares."""
     total = None
-    for frames in _matrices(entries):
+    for frames in matrices:
         part = np.array([[*frames.sum(axis=0), len(frames)], [*np.square(frames).sum(axis=0), 0]])
         if not len(frames) or not np.isfinite(part).all() or (total is not None and total.shape != part.shape):
             raise Unusable(Fault.DAMAGED)
@@ -64,7 +67,10 @@ def _statistics(entries: Entries) -> Floats:
 
 def _stored(draft: Draft, speaker: int) -> Floats:
     row = draft.data.rows("cmvn.scp")[speaker]
-    return next(_matrices(parse_entries(draft.table("cmvn.scp").values[row : row + 1])))
+    entries = parse_entries(draft.table("cmvn.scp").values[row : row + 1])
+    if entries.piped[0] or entries.refused[0]:
+        raise Unusable(Fault.UNCHECKED)
+    return _matrix(entries, 0)
 
 
 def _are_alike(computed: Floats, stored: Floats) -> bool:

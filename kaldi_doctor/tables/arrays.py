@@ -122,3 +122,8 @@ def median(values: NDArray[np.floating[Any]]) -> float:
     """As np.median, whose first call spends longer on imports than a small check takes."""
     middle = [(len(values) - 1) // 2, len(values) // 2]
     return float(np.partition(values, middle)[middle].mean())
+
+
+def upper_median(values: NDArray[np.floating[Any]]) -> float:
+    """Of an even number of values, the higher of the middle two."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])

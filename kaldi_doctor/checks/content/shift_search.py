@@ -19,7 +19,7 @@ from kaldi_doctor.checks.content.speaking_rate import (
     spread_over,
     suspects_at,
 )
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, in_threads, median, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, flags_at, in_threads, pieces, upper_median
 
 LAGS = (0, 1, -1, 2, -2, 3, -3)
 
@@ -96,8 +96,8 @@ def are_unrelated(sizes: Ints, seconds: Floats) -> bool:
     if len(sample := known[spread_over(len(known), _SAMPLE)]) < _FEWEST_UNRELATED:
         return False
     written, heard = (np.log(values[sample].astype(np.float32)) for values in (sizes, seconds))
-    variety = min(MAD_TO_DEVIATION * median(np.abs(logs - median(logs))) for logs in (written, heard))
-    is_telling = median(written) >= np.log(_BYTES_OF_SENTENCE) and variety >= _WIDE_VARIETY
+    variety = min(MAD_TO_DEVIATION * upper_median(np.abs(logs - upper_median(logs))) for logs in (written, heard))
+    is_telling = upper_median(written) >= np.log(_BYTES_OF_SENTENCE) and variety >= _WIDE_VARIETY
     return bool(is_telling) and _correlation(_ranks(written), _ranks(heard)) < _NO_CORRELATION
 
 
@@ -105,7 +105,7 @@ def _without_misfits(sizes: Ints, seconds: Floats, is_known: Flags) -> tuple[Fla
     """The known transcripts and durations, less those that fit nothing at any lag. A few such would hide a run."""
     known = np.flatnonzero(is_known)
     sample = known[spread_over(len(known), _SAMPLE)]
-    rate = median(sizes[sample] / seconds[sample])
+    rate = upper_median(sizes[sample] / seconds[sample])
     suspects = suspects_at(rate, sizes, seconds)
     transcripts = durations = suspects[is_far_from(rate, sizes[suspects], seconds[suspects], _GROSS)]
     for lag in LAGS[1:]:
@@ -119,7 +119,7 @@ def _without_misfits(sizes: Ints, seconds: Floats, is_known: Flags) -> tuple[Fla
 def _centred(values: Ints | Floats, is_known: Flags) -> _Values:
     logs, unknown = values.astype(np.float32), np.flatnonzero(~is_known)
     known = logs[is_known] if len(unknown) else logs
-    logs[unknown] = usual = median(known[spread_over(len(known), _SAMPLE)])
+    logs[unknown] = usual = upper_median(known[spread_over(len(known), _SAMPLE)])
     logs += usual / 5  # silence and rounding would rule the shortest utterances
     np.log(logs, out=logs)
     padded = np.pad(logs, _NEIGHBOURS // 2, "reflect")
@@ -144,7 +144,7 @@ def _fitted(series: _Series) -> _Fit | None:
     if _correlation(written, heard) < _LEAST_CORRELATION:
         return None
     slope = float(written @ heard / (written @ written))
-    return _Fit(series, slope, max(MAD_TO_DEVIATION * median(np.abs(heard - slope * written)), _LEAST_NOISE))
+    return _Fit(series, slope, max(MAD_TO_DEVIATION * upper_median(np.abs(heard - slope * written)), _LEAST_NOISE))
 
 
 def _costs_by_step(fit: _Fit) -> _Values:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, median, pieces
+from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, pieces, upper_median
 from kaldi_doctor.tables.column import Column
 from kaldi_doctor.tables.table import Table
 
@@ -73,14 +73,14 @@ def find_misfits(text: Table, rows: Ints, seconds: Floats) -> Misfits:
     if len(usable) < FEWEST_UTTERANCES:
         return Misfits(nobody, nobody)
     sample = usable[spread_over(len(usable), _SAMPLE)]
-    if not len(suspects := suspects_at(median(sizes[sample] / seconds[sample]), sizes, seconds)):
+    if not len(suspects := suspects_at(upper_median(sizes[sample] / seconds[sample]), sizes, seconds)):
         return Misfits(nobody, nobody)
     usual, said = (spoken_sizes(text.values.take(rows[places])) for places in (sample, suspects))
     if np.count_nonzero(usual) < FEWEST_UTTERANCES:
         return Misfits(nobody, nobody)
     usual, usual_seconds = usual[usual > 0], seconds[sample[usual > 0]]
-    rate = median(usual / usual_seconds)
-    spread = MAD_TO_DEVIATION * median(np.abs(_oddness(usual / rate, usual_seconds)))
+    rate = upper_median(usual / usual_seconds)
+    spread = MAD_TO_DEVIATION * upper_median(np.abs(_oddness(usual / rate, usual_seconds)))
     limit = max(np.log(_LEAST_FACTOR), _DEVIATIONS * spread)
     oddness = _oddness(said / rate, seconds[suspects]) * (said > 0)  # noise or music may last any time
     oddness[(oddness > 0) & (said < _BRISK_RATE * seconds[suspects])] = 0

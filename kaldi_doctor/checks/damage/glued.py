@@ -94,18 +94,23 @@ def _at_ids(data: DataDir, table: Table, thoroughly: bool) -> Iterator[Seam]:
     chosen = np.flatnonzero(is_missing[places] | (is_attached & (not is_ordinary)))
     times = Counter(places[chosen].tolist())
     word_ends = offsets + ids.lengths[places]
+    # Inside a key, a seam needs another id before it.
+    is_inside_key = offsets < table.keys.ends[rows]
+    follows_no_id = is_inside_key.copy()
+    heads = Column(table.data, table.rows.starts[rows[is_inside_key]], offsets[is_inside_key])
+    follows_no_id[is_inside_key] = ids.find(heads) < 0
     for _, same_word in groupby(chosen.tolist(), word_ends.item):
         longest, *shorter = same_word
-        row, offset, place = int(rows[longest]), int(offsets[longest]), int(places[longest])
-        key, head = ids.raw(place), table.data[table.rows.starts[row] : offset].tobytes()
-        if offset < table.keys.ends[row] and (ids.find(Column.of([head])) < 0).all():
+        if follows_no_id[longest]:
             continue
+        row, offset, place = int(rows[longest]), int(offsets[longest]), int(places[longest])
+        key = ids.raw(place)
         clues = _Clues(
             is_missing=bool(is_missing[place]),
             is_attached=bool(is_attached[longest]),
-            is_next=alignment.places[row] == place - 1 or offset < table.keys.ends[row],
+            is_next=alignment.places[row] == place - 1 or bool(is_inside_key[longest]),
             is_ordinary=is_ordinary,
-            follows_digit=head[-1:].isdigit(),
+            follows_digit=table.data[offset - 1 : offset].tobytes().isdigit(),
             has_rival=times[place] > 1 or any(is_missing[places[other]] for other in shorter),
         )
         if (is_sure := _weigh(table.name, key, clues)) is not None:

@@ -77,13 +77,15 @@ def _whole_words(text: WrittenText) -> Iterator[Misspelt]:
         return
 
     def fault_of(line: str) -> str | None:
+        if meant.keys().isdisjoint(re.findall(r"\w+", line)):
+            return None
         words = re.findall(_WORD, line)
         cyrillic = [word for word in words if re.match(_CYRILLIC, word)]
         fewer = min(cyrillic, [word for word in words if word not in cyrillic], key=len)
         is_alone = len(words) > 2 and len(fewer) == 1 and fewer[0] in meant
         return _difference(fewer[0], meant[fewer[0]]) if is_alone else None
 
-    yield from text.misspelt(rows, re.compile(rf"^.*\b(?:{'|'.join(meant)})\b.*"), fault_of)
+    yield from text.misspelt(rows, re.compile(".+"), fault_of)
 
 
 def _readings(text: WrittenText, word: str, script: str) -> list[str]:
