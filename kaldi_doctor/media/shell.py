@@ -79,6 +79,8 @@ def _tokenised(command: str) -> list[Stage]:
                 words.append(word)
             elif redirect == "<":
                 found[-1] = words, word
+            elif word != os.devnull and not _can_be_written(word):
+                raise not_understood("a redirection to a file that cannot be written")
             redirect = ""
         elif redirect or not operator:
             raise not_understood("shell syntax")
@@ -90,6 +92,12 @@ def _tokenised(command: str) -> list[Stage]:
     if redirect:
         raise not_understood("shell syntax")
     return found
+
+
+def _can_be_written(path: str) -> bool:
+    if os.path.exists(path):
+        return os.access(path, os.W_OK) and not os.path.isdir(path)
+    return os.access(os.path.join(os.path.dirname(path), "."), os.W_OK)
 
 
 def _unquoted(word: str) -> str:

@@ -13,6 +13,7 @@ import pytest
 from media_support import archive, as_lists, directory, matrix, measure, numbered, settle
 from support import ask, need, run, write_wav
 
+from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.memory import store
 from kaldi_doctor.media.memory.store import Store, store_path
 
@@ -174,3 +175,13 @@ def test_two_runs_at_once_and_what_the_command_says():
     assert len({each.communicate()[0] for each in runs}) == 1
     assert "wav.scp: 4 of 4 entries remembered" in run(*words[3:]).stderr
     assert [ask("check", *words[4:], *more)[1]["remembered"] for more in ([], ["--no-cache"])] == [4, 0]
+
+
+def test_a_pipe_is_run_again_once_its_log_cannot_be_written():
+    Path("log").mkdir()
+    corpus("cat 0.wav 2> log/errors |")
+    assert [remembered(), remembered()] == [0, 5]
+    shutil.rmtree("log")
+    assert remembered() == 4
+    assert measure().audio.fault[4] == Fault.UNCHECKED
+    assert measure(level="full").audio.fault[4] == Fault.PIPE_FAILED
