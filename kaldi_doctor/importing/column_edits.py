@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaldi_doctor.tables.arrays import Flags, Ints, by_pieces, flags_at
-from kaldi_doctor.tables.column import Column, joined, stacked
+from kaldi_doctor.tables.column import Column, joined
 
 
 def byte_set(members: bytes) -> Flags:
@@ -24,15 +24,6 @@ def holds_any(column: Column, members: Flags) -> Flags:
 def translated(column: Column, table: bytes) -> Column:
     packed = joined(column)
     return Column(np.frombuffer(packed.data.tobytes().translate(table), np.uint8), packed.starts, packed.ends)
-
-
-def with_rows(column: Column, rows: Ints, values: Column) -> Column:
-    """The column with other strings in these rows, which are in order."""
-    if len(rows) in (0, len(column)):
-        return values if len(rows) else column
-    places = np.arange(len(column))
-    places[rows] = len(column) + np.arange(len(rows))
-    return stacked(column, values).take(places)
 
 
 def only_where(flags: Flags, values: Column | bytes) -> Column:

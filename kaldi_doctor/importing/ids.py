@@ -6,10 +6,10 @@ import string
 
 import numpy as np
 
-from kaldi_doctor.importing.column_edits import is_shared, only_where, translated, with_rows, zero_padded
+from kaldi_doctor.importing.column_edits import is_shared, only_where, translated, zero_padded
 from kaldi_doctor.importing.times import Spans
 from kaldi_doctor.tables.arrays import Flags, Ints
-from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.column import Column, joined, with_rows
 from kaldi_doctor.tables.odd_spaces import ODD_SPACES
 
 _PLAIN = (string.ascii_letters + string.digits + "._-").encode() + bytes(range(0x80, 0x100))

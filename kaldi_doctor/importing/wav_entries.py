@@ -9,7 +9,7 @@ import numpy as np
 from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.core.wording import quoted
 from kaldi_doctor.importing.audio_suffixes import SOUNDS, suffixes_of
-from kaldi_doctor.importing.column_edits import byte_set, holds_any, only_where, with_rows
+from kaldi_doctor.importing.column_edits import byte_set, holds_any, only_where
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.media.audio.convert import Converter
 from kaldi_doctor.media.audio.formats import HEADERLESS
@@ -19,7 +19,7 @@ from kaldi_doctor.media.readings import AudioReadings
 from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Flags, Ints, commonest
-from kaldi_doctor.tables.column import Column, joined
+from kaldi_doctor.tables.column import Column, joined, with_rows
 
 _SPECIAL_IN_SHELL = ~byte_set((string.ascii_letters + string.digits + "/._-+,=@%").encode() + bytes(range(0x80, 0x100)))
 _WILDCARDS = byte_set(b"*?[{")

@@ -9,12 +9,13 @@ from kaldi_doctor.core.errors import DoctorError
 from kaldi_doctor.lengths.cache_values import cache_values
 from kaldi_doctor.lengths.framing import KALDI_RATE
 from kaldi_doctor.lengths.measure import Measurements
-from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter, is_by_ffmpeg
+from kaldi_doctor.media.audio.convert import ALL_CHANNELS, Converter, declares_no_length
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.profiles.kaldi import KALDI
 from kaldi_doctor.repair.draft import Draft
-from kaldi_doctor.tables.arrays import Ints, picked
-from kaldi_doctor.tables.column import Column
+from kaldi_doctor.tables.arrays import Flags, Ints, picked
+from kaldi_doctor.tables.column import Column, joined, with_rows
+from kaldi_doctor.tables.reader import parse_table
 from kaldi_doctor.tables.table import Table
 
 _UNDECIDED = -1
@@ -27,13 +28,26 @@ def convert_audio(draft: Draft) -> None:
                 f"{table.path}: --convert-audio writes pipes, which {draft.profile.title} does not run here; "
                 "convert the files themselves"
             )
-        draft.rewrite_values(table, np.array(list(pipes)), Column.of(pipes.values()), AUDIO_FORMAT.code)
-        if draft.profile.name == KALDI.name and any(is_by_ffmpeg(pipe) for pipe in pipes.values()):
+        rows, entries = np.array(list(pipes)), Column.of(pipes.values())
+        is_safe = _does_no_harm(draft, table, rows, entries)
+        draft.rewrite_values(table, rows[is_safe], entries.take(is_safe), AUDIO_FORMAT.code)
+        if draft.profile.name == KALDI.name and any(map(declares_no_length, entries.take(is_safe))):
             _store_durations(draft)
 
 
+def _does_no_harm(draft: Draft, table: Table, rows: Ints, entries: Column) -> Flags:
+    """A faulty pipe would cost its utterance, so audio that was whole then stays as it is."""
+    measured = draft.measure()
+    if not measured.audio:
+        return np.ones(len(rows), bool)  # at level tables nothing is dropped for its audio
+    was_whole = measured.audio.having(Fault.NONE, Fault.UNCHECKED)[rows]
+    trial = parse_table(table.path, joined(table.keys, b" ", with_rows(table.values, rows, entries), b"\n"))
+    # wav-copy may be missing only because the recipe's path.sh has not been run.
+    return ~was_whole | measured.reader.read_audio(trial).having(Fault.NONE, Fault.UNCHECKED, Fault.NO_PROGRAM)[rows]
+
+
 def _store_durations(draft: Draft) -> None:
-    """ffmpeg's WAV header gives no length, so get_utt2dur.sh and speed perturbation fail without these tables."""
+    """Where a pipe's WAV header gives no length, get_utt2dur.sh and speed perturbation fail without these tables."""
     data = draft.data
     for name in ("reco2dur",) if data.segmented else ("reco2dur", "utt2dur"):
         if name not in data.names:
@@ -50,7 +64,6 @@ def conversions(measured: Measurements) -> dict[int, str]:
     unfit = wrong_rates(measured, readings) | (unwanted_channels(measured, readings) & (readings.channels > 1))
     rows = np.flatnonzero(measured.refused_formats | (unfit & readings.having(Fault.NONE, Fault.UNCHECKED)))
     formats, places = readings.formats()
-    rows = rows[np.array([not each.held_otherwise for each in formats])[places[rows]]]
     converter = Converter(target_rate(measured) or KALDI_RATE)
     channels = _channels_to_keep(measured, table)
     rows = rows[channels[rows] != _UNDECIDED]

@@ -317,6 +317,15 @@ def stacked(*columns: Column) -> Column:
     return Column(data, bounds[:-1], bounds[1:])
 
 
+def with_rows(column: Column, rows: Ints, values: Column) -> Column:
+    """The column with other strings in these rows, which are in order."""
+    if len(rows) in (0, len(column)):
+        return values if len(rows) else column
+    places = np.arange(len(column))
+    places[rows] = len(column) + np.arange(len(rows))
+    return stacked(column, values).take(places)
+
+
 def _copy(source: Column, target: Bytes, places: Ints) -> None:
     """Copy each string to its place. Two windows, a head and a tail, cover any length up to twice their width."""
     lengths = source.lengths

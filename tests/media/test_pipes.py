@@ -43,6 +43,9 @@ UNDERSTOOD = [
     "sox -t raw -r {rate} -e signed -b 16 -c 1 {raw} -t wav - |",
     "sox -r {rate} {wav} -t wav - |",
     "sox {wav} -t flac - | flac -cds - |",
+    "sox {deep} -t wav - speed {speed} | sox -D --ignore-length -t wav - -r {rate} -b 16 -t wav - |",
+    "ffmpeg -v 8 -i {stereo} -f wav - | sox --ignore-length -t wav - -r {rate} -t wav - remix 1 |",
+    "ffmpeg -v 8 -i {stereo} -f wav - | sox -t wav - -r {rate} -t wav - remix 1 |",
     "ffmpeg -v 8 -i {flac} -f wav -acodec pcm_s16le -|",
     "ffmpeg -nostdin -loglevel error -i {stereo} -ac 1 -f wav pipe:1 | sox -t wav - -t wav - speed {speed} |",
     "ffmpeg -v 8 -i {deep} -ar {rate} -f wav - |",
@@ -195,8 +198,8 @@ def test_conversions_give_mono_audio_at_the_rate(read_at, hidden, monkeypatch):
         patch.setattr(shutil, "which", lambda program: None if program == hidden else which(program))
         stored = [formats[place] for place in places]
         pipes = list(map(Converter(8000).pipe_for, entries, stored, before.channels.tolist()))
-    # The length of a WAV that declares none shows only when its pipe is run.
-    for audio in read(pipes[:-2]), read(pipes, level="full"):
+    # Where ffmpeg reads a WAV that declares no samples, their number shows only when the pipe is run.
+    for audio in read(pipes[:-2] if hidden else pipes), read(pipes, level="full"):
         assert set(zip(faults(audio), audio.rate, audio.channels, audio.samples)) == {(Fault.NONE, 8000, 1, 4000)}
 
 

@@ -9,7 +9,7 @@ from kaldi_doctor.core.findings import Finding
 from kaldi_doctor.core.hints import Hint
 from kaldi_doctor.core.rules import Rule
 from kaldi_doctor.lengths.offers import doctor_command
-from kaldi_doctor.media.audio.formats import HEADERLESS, parse_format
+from kaldi_doctor.media.audio.formats import parse_format
 from kaldi_doctor.media.faults import Fault
 from kaldi_doctor.media.readings import AudioReadings
 
@@ -37,11 +37,14 @@ AUDIO_NEEDS_FFMPEG = Rule(
     advice="load one of the files with the toolkit, or convert them to FLAC",
 )
 
+_BY_HAND = {"pipe": "make each pipe write WAV", "archive": "write the archive again from 16-bit WAV"}
+
 
 def check_formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     def format_of(row: int) -> str:
-        objection = scp.measured.profile.objection_to(parse_format(audio.format[row]))
-        return f"{scp.holder(row)} {objection or audio.detail[row]}"
+        if audio.fault[row] == Fault.FORMAT:
+            return f"a Kaldi program in its pipe reads {audio.detail[row]} from {scp.name(row)}"
+        return f"{scp.holder(row)} {scp.measured.profile.objection_to(parse_format(audio.format[row]))}"
 
     refused, profile = scp.measured.refused_formats, scp.measured.profile
     formats, places = audio.formats()
@@ -49,9 +52,10 @@ def check_formats(scp: ScpTable, audio: AudioReadings) -> Iterator[Finding]:
     packed = scp.having(Fault.PACKED) | (refused & np.array([each.holder == "packed" for each in formats])[places])
     yield from scp.report_unusable(AUDIO_PACKED, packed, "in an audio archive of kaldiio", scp.name, unchecked="")
     if len(rows := np.flatnonzero(refused & ~packed)):
-        first = formats[places[rows[0]]]
-        is_convertible = not first.held_otherwise and first.container != HEADERLESS
-        by_hand = "make each pipe write WAV" if first.holder == "pipe" else "write each as one file with a header"
+        is_convertible = np.array([each.is_convertible for each in formats])[places[rows]].any()
+        by_hand = _BY_HAND.get(formats[places[rows[0]]].holder, "write each as one file with a header")
+        if audio.fault[rows[0]] == Fault.FORMAT:
+            by_hand = 'in place of that file, give the program a pipe that decodes it, such as "flac -cds a.flac |"'
         yield from scp.report_unusable(
             AUDIO_FORMAT,
             refused & ~packed,

@@ -137,6 +137,8 @@ class _EntryReader:
             raise
         if not levels and sound.samples < 0 and expected.container == sound.container:
             sound = sound._replace(rate=expected.rate, channels=expected.channels, samples=expected.samples)
+        if expected.is_streamed and sound.container == "WAV" and sound.damage == Fault.CUT_SHORT:
+            sound = sound._replace(damage=Fault.NONE, detail="", is_streamed=True)  # its header means nothing
         # sox passes a damaged file on under a header that no longer shows it.
         if not sound.damage and expected.damage in (Fault.CUT_SHORT, Fault.UNDERSTATED):
             sound = sound._replace(damage=expected.damage, detail=expected.detail)
@@ -160,7 +162,8 @@ def _marked_if_unknown(sound: Sound) -> Sound:
 
 def _row(sound: Sound, holder: Holder, heard: Heard = _NOT_HEARD) -> Row:
     require_audio(sound)
-    stored = AudioFormat(sound.container, sound.encoding, sound.bits, sound.quirk, holder, sound.open_ended)
+    lacks_length = (sound.open_ended or sound.is_streamed) and sound.container == "WAV"
+    stored = AudioFormat(sound.container, sound.encoding, sound.bits, sound.quirk, holder, lacks_length)
     return (
         sound.detail,
         sound.source,

@@ -28,8 +28,8 @@ class AudioFormat(NamedTuple):
     quirk: str = ""
     """A slip in the header of a WAV, which most programs overlook; or what libsndfile cannot cope with."""
     holder: Holder = "file"
-    open_ended: bool = False
-    """Whether the header of a WAV declares no samples, although some follow."""
+    lacks_length: bool = False
+    """Whether the header of a WAV has 0 or a placeholder for its size."""
 
     @property
     def suits_libsndfile(self) -> bool:
@@ -41,6 +41,13 @@ class AudioFormat(NamedTuple):
     def held_otherwise(self) -> str:
         """How it is held, if only ESPnet reads it so."""
         return _HELD_OTHERWISE.get(self.holder, "")
+
+    @property
+    def is_convertible(self) -> bool:
+        """Whether a pipe can be put behind it. Only Kaldi's programs read from an archive, and only plain WAV."""
+        if self.held_otherwise or self.container in ("", HEADERLESS):
+            return False
+        return self.holder != "archive" or not self.unlike_plain_wav
 
     @property
     def unlike_plain_wav(self) -> str:
@@ -62,5 +69,5 @@ def format_text(audio_format: AudioFormat) -> bytes:
 
 
 def parse_format(text: str) -> AudioFormat:
-    container, encoding, bits, quirk, holder, open_ended = text.split("\t")
-    return AudioFormat(container, encoding, int(bits), quirk, cast(Holder, holder), open_ended == "True")
+    container, encoding, bits, quirk, holder, lacks_length = text.split("\t")
+    return AudioFormat(container, encoding, int(bits), quirk, cast(Holder, holder), lacks_length == "True")

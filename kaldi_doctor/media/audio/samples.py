@@ -14,7 +14,7 @@ from kaldi_doctor.media.audio.formats import HEADERLESS
 from kaldi_doctor.media.audio.levels import Levels
 from kaldi_doctor.media.audio.pipes import require_audio
 from kaldi_doctor.media.audio.sound import Sound
-from kaldi_doctor.media.audio.wav import TRAILER, is_metadata, read_wav, with_samples_present
+from kaldi_doctor.media.audio.wav import TRAILER, is_metadata, is_rescaled_placeholder, read_wav, with_samples_present
 from kaldi_doctor.media.faults import Fault, Unusable
 from kaldi_doctor.media.files import MediaFile
 from kaldi_doctor.media.running.commands import Command
@@ -23,6 +23,7 @@ _CHUNK = 1 << 20
 _ROUNDING = 4
 """sox works the length out before it resamples, and may then give a few samples fewer."""
 _LONGEST_HEADER = 1 << 20
+_NO_SIZE = b"\xff" * 4
 _LARGEST_WAV = 1 << 32
 """Kaldi counts the bytes of a WAV in 32 bits."""
 
@@ -133,6 +134,9 @@ def _spooled(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels | Non
             spool.write(chunk)
             if spool.tell() >= _LARGEST_WAV:
                 raise _too_large()
+        if sound.is_streamed:  # libsndfile would believe a size of 0
+            spool.seek(sound.start - len(_NO_SIZE))
+            spool.write(_NO_SIZE)
         spool.flush()
         spool.seek(0)
         return decoded(sound, spool)
@@ -155,6 +159,8 @@ def _streamed(sound: Sound, chunks: Iterator[bytes]) -> tuple[Sound, Levels | No
     levels = _levels_of(sound, declared_part())
     if trailer and is_metadata(sound, trailer, total - declared):
         total = declared
-    if total and 0 < declared - total <= _ROUNDING * block:
+    if total < declared and is_rescaled_placeholder(sound):
+        sound = sound._replace(samples=-1, is_streamed=True)
+    elif total and 0 < declared - total <= _ROUNDING * block:
         sound = sound._replace(samples=total // block)
     return with_samples_present(sound, total // block), levels

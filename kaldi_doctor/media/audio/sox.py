@@ -13,6 +13,8 @@ from kaldi_doctor.media.audio.sound import Load, Sound, WritesFile, is_ordinary_
 from kaldi_doctor.media.audio.sox_effects import EFFECTS, Signal, frequency, is_number
 from kaldi_doctor.media.faults import not_understood
 
+IGNORE_LENGTH = "--ignore-length"
+
 _GLOBAL_FLAG = re.compile(r"-[DRqGS]+|-V\d?|--(no-dither|norm(=-?\d+)?|guard|no-show-progress|(single|multi)-threaded)")
 _BYTE_ORDERS = {"-L": "little", "-B": "big", "-x": "swap"}
 _OPTIONS = {
@@ -50,6 +52,7 @@ class _Format(NamedTuple):
     encoding: str = ""
     has_volume: bool = False
     byte_order: str = ""
+    ignores_length: bool = False
 
 
 def sox(words: list[str], load: Load) -> Sound:
@@ -66,7 +69,7 @@ def sox(words: list[str], load: Load) -> Sound:
         raise sure_to_fail("sox takes -v only before its input; for the output there is the effect vol")
     if not wanted.type:
         raise sure_to_fail("sox cannot tell which format to write into the pipe; put -t wav before the -")
-    if wanted.type not in _WRITTEN or wanted.byte_order not in ("", "little"):
+    if wanted.type not in _WRITTEN or wanted.byte_order not in ("", "little") or wanted.ignores_length:
         raise not_understood("sox with an unusual output")
     sound = _as_read(sound, name, given, words[0])
     if effects and not sound.rate:
@@ -123,7 +126,7 @@ def _format(*words: str) -> _Format:
             options[_OPTIONS[word]] = next(rest, "")
         elif word in _BYTE_ORDERS:
             options["endian"] = _BYTE_ORDERS[word]
-        elif word != "--no-glob" and not _GLOBAL_FLAG.fullmatch(word):
+        elif word not in ("--no-glob", IGNORE_LENGTH) and not _GLOBAL_FLAG.fullmatch(word):
             name, value = word.partition("=")[::2] if word.startswith("--") else (word[:2], word[2:])
             if name not in _OPTIONS:
                 raise not_understood(f"sox {name}")
@@ -139,6 +142,7 @@ def _format(*words: str) -> _Format:
         _encoding(options["encoding"]) if "encoding" in options else "",
         "volume" in options,
         options.get("endian", ""),
+        IGNORE_LENGTH in words,
     )
 
 
@@ -161,6 +165,10 @@ def _as_read(sound: Sound, name: str, given: _Format, program: str) -> Sound:
     """The input as sox takes it, which the options before it can override."""
     container = sound.container
     kind = given.type or ("" if container in _RECOGNISED else name.rpartition(".")[2].lower())
+    if given.ignores_length:
+        if container != "WAV" or kind in _RAW_TYPES or not (sound.is_streamed or sound.open_ended):
+            raise not_understood(f"sox {IGNORE_LENGTH} on audio whose header gives a length")
+        sound = sound._replace(open_ended=False, is_streamed=True)
     if kind in _RAW_TYPES:
         return _raw(sound, given, *_RAW_TYPES[kind])
     if is_beyond_sox(sound):
@@ -170,7 +178,7 @@ def _as_read(sound: Sound, name: str, given: _Format, program: str) -> Sound:
         if expected and container not in _MAY_PASS_AS.get(expected, ()) and (given.type or not container):
             raise sure_to_fail(f"sox is to read {kind}, but its input is {sound.kind}")
         raise not_understood(f"sox reading {sound.kind}" + (f" as {kind}" if given.type else ""))
-    if sound.is_streamed and not given.type:
+    if sound.is_streamed and not sound.size and not given.type:
         raise not_understood("sox guessing the format in a pipe, which fails if the header comes in pieces")
     if not sound.bits and (given.bits or given.encoding):
         raise not_understood("sox overriding the format of its input")

@@ -1,5 +1,6 @@
 """WAV headers, read far enough to tell both what the file holds and whether Kaldi accepts it."""
 
+import math
 import re
 import struct
 from collections.abc import Callable
@@ -19,6 +20,9 @@ _UNKNOWN_SIZES = (0, 0xFFFFFFFF)
 _SOX_UNKNOWN_SIZE = 0x7FFFF000
 _PLACEHOLDER_SIZES = 0x7FFF0000
 """Programs that cannot seek back write sizes from here up. Kaldi warns, reads what there is, and loses nothing."""
+_BASE_RATES = (8000, 11025)
+"""Every usual rate is a multiple of one of these."""
+_HIGHEST_USUAL_BYTE_RATE = 4_000_000
 _MOST_CHUNKS = 1000
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][ -~]{3}")
 _TAG_STARTS = (b"ID3", b"TAG", b"APETAGEX", b"LIST", b"id3 ")
@@ -58,17 +62,29 @@ def read_wav(read: Reader, size: int | None, *, in_archive: bool = False) -> Sou
     block = channels * -(-bits // 8)
     unsized = declared == 0 or struct.unpack_from(order + "I", head, 4)[0] in _UNKNOWN_SIZES
     to_the_end = unsized or declared in (0xFFFFFFFF, _SOX_UNKNOWN_SIZE)
+    is_placeholder = declared >= _PLACEHOLDER_SIZES
     if size is None:
-        samples = -1 if to_the_end or declared >= _PLACEHOLDER_SIZES else declared // block
-        return sound._replace(samples=samples, open_ended=declared == 0)
+        is_streamed = to_the_end or is_placeholder
+        return sound._replace(samples=-1 if is_streamed else declared // block, is_streamed=is_streamed)
     present = max(size - start, 0)
     if to_the_end or declared >= max(_PLACEHOLDER_SIZES, present):
-        return sound._replace(samples=present // block, open_ended=unsized and declared < present)
+        open_ended, is_streamed = unsized and declared < present, is_placeholder and declared > present
+        return sound._replace(samples=present // block, open_ended=open_ended, is_streamed=is_streamed)
     sound = sound._replace(samples=declared // block)
     surplus = present - declared
     if surplus == 0 or (surplus > 0 and (in_archive or is_metadata(sound, read(start + declared, TRAILER), surplus))):
         return sound
     return with_samples_present(sound, present // block)
+
+
+def is_rescaled_placeholder(sound: Sound) -> bool:
+    """sox takes a placeholder for a true size, and converts it along with the samples.
+
+    The duration that it then declares is that of 2 or 4 GiB of audio at some usual rate.
+    """
+    if sound.samples <= 0 or (byte_rate := 2**32 * sound.rate / sound.samples) > _HIGHEST_USUAL_BYTE_RATE:
+        return False
+    return any(abs(math.remainder(byte_rate, base)) < 4e-6 * byte_rate for base in _BASE_RATES)
 
 
 def with_samples_present(sound: Sound, present: int) -> Sound:
