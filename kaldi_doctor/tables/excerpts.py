@@ -23,6 +23,9 @@ def excerpt(table: Table, rows: Ints) -> Table:
     content.data[size] = NEWLINE
     starts, key_ends, value_starts, ends = np.empty((4, len(rows)), offset_type(len(content.data)))
     field_counts = np.empty(len(rows), old.field_counts.dtype)
+    # The bounds of all words are carried over if each row has as many, as in segments.
+    width = old.field_counts[0] if len(old.word_starts) and np.ptp(old.field_counts) == 0 else 0
+    words = np.empty((2, len(rows), width), starts.dtype)
     numbers = {index: np.empty(len(rows)) for index in table.parsed}
 
     def move(piece: slice) -> None:
@@ -35,12 +38,14 @@ def excerpt(table: Table, rows: Ints) -> Table:
         shifts = starts[piece] - old_starts
         key_ends[piece], value_starts[piece] = old.key_ends[chosen] + shifts, old.value_starts[chosen] + shifts
         field_counts[piece] = old.field_counts[chosen]
+        for bounds, old_bounds in zip(words, (old.word_starts, old.word_ends)) if width else ():
+            np.add(old_bounds.reshape(-1, width).take(chosen, axis=0), shifts[:, None], out=bounds[piece])
         for index, values in numbers.items():
             values[piece] = table.parsed[index][chosen]
 
     in_threads(move, pieces(len(rows)))
     nothing = starts[:0]
-    layout = Scan(starts, key_ends, value_starts, ends, field_counts, *[nothing] * 7)
+    layout = Scan(starts, key_ends, value_starts, ends, field_counts, *words.reshape(2, -1), *[nothing] * 5)
     made = Table(table.path, content.data, size, blocks_of(content.packed_bytes()), layout)
     made.parsed = numbers
     return made

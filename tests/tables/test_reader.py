@@ -77,6 +77,13 @@ def test_an_excerpt_is_the_table_of_its_own_content(seed, monkeypatch):
     assert np.array_equal(made.numbers(), parsed.numbers(), equal_nan=True)
 
 
+def test_an_excerpt_keeps_the_words_of_rows_that_have_equally_many():
+    source = parse_table(Path("segments"), b"a rec 0 1.5\nbb\tr  2 30\nccc other 4.25 5\n", keep_words=True)
+    made = excerpts.excerpt(source, np.array([2, 1]))
+    assert len(made.layout.word_starts) == 8
+    assert made.words == ["ccc", "other", "4.25", "5", "bb", "r", "2", "30"]
+
+
 @pytest.mark.parametrize("level", ["tables", "headers"])
 def test_a_healthy_table_is_read_once_though_its_memory_is_freed(level, monkeypatch):
     entries = archive("a.ark", numbered(matrix(98) for _ in range(4)))
