@@ -15,7 +15,7 @@ from kaldi_doctor.media.settings import ReadSettings
 from kaldi_doctor.profiles.check_options import CheckOptions
 from kaldi_doctor.profiles.profile import Profile
 from kaldi_doctor.tables.arrays import Content, Ints
-from kaldi_doctor.tables.column import Column, joined, stacked
+from kaldi_doctor.tables.column import Column, joined, stacked, with_rows
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.excerpts import excerpt
 from kaldi_doctor.tables.reader import UnreadableTable
@@ -104,9 +104,7 @@ class Draft:
         differs = ~lines.equals(table.lines.take(rows))
         if differs.any():
             self.note(table.name, "changed", reason, rows[differs])
-            order = np.arange(len(table))
-            order[rows] = len(table) + np.arange(len(rows))
-            self.replace(table.name, stacked(table.lines, lines).take(order))
+            self.replace(table.name, with_rows(table.lines, rows, lines))
 
     def rewrite_values(self, table: Table, rows: Ints, values: Column, reason: str) -> None:
         self.rewrite(table, rows, joined(table.keys.take(rows), b" ", values), reason)

@@ -7,7 +7,7 @@ import numpy as np
 from kaldi_doctor.repair.draft import Draft, LineGroup
 from kaldi_doctor.repair.side_tables import kept_ids
 from kaldi_doctor.tables.arrays import Flags, Ints, flags_at, picked
-from kaldi_doctor.tables.column import Column, joined, stacked
+from kaldi_doctor.tables.column import Column, joined, stacked, with_rows
 from kaldi_doctor.tables.datadir import DataDir
 from kaldi_doctor.tables.reader import parse_table, read_table
 from kaldi_doctor.tables.schema import REFERENCES
@@ -117,9 +117,7 @@ def _with_new_ids(table: Table, index: int, old_ids: Column, new_ids: Column) ->
         Column(table.data, lines.starts[rows], values.starts[rows]),
         Column(table.data, values.ends[rows], lines.ends[rows]),
     )
-    order = np.arange(len(table))
-    order[rows] = len(table) + np.arange(len(rows))
-    return stacked(lines, joined(head, new_ids.take(places[rows]), tail)).take(order)
+    return with_rows(lines, rows, joined(head, new_ids.take(places[rows]), tail))
 
 
 def _in_order_again(before: Table, after: Table, index: int) -> Column:

@@ -318,9 +318,11 @@ def stacked(*columns: Column) -> Column:
 
 
 def with_rows(column: Column, rows: Ints, values: Column) -> Column:
-    """The column with other strings in these rows, which are in order."""
-    if len(rows) in (0, len(column)):
-        return values if len(rows) else column
+    """The column with other strings in these rows."""
+    if not len(rows):
+        return column
+    if len(rows) == len(column) and (rows[1:] > rows[:-1]).all():
+        return values
     places = np.arange(len(column))
     places[rows] = len(column) + np.arange(len(rows))
     return stacked(column, values).take(places)

@@ -15,7 +15,7 @@ from kaldi_doctor.media.faults import Unusable
 from kaldi_doctor.media.real_paths import RealPaths
 from kaldi_doctor.media.shell import stages
 from kaldi_doctor.tables.arrays import Flags, Floats, Ints, by_pieces, flags_at
-from kaldi_doctor.tables.column import Column, stacked
+from kaldi_doctor.tables.column import Column, with_rows
 from kaldi_doctor.tables.table import Table
 
 # The programs whose output is the speech of their input, with the words by which each picks a part of it.
@@ -88,10 +88,9 @@ def source_codes(tables: Sequence[Table], wanted: Sequence[Flags]) -> tuple[Ints
     names, speeds, real_path = [], [], cache(RealPaths())
     for table, chosen in zip(tables, _in_doubt(tables, wanted)):
         sources = [source_of(entry, real_path) for entry in table.values.take(chosen)]
-        places, speed = np.arange(len(table)), np.ones(len(table))
-        places[chosen], speed[chosen] = len(table) + np.arange(len(chosen)), [source.speed for source in sources]
-        parsed = Column.of(source.name for source in sources)
-        names.append(stacked(table.values, parsed).take(places) if sources else table.values)
+        names.append(with_rows(table.values, chosen, Column.of(source.name for source in sources)))
+        speed = np.ones(len(table))
+        speed[chosen] = [source.speed for source in sources]
         speeds.append(speed)
     return np.where(np.concatenate(list(map(_names_audio, tables))), codes_of(names), -1), np.concatenate(speeds)
 
