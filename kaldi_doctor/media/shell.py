@@ -29,8 +29,8 @@ _SHELL_WORDS = frozenset(
 )
 
 
-Stage = tuple[list[str], str | None]
-"""The words of a command, and the file after <."""
+Stage = tuple[list[str], str | None, tuple[str, ...]]
+"""The words of a command, the file after <, and the files after 2>."""
 
 
 def stages(command: str) -> Sequence[Stage]:
@@ -40,8 +40,8 @@ def stages(command: str) -> Sequence[Stage]:
     if "$" in command and "'" not in command and "\\" not in command:
         command = _VARIABLE.sub(_value_of, command)
     is_plain = command.isascii() and not command.encode().translate(None, _PLAIN_BYTES)
-    found = [(part.split(), None) for part in command.split("|")] if is_plain else _tokenised(command)
-    for words, _ in found:
+    found = [(part.split(), None, ()) for part in command.split("|")] if is_plain else _tokenised(command)
+    for words, _, _ in found:
         if not words or "=" in words[0] or words[0] in _SHELL_WORDS:
             raise not_understood("shell syntax")
     return found
@@ -54,7 +54,7 @@ class Programs:
         self._which = lru_cache(maxsize=None)(shutil.which)
 
     def first_missing(self, pipeline: Sequence[Stage]) -> str | None:
-        for words, _ in pipeline:
+        for words, _, _ in pipeline:
             if not self._which(words[0]):
                 return words[0]
         return None
@@ -69,7 +69,7 @@ def _value_of(variable: re.Match[str]) -> str:
 
 def _tokenised(command: str) -> list[Stage]:
     words: list[str] = []
-    found: list[Stage] = [(words, None)]
+    found: list[Stage] = [(words, None, ())]
     redirect = ""
     for operator, word in _TOKEN.findall(command):
         if word:
@@ -77,27 +77,20 @@ def _tokenised(command: str) -> list[Stage]:
                 word = _unquoted(word)
             if not redirect:
                 words.append(word)
-            elif redirect == "<":
-                found[-1] = words, word
-            elif word != os.devnull and not _can_be_written(word):
-                raise not_understood("a redirection to a file that cannot be written")
+            else:
+                _, stdin, logs = found[-1]
+                found[-1] = (words, word, logs) if redirect == "<" else (words, stdin, (*logs, word))
             redirect = ""
         elif redirect or not operator:
             raise not_understood("shell syntax")
         elif operator == "|":
             words = []
-            found.append((words, None))
+            found.append((words, None, ()))
         else:
             redirect = operator
     if redirect:
         raise not_understood("shell syntax")
     return found
-
-
-def _can_be_written(path: str) -> bool:
-    if os.path.exists(path):
-        return os.access(path, os.W_OK) and not os.path.isdir(path)
-    return os.access(os.path.join(os.path.dirname(path), "."), os.W_OK)
 
 
 def _unquoted(word: str) -> str:

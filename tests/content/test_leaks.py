@@ -36,6 +36,7 @@ def directory(name, entries, **tables):
         ("x.mp3", "ffmpeg -i x.mp3 -ar 16000 -ac 1 -f wav - | sox --vol 0.5 -t wav - -t wav - |", True),
         ("w.ark:12", "wav-copy w.ark:12 - | sox -t wav - -t wav - speed 1.1 |", True),
         ("sph2pipe -f wav -c 2 x.sph |", "sph2pipe -f wav -p -c 2 x.sph | sox -t wav - -t wav - speed 1.1 |", True),
+        ("a/x.wav", "sox a/x.wav -t wav - speed 0.9 2> gone/log |", True),
         ("fetch 17 |", "fetch 17 |", True),
         ("a/x.wav", "b/x.wav", False),
         ("x.wav", "sox x.wav -t wav - speed 0 |", False),

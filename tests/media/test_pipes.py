@@ -209,3 +209,9 @@ def test_a_word_that_only_looks_like_an_input_is_no_fault():
     entries = [f"cat {good} |", f"cat {good} 2> absent.wav |", f"cat {good} 2> empty.wav |", "cat absent.wav |"]
     directory({"wav.scp": numbered(entries)})
     assert faults(measure().audio) == [Fault.NONE, Fault.NONE, Fault.NONE, Fault.MISSING]
+
+
+def test_a_log_that_cannot_be_written_hides_no_other_fault():
+    write_wav("a.wav", 8000)
+    entries = [f"{command} 2> gone/log |" for command in ("cat absent.wav", "./absent/cat a.wav", "cat a.wav")]
+    assert faults(read(entries)) == [Fault.MISSING, Fault.NO_PROGRAM, Fault.UNCHECKED]

@@ -53,7 +53,7 @@ def source_of(entry: str, real_path: Callable[[str], str], depth: int = 0) -> Au
     except Unusable:
         return AudioSource(entry)
     inputs, picks, speed = [], [], 1.0
-    for (program, *words), stdin in pipeline:
+    for (program, *words), stdin, _ in pipeline:
         if (picking := _PICKING_WORDS.get(os.path.basename(program))) is None:
             return AudioSource(entry)
         # Noises and impulse responses are values of options, and so start with a dash.

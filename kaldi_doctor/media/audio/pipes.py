@@ -89,7 +89,14 @@ class PipeReader:
             if missing and stop.fault == Fault.UNCHECKED:
                 raise Unusable(Fault.NO_PROGRAM, missing, stop.source) from None
             raise
-        return sound._replace(damage=Fault.NO_PROGRAM, detail=missing) if missing and not sound.damage else sound
+        if sound.damage:
+            return sound
+        if missing:
+            return sound._replace(damage=Fault.NO_PROGRAM, detail=missing)
+        for _, _, logs in pipeline:
+            if logs and not all(map(_can_be_written, logs)):
+                raise not_understood("a redirection to a file that cannot be written")
+        return sound
 
     def _follow(self, pipeline: Sequence[Stage], depth: int) -> Sound:
         piped: Sound | None = None
@@ -106,7 +113,7 @@ class PipeReader:
             had_samples |= piped.samples > 0
             return piped
 
-        for place, (words, stdin) in enumerate(pipeline):  # noqa: B007
+        for place, (words, stdin, _) in enumerate(pipeline):  # noqa: B007
             program, self.programs[words[0]] = words[0].rpartition("/")[2], None
             try:
                 if program in _MODELS:
@@ -117,7 +124,7 @@ class PipeReader:
                     raise not_understood(program)
             except Unusable as stop:
                 stop.source = stop.source or (piped.source if piped else "")
-                later_words = (word for later, source in pipeline[place + 1 :] for word in (*later, source or ""))
+                later_words = (word for later, source, _ in pipeline[place + 1 :] for word in (*later, source or ""))
                 if isinstance(stop, WritesFile) and any(stop.path in word for word in later_words):
                     raise not_understood("a file that one program writes while the next reads it") from None
                 raise
@@ -138,6 +145,12 @@ class PipeReader:
             raise not_understood("a Kaldi program with an unusual input")
         is_pipe = name.endswith("|")
         return _as_kaldi_reads(self._output(name[:-1], depth + 1) if is_pipe else self._file(*split_offset(name)))
+
+
+def _can_be_written(path: str) -> bool:
+    if os.path.exists(path):
+        return os.access(path, os.W_OK) and not os.path.isdir(path)
+    return os.access(os.path.join(os.path.dirname(path), "."), os.W_OK)
 
 
 def _as_kaldi_reads(sound: Sound) -> Sound:
